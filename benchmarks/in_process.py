@@ -15,7 +15,7 @@ from embsim.text.chunks import Text
 
 
 class LocalBlocks(Blocks):
-    """`frame` is a list of partitions."""
+    """`source` is a list of partitions."""
 
     cores = 1
 
@@ -23,19 +23,19 @@ class LocalBlocks(Blocks):
         super().__init__(partitions, iter)
 
     def map_partitions(self, step):
-        return LocalBlocks([list(step(partition)) for partition in self.frame])
+        return LocalBlocks([list(step(partition)) for partition in self.source])
 
     def shuffle(self, partitions):
         return LocalBlocks([[block for home, block in self.collect() if home == at] for at in range(partitions)])
 
     def union(self, other):
-        return LocalBlocks(self.frame + other.frame)
+        return LocalBlocks(self.source + other.source)
 
     def cached(self):
         return nullcontext(self)
 
     def collect(self):
-        return [block for partition in self.frame for block in partition]
+        return [block for partition in self.source for block in partition]
 
     stream = collect
 

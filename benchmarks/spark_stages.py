@@ -7,7 +7,7 @@ import time
 
 import embsim
 from embsim.progress import log
-from embsim.spark.session import get_session
+from embsim.spark.session import get_cluster
 
 
 class StageTimes(logging.Handler):
@@ -21,13 +21,13 @@ class StageTimes(logging.Handler):
 
 
 def shuffled_bytes(spark) -> int:
-    executors = spark.sparkContext._jsc.sc().statusStore().executorList(False)
+    executors = spark._jsc.sc().statusStore().executorList(False)
     return sum(executors.apply(index).totalShuffleWrite() for index in range(executors.size()))
 
 
 if __name__ == "__main__":
     master, warm_up, corpus = sys.argv[1:]
-    session = get_session(None if master == "local" else master)
+    session = get_cluster(None if master == "local" else master)
     time.sleep(0 if master == "local" else 8)  # until every executor has registered
     embsim.embed(warm_up)
     log.setLevel(logging.INFO)

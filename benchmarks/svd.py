@@ -14,7 +14,7 @@ from embsim.arrays import unit_rows
 from embsim.measures.cca import Moments, fit_cca
 from embsim.spaces.ppmi import unfold
 from embsim.spaces.svd import truncated_svd
-from embsim.spark.counting import collect_ppmi
+from embsim.spark.weighing import collect_ppmi
 
 
 @click.command(help=__doc__)

@@ -1,9 +1,12 @@
-"""The one way kernels are compiled."""
+"""The one way kernels are compiled, and a hint that numba lacks."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,3 +21,19 @@ def kernel(function: Function) -> Function:
         except RuntimeError:  # neither the package's folder nor the user's cache folder is writable
             pass
     return cast(Function, numba.njit(**options)(function))
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the cache. An index past the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.gep(data, [context.cast(builder, arguments[1], index, numba.int64)])
+        pointer, flag = builder.bitcast(place, ir.IntType(8).as_pointer()), ir.IntType(32)
+        hint = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+        for_reading, all_levels, as_data = flag(0), flag(3), flag(1)
+        function = get_or_insert_function(builder.module, hint, "llvm.prefetch")
+        builder.call(function, [pointer, for_reading, all_levels, as_data])
+
+    return numba.void(array, index), generate

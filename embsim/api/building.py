@@ -1,7 +1,6 @@
 """Turning many inputs into spaces, each once, so that one bad input does not stop the others."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
@@ -10,6 +9,7 @@ from embsim.api.inputs import CorpusInput, Input
 from embsim.errors import InputError
 from embsim.measures.relative import Halves
 from embsim.spaces.space import Space
+from embsim.threads import thread_pool
 
 if TYPE_CHECKING:
     from embsim.spark.corpus import Corpus
@@ -61,11 +61,8 @@ def attempt_each(work: Callable[[T], U], items: Sequence[T | InputError]) -> lis
         except InputError as error:
             return error
 
-    pool = ThreadPoolExecutor(AT_ONCE)
-    try:
+    with thread_pool(AT_ONCE) as pool:
         return list(pool.map(attempt, items))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C does not wait for the queue
 
 
 def succeeded(outcome: U | InputError) -> U:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -48,12 +49,14 @@ class CorpusInput:
     def open(self) -> Iterator["Corpus"]:
         if not find_spec("pyspark"):
             raise EmbsimError("Reading a corpus needs Spark. Run `pip install pyspark`, or use spark-submit.")
+        from embsim.spark.session import get_cluster
+
+        cluster = get_cluster(self.master, meanwhile=_load_pipeline) if isinstance(self.origin, tuple) else None
         from embsim.spark.corpus import open_corpus
         from embsim.spark.reading import read_files, read_frame
-        from embsim.spark.session import get_session
 
-        if isinstance(self.origin, tuple):
-            texts = read_files(get_session(self.master), self.origin, self.settings)
+        if cluster:
+            texts = read_files(cluster, self.origin, self.settings)
         else:
             texts = read_frame(self.origin, self.name, self.settings)
         with open_corpus(self.name, texts, self.settings) as corpus:
@@ -118,6 +121,13 @@ def input_from_files(
     if len(files) > 1:
         raise InputError(f"{location} holds several files, and {files[0].location.name} is a vector file. Name one.")
     return SpaceInput(name, lambda: read_vectors(files[0].location, name, str(kind), settings))
+
+
+def _load_pipeline() -> None:
+    from embsim.spark.embedding import load_driver_kernels
+
+    import_module("pandas")  # Spark and Arrow both will
+    load_driver_kernels()
 
 
 def _name_parts(source: Source) -> list[str]:

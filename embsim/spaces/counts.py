@@ -1,26 +1,54 @@
-"""Arithmetic on the lower triangle of a symmetric matrix of counts."""
+"""Window counts. The matrix is symmetric, so only its lower triangle is kept, in blocks of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from embsim.arrays import Floats, Ints
+from embsim.arrays import Floats, Ints, narrowed
 from embsim.compiled import kernel
 from embsim.spaces.sparse import SparseRows, stack
 
 
-def add(parts: Sequence[SparseRows], size: int) -> SparseRows:
+@dataclass(frozen=True, eq=False)
+class CountBlock:
+    first_row: int
+    counts: SparseRows
+    occurrences: Ints
+    """Of each row's own word."""
+
+    @property
+    def stop_row(self) -> int:
+        return self.first_row + len(self.counts)
+
+    def rows(self, start: int, stop: int) -> "CountBlock":
+        return CountBlock(self.first_row + start, self.counts.rows(start, stop), self.occurrences[start:stop])
+
+    def packed(self) -> "CountBlock":
+        return CountBlock(self.first_row, self.counts.packed(), narrowed(self.occurrences))
+
+    def unpacked(self) -> "CountBlock":
+        return replace(self, counts=_stacked([self]), occurrences=self.occurrences.astype(np.int64))
+
+    def margins(self) -> Ints:
+        """What these rows add to the whole matrix's row sums, which are its column sums too."""
+        return _margins(*self.counts.arrays, self.first_row)
+
+
+def add(parts: Sequence[CountBlock]) -> CountBlock:
     """The sum of blocks that cover the same rows, columns sorted."""
-    stacked = stack(parts, np.int64)
-    total = SparseRows.allocate(len(parts[0]), stacked.cells, np.int64)
-    _add(*stacked.arrays, size, *total.arrays)
-    return total.trimmed()
+    first = parts[0]
+    stacked = stack([part.counts for part in parts], _count_type(sum(map(_largest, parts))))
+    total = SparseRows.allocate(len(first.counts), stacked.cells, stacked.values.dtype)
+    _add(*stacked.arrays, first.first_row, *total.arrays)
+    return CountBlock(first.first_row, total.trimmed(), np.sum([part.occurrences for part in parts], 0, np.int64))
 
 
-def margins(triangle: SparseRows) -> Ints:
-    """Row sums of the whole symmetric matrix, which are its column sums too."""
-    return _margins(*triangle.arrays)
+def assemble(blocks: Iterable[CountBlock]) -> CountBlock:
+    """The whole triangle from its blocks."""
+    ordered = sorted(blocks, key=lambda block: block.first_row)
+    return CountBlock(0, _stacked(ordered), np.concatenate([block.occurrences for block in ordered], dtype=np.int64))
 
 
 def expected_cells(word_counts: Ints, tokens: int, window: int) -> Floats:
@@ -35,42 +63,53 @@ def expected_cells(word_counts: Ints, tokens: int, window: int) -> Floats:
     return certain + rate * (running[width] - running[certain])
 
 
+def _stacked(blocks: Sequence[CountBlock]) -> SparseRows:
+    return stack([block.counts for block in blocks], _count_type(max(map(_largest, blocks))))
+
+
+def _largest(block: CountBlock) -> int:
+    return int(block.counts.values.max(initial=0))
+
+
+def _count_type(largest: int) -> type:
+    return np.uint32 if largest < 2**32 else np.int64
+
+
 @kernel
 def _add(
-    offsets: Ints, columns: Ints, counts: Ints, size: int, summed_offsets: Ints, summed_columns: Ints, sums: Ints
+    offsets: Ints, columns: Ints, counts: Ints, first_row: int, summed_offsets: Ints, summed_columns: Ints, sums: Ints
 ) -> None:
     rows = len(summed_offsets) - 1
-    totals = np.zeros(size, np.int64)
-    present = np.zeros(size // 64 + 1, np.uint64)  # reading the bits back sorts the columns
+    totals = np.zeros(first_row + rows, counts.dtype)
+    present = np.zeros(len(totals) // 64 + 1, np.uint64)  # reading the bits back sorts the columns
     one = np.uint64(1)
-    filled = 0
+    filled = np.uint64(0)
     for row in range(rows):
         for part_row in range(row, len(offsets) - 1, rows):
             for cell in range(np.uint64(offsets[part_row]), np.uint64(offsets[part_row + 1])):
                 column = columns[cell]
                 totals[column] += counts[cell]
-                present[column >> 6] |= one << np.uint64(column & 63)
-        for group in range(len(present)):
+                present[np.uint64(column >> 6)] |= one << np.uint64(column & 63)
+        for group in range((first_row + row) // 64 + 1):
             bits = present[group]
             while bits:
-                column = np.uint64(group * 64) + trailing_zeros(bits)
-                summed_columns[filled] = column
-                sums[filled] = totals[column]
-                totals[column] = 0
-                filled += 1
+                found = np.uint64(group * 64) + trailing_zeros(bits)
+                summed_columns[filled] = found
+                sums[filled] = totals[found]
+                totals[found] = 0
+                filled += one
                 bits &= bits - one
             present[group] = 0
         summed_offsets[row + 1] = filled
 
 
 @kernel
-def _margins(offsets: Ints, columns: Ints, counts: Ints) -> Ints:
-    sums = np.zeros(len(offsets) - 1, np.int64)
-    for row in range(len(sums)):
+def _margins(offsets: Ints, columns: Ints, counts: Ints, first_row: int) -> Ints:
+    sums = np.zeros(first_row + len(offsets) - 1, np.int64)
+    for local in range(len(offsets) - 1):
         total = 0
-        for cell in range(offsets[row], offsets[row + 1]):
+        for cell in range(np.uint64(offsets[local]), np.uint64(offsets[local + 1])):
             total += counts[cell]
-            if columns[cell] != row:
-                sums[columns[cell]] += counts[cell]
-        sums[row] += total
+            sums[columns[cell]] += counts[cell]
+        sums[first_row + local] = total  # no earlier row reaches this column, and the diagonal counts once
     return sums

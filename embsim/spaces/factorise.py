@@ -24,7 +24,7 @@ def require_enough_words(name: str, words: int, settings: Settings, clues: Seque
 
 
 def factorise(
-    name: str, words: Sequence[str], ppmi: SparseRows, settings: Settings, threads: int
+    name: str, words: Sequence[str], ppmi: SparseRows, settings: Settings, threads: int, hint: Floats | None = None
 ) -> tuple[Space, Floats]:
     """The space and its singular values. Words whose PPMI row is empty have no direction and are dropped."""
     filled = np.flatnonzero(np.diff(ppmi.offsets))
@@ -33,7 +33,7 @@ def factorise(
             f"{name}: only {len(filled):,} words have a positive association with another, too few for "
             f"--dim {settings.dim}. Give more text, or lower --shift or --dim."
         )
-    left, values = truncated_svd(ppmi, settings.dim, threads)
+    left, values = truncated_svd(ppmi, settings.dim, threads, hint)
     if (rank := int((values > _ZERO * values[0]).sum())) < settings.dim:
         raise InputError(f"{name}: the text is so repetitive that it spans {rank} dimensions. Lower --dim.")
     vectors = unit_rows(left[filled] * (values**settings.eig).astype(np.float32))

@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from embsim.arrays import Floats, Ints, offsets_of
-from embsim.compiled import kernel
+from embsim.compiled import kernel, prefetch
+from embsim.spaces.counts import CountBlock
 from embsim.spaces.sparse import SparseRows
 
 _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
+_A_LINE_ON = np.uint64(16)
+"""The cells in a cache line. Each row is written to now and then, which no processor foresees."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +27,16 @@ class PpmiBlock:
         return replace(self, folded=self.folded.packed())
 
 
-def weigh(counts: SparseRows, first_row: int, margins: Ints, smoothing: float, shift: float) -> PpmiBlock:
+def weigh(block: CountBlock, margins: Ints, smoothing: float, shift: float) -> PpmiBlock:
     """PPMI for some rows of the triangle, given the margins of the whole matrix."""
+    counts, first_row = block.counts, block.first_row
     logs = np.log(np.maximum(margins, 1))
     normaliser = max(float((margins[margins > 0] ** float(smoothing)).sum()), 1)
     as_word = np.log(normaliser / shift) - logs
     as_context = -smoothing * logs
     folded = SparseRows.allocate(len(counts), counts.cells, (np.float32, 2))
     nonzero = _weigh(*counts.arrays, first_row, as_word, as_context, _SMALL_LOGS, *folded.arrays)
-    total = int(margins[first_row : first_row + len(counts)].sum())
+    total = int(margins[first_row : block.stop_row].sum())
     return PpmiBlock(first_row, folded.trimmed(), nonzero, total)
 
 
@@ -67,19 +71,21 @@ def _weigh(
     kept_columns: Ints,
     values: Floats,
 ) -> int:
-    filled = nonzero = 0
+    filled, nonzero = np.uint64(0), 0
+    forward, mirrored = np.empty((2, len(as_word)), np.float32)
     for local in range(len(offsets) - 1):
         row = first_row + local
-        for cell in range(offsets[local], offsets[local + 1]):
-            column, count = columns[cell], counts[cell]
+        near, seen = columns[offsets[local] : offsets[local + 1]], counts[offsets[local] : offsets[local + 1]]
+        for at in range(len(near)):
+            column, count = near[at], seen[at]
             joint = logs[count] if count < len(logs) else np.log(count)
-            forward = joint + as_word[row] + as_context[column]
-            mirrored = joint + as_word[column] + as_context[row] if column != row else 0.0
-            kept_columns[filled] = column
-            values[filled, 0] = max(forward, 0.0)
-            values[filled, 1] = max(mirrored, 0.0)
-            filled += (forward > 0) | (mirrored > 0)
+            forward[at] = max(joint + as_word[row] + as_context[column], 0.0)
+            mirrored[at] = max(joint + as_word[column] + as_context[row], 0.0) if column != row else 0.0
             nonzero += 1 + (column != row)
+        # Apart, so that no cell's arithmetic waits to learn whether the one before was kept.
+        for at in range(len(near)):
+            kept_columns[filled], values[filled, 0], values[filled, 1] = near[at], forward[at], mirrored[at]
+            filled += np.uint64(forward[at] + mirrored[at] > 0)
         kept_offsets[local + 1] = filled
     return nonzero
 
@@ -100,13 +106,16 @@ def _fill_rows(
 ) -> None:
     for local in range(len(offsets) - 1):
         row = first_row + local
-        for cell in range(offsets[local], offsets[local + 1]):
-            column = columns[cell]
+        first, stop, place = np.uint64(offsets[local]), np.uint64(offsets[local + 1]), np.uint64(cursor[row])
+        for cell in range(first, stop):
             if values[cell, 0] > 0:
-                into[cursor[row]] = column
-                weights[cursor[row]] = values[cell, 0]
-                cursor[row] += 1
+                into[place], weights[place] = columns[cell], values[cell, 0]
+                place += np.uint64(1)
+        cursor[row] = place
+        for cell in range(first, stop):
             if values[cell, 1] > 0:
-                into[cursor[column]] = row
-                weights[cursor[column]] = values[cell, 1]
-                cursor[column] += 1
+                place = np.uint64(cursor[columns[cell]])
+                into[place], weights[place] = row, values[cell, 1]
+                cursor[columns[cell]] += 1
+                prefetch(into, place + _A_LINE_ON)
+                prefetch(weights, place + _A_LINE_ON)

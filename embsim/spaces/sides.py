@@ -1,41 +1,66 @@
 """The space of one side of a reshuffle, from counts over the pooled vocabulary."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from embsim.arrays import Ints
+from embsim.arrays import Floats, Ints
 from embsim.compiled import kernel
 from embsim.settings import Settings
-from embsim.spaces.counts import margins
+from embsim.spaces.counts import CountBlock
 from embsim.spaces.factorise import factorise, require_enough_words
 from embsim.spaces.ppmi import unfold, weigh
+from embsim.spaces.product import WIDTH
 from embsim.spaces.space import Space
 from embsim.spaces.sparse import SparseRows
+from embsim.spaces.svd import hint_from, truncated_svd
 from embsim.text.vocabulary import WordCounts
 
 
-def side_rows(words: WordCounts, settings: Settings) -> Ints:
-    """The pooled words that a side with these counts would keep if it were embedded from text."""
-    return np.sort(words.ids_of(words.commonest(settings.min_count, settings.max_vocab).words))
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """All on one thread: sides are scored side by side, and the result is then the same on any machine."""
+
+    vocabulary: WordCounts
+    settings: Settings
+    hint: Floats | None = None
+    """For the SVD, with a row for each pooled word."""
+
+    def rows(self, occurrences: Ints) -> Ints:
+        """The pooled words that a side would keep if it were embedded from text."""
+        words = replace(self.vocabulary, counts=occurrences)
+        return np.sort(words.ids_of(words.commonest(self.settings.min_count, self.settings.max_vocab).words))
+
+    def hinted_by(self, pooled: CountBlock) -> "Sides":
+        """Each side is a random part of the pool, so its subspace lies near the pool's."""
+        rows, ppmi = self._weighed("the pool", pooled, None)
+        left, _ = truncated_svd(ppmi, self.settings.dim, threads=1)
+        hint = np.zeros((len(self.vocabulary), WIDTH), np.float32)
+        hint[rows] = hint_from(left)
+        return replace(self, hint=hint)
+
+    def space(self, name: str, whole: CountBlock, without: CountBlock | None = None) -> Space:
+        """Of the side whose counts are `whole`, less any `without`."""
+        rows, ppmi = self._weighed(name, whole, without)
+        hint = None if self.hint is None else self.hint[rows]
+        return factorise(name, self.vocabulary.words.take(rows).to_pylist(), ppmi, self.settings, 1, hint)[0]
+
+    def _weighed(self, name: str, whole: CountBlock, without: CountBlock | None) -> tuple[Ints, SparseRows]:
+        """The rows that are kept, and their PPMI matrix."""
+        occurrences = whole.occurrences - (without.occurrences if without else 0)
+        rows = self.rows(occurrences)
+        require_enough_words(name, len(rows), self.settings)
+        side = CountBlock(0, _sub_matrix(whole.counts, rows, without.counts if without else None), occurrences[rows])
+        return rows, unfold([weigh(side, side.margins(), self.settings.smoothing, self.settings.shift)])
 
 
-def side_counts(counts: SparseRows, rows: Ints, without: SparseRows | None = None) -> SparseRows:
-    """The sub-matrix at `rows` of `counts`, or of `counts` minus a part of them."""
+def _sub_matrix(counts: SparseRows, rows: Ints, without: SparseRows | None) -> SparseRows:
     renumbering = np.full(len(counts), len(rows), np.uint32)
     renumbering[rows] = np.arange(len(rows))
     part = without or SparseRows(np.zeros_like(counts.offsets), counts.columns[:0], counts.values[:0])
     side = SparseRows.allocate(len(rows), counts.cells, counts.values.dtype)
     _restrict(*counts.arrays, *part.arrays, renumbering, *side.arrays)
     return side.trimmed()
-
-
-def side_space(name: str, words: Sequence[str], counts: SparseRows, settings: Settings) -> Space:
-    """On one thread: sides are scored side by side, and the result is then the same on any machine."""
-    require_enough_words(name, len(words), settings)
-    ppmi = unfold([weigh(counts, 0, margins(counts), settings.smoothing, settings.shift)])
-    del counts
-    return factorise(name, words, ppmi, settings, threads=1)[0]
 
 
 @kernel

@@ -1,6 +1,9 @@
 """Truncated SVD by block Lanczos on Mᵀ M, in single precision with full reorthogonalisation."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import reduce
+from itertools import repeat
 
 import numpy as np
 
@@ -15,13 +18,27 @@ _NOISE = 1e-4
 """Directions this much weaker than the strongest drown in single precision."""
 
 
-def truncated_svd(matrix: SparseRows, dim: int, threads: int) -> tuple[Floats, Floats]:
-    """Left singular vectors and singular values, largest first. `dim` must be below the matrix's size."""
+def truncated_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None = None) -> tuple[Floats, Floats]:
+    """Left singular vectors and singular values, largest first. `dim` must be below the matrix's size.
+
+    A `hint` from a similar matrix saves steps, and changes the result only within the tolerance.
+    """
     with single_threaded():
-        found = lanczos_svd(matrix, dim, threads) if len(matrix) >= 4 * dim + 8 * WIDTH else None
+        found = lanczos_svd(matrix, dim, threads, hint) if len(matrix) >= 4 * dim + 8 * WIDTH else None
         left, values = found or arpack_svd(matrix, dim)
     # A singular vector's sign is arbitrary; fix it so that equal corpora give equal files.
     return left * np.where(left.sum(axis=0) < 0, -1, 1).astype(np.float32), values
+
+
+def hint_from(left: Floats) -> Floats:
+    """One block of random mixtures of singular vectors, each of about unit length."""
+    dim = left.shape[1]
+    return left @ np.random.default_rng(1).standard_normal((dim, WIDTH), np.float32) / dim**0.5
+
+
+def load_kernel(matrix: SparseRows) -> None:
+    with ThreadPoolExecutor(1) as pool:
+        GramProduct(matrix, pool, 1)(np.zeros((len(matrix), WIDTH), np.float32))
 
 
 def arpack_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
@@ -33,7 +50,7 @@ def arpack_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
     return left[:, order].astype(np.float32), values[order]
 
 
-def lanczos_svd(matrix: SparseRows, dim: int, threads: int) -> tuple[Floats, Floats] | None:
+def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None = None) -> tuple[Floats, Floats] | None:
     """None if the matrix is too degenerate for this method to converge."""
     size = len(matrix)
     most = min(size, 8 * dim + 40 * WIDTH) // WIDTH * WIDTH
@@ -41,7 +58,10 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int) -> tuple[Floats, Flo
     basis = np.empty((most, size), np.float32)
     images = np.empty((most, size), np.float32)
     projected = np.zeros((most, most))
-    block = np.linalg.qr(np.random.default_rng(0).standard_normal((size, WIDTH), np.float32))[0]
+    # Noise as strong as the hint, so that no direction starts much weaker than it would without one.
+    noise = np.random.default_rng(0).standard_normal((size, WIDTH), np.float32)
+    block = np.linalg.qr(noise if hint is None else noise + hint * size**0.5)[0]
+    slabs = [slice(size * part // threads, size * (part + 1) // threads) for part in range(threads)]
     next_check = 2 * dim
 
     with ThreadPoolExecutor(threads) as pool:
@@ -52,9 +72,7 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int) -> tuple[Floats, Flo
             basis[newest], images[newest] = block.T, image.T
             # The last two blocks take nearly everything; the pass over all removes what rounding left.
             for against in (slice(max(used - 2 * WIDTH, 0), used), slice(0, used)):
-                overlap = basis[against] @ remainder
-                remainder -= basis[against].T @ overlap
-                projected[against, newest] += overlap
+                projected[against, newest] += _project_out(basis[against], remainder, pool, slabs)
             factors = _orthonormalise(remainder, floor=_NOISE * np.abs(projected[:used, :used]).max())
             if factors is None:
                 return None
@@ -69,10 +87,24 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int) -> tuple[Floats, Flo
             residual = (np.linalg.norm(coupling @ rotation[newest], axis=0) / eigenvalues).max()
             if residual < TOLERANCE:
                 values = np.sqrt(eigenvalues)
-                return images[:used].T @ (rotation / values).astype(np.float32), values
+                weights = (rotation / values).astype(np.float32)
+                return np.concatenate(
+                    [*pool.map(np.matmul, [images[:used, s].T for s in slabs], repeat(weights))]
+                ), values
             # A step gains a factor of three at best, so the checks in between would be wasted.
             next_check = used + WIDTH * int(np.log(residual / TOLERANCE) / np.log(3))
     return None
+
+
+def _project_out(basis: Floats, block: Floats, pool: Executor, slabs: Sequence[slice]) -> Floats:
+    """Take from `block` what lies along the rows of `basis`, and say how much that was."""
+    overlap = reduce(np.add, pool.map(lambda slab: basis[:, slab] @ block[slab], slabs))
+
+    def subtract(slab: slice) -> None:
+        block[slab] -= basis[:, slab].T @ overlap
+
+    list(pool.map(subtract, slabs))
+    return overlap
 
 
 def _orthonormalise(block: Floats, floor: float) -> tuple[Floats, Floats] | None:

@@ -8,46 +8,52 @@ loops do not branch on the data, and index with unsigned integers, which spares 
 import numpy as np
 
 from embsim.arrays import Ints, offsets_of
-from embsim.compiled import kernel
+from embsim.compiled import kernel, prefetch
+from embsim.spaces.counts import CountBlock
 from embsim.spaces.sparse import SparseRows
 from embsim.text.lines import Lines
 
 COMMON_WORDS = 1024
 _FETCHED_AT_ONCE = 1024
+_FETCHED_AHEAD = 16
 
 
-def count_windows(lines: Lines, renumbering: Ints, size: int, window: int, drop_rare: bool) -> SparseRows:
+def count_windows(lines: Lines, renumbering: Ints, size: int, window: int, drop_rare: bool) -> CountBlock:
     """The lower triangle over `size` words, commonest first, with unsorted columns.
 
     `renumbering` gives each of the block's words its row, or `size` if it is rare.
     """
     tokens = np.full(len(lines.ids) + (len(lines) + 1) * window, size, np.uint32)
     ids = lines.ids.astype(np.int32, copy=False)
-    tokens = tokens[: _lay_out(ids, lines.offsets, renumbering.astype(np.uint32), size, window, drop_rare, tokens)]
+    rows, occurrences = renumbering.astype(np.uint32), np.zeros(size + 1, np.int64)
+    tokens = tokens[: _lay_out(ids, lines.offsets, rows, window, drop_rare, tokens, occurrences)]
 
     common = min(size, COMMON_WORDS)
     table = np.zeros((common + 1, common + 1), np.uint32)
     others = np.empty(len(tokens), np.uint32)
     others = others[: _count_common(tokens, size, window, table, others)]
 
-    occurrences = np.bincount(tokens[others], minlength=size)
-    starts, positions = offsets_of(occurrences), np.empty_like(others)
+    grouped = np.where(np.arange(size) < common, 0, occurrences[:size])
+    starts, positions = offsets_of(grouped), np.empty_like(others)
     _group_by_word(tokens, others, starts.copy(), positions)
-    most_cells = common * (common + 1) // 2 + int(np.minimum(np.arange(size) + 1, 2 * window * occurrences).sum())
+    most_cells = common * (common + 1) // 2 + int(np.minimum(np.arange(size) + 1, 2 * window * grouped).sum())
     triangle = SparseRows.allocate(size, most_cells, np.uint32)
-    _fill_common_rows(table + table.T, *triangle.arrays)
+    _fill_common_rows(table, *triangle.arrays)
     _fill_other_rows(tokens, positions, starts, common, window, *triangle.arrays)
-    return triangle.trimmed()
+    return CountBlock(0, triangle.trimmed(), occurrences[:size])
 
 
 @kernel
-def _lay_out(ids: Ints, offsets: Ints, renumbering: Ints, blank: int, window: int, drop_rare: bool, out: Ints) -> int:
+def _lay_out(
+    ids: Ints, offsets: Ints, renumbering: Ints, window: int, drop_rare: bool, out: Ints, occurrences: Ints
+) -> int:
     """Lines end to end with `window` blanks around each, so that counting needs no test for a line's end."""
-    filled = window
+    filled, blank = window, len(occurrences) - 1
     for line in range(len(offsets) - 1):
         for position in range(np.uint64(offsets[line]), np.uint64(offsets[line + 1])):
             word = renumbering[np.uint32(ids[position])]
             out[np.uint64(filled)] = word
+            occurrences[word] += 1
             filled += (word != blank) | (not drop_rare)
         filled += window
     return filled
@@ -56,16 +62,23 @@ def _lay_out(ids: Ints, offsets: Ints, renumbering: Ints, blank: int, window: in
 @kernel
 def _count_common(tokens: Ints, size: int, window: int, table: Ints, others: Ints) -> int:
     """Count common words that follow each other, and note where the other words stand."""
-    common = np.uint32(len(table) - 1)  # the last row and column take what is not common
-    found = 0
-    for position in range(len(tokens) - window):
-        word = tokens[np.uint64(position)]
-        others[np.uint64(found)] = position
-        found += (word >= common) & (word < size)
-        row = min(word, common)
+    common = np.uint32(len(table) - 1)  # the last row takes what is not common
+    width, cells = np.uint32(len(table)), table.reshape(-1)
+    found, end = np.uint64(0), len(tokens) - window
+    places = np.empty(_FETCHED_AT_ONCE, np.uint32)
+    for start in range(0, end, _FETCHED_AT_ONCE):
+        words = tokens[start : min(start + _FETCHED_AT_ONCE, end)]
+        for at, word in enumerate(words):
+            others[found] = start + at
+            found += np.uint64((word >= common) & (word < size))
         for step in range(1, window + 1):
-            table[row, min(tokens[np.uint64(position + step)], common)] += 1
-    return found
+            following = tokens[start + step :]
+            for at in range(len(words)):  # a loop of its own, so that it is vectorised
+                first, second = min(words[at], common), min(following[at], common)
+                places[at] = max(first, second) * width + min(first, second)
+            for at in range(len(words)):
+                cells[places[at]] += 1
+    return int(found)
 
 
 @kernel
@@ -81,7 +94,7 @@ def _fill_common_rows(table: Ints, offsets: Ints, columns: Ints, counts: Ints) -
     for row in range(len(table) - 1):
         for column in range(row + 1):
             columns[filled] = column
-            counts[filled] = table[row, column]
+            counts[filled] = table[row, column] * (1 + (column == row))
             filled += table[row, column] != 0
         offsets[row + 1] = filled
 
@@ -99,7 +112,10 @@ def _fill_other_rows(
             # Fetch first and tally later, so that the cache misses overlap.
             found = 0
             while occurrence < stop and found < _FETCHED_AT_ONCE:
-                centre = np.int64(positions[occurrence])
+                ahead = np.int64(positions[np.uint64(min(occurrence + _FETCHED_AHEAD, len(positions) - 1))])
+                prefetch(tokens, ahead - window)
+                prefetch(tokens, ahead + window)
+                centre = np.int64(positions[np.uint64(occurrence)])
                 for step in range(1, window + 1):
                     for word in (tokens[np.uint64(centre - step)], tokens[np.uint64(centre + step)]):
                         nearby[np.uint64(found)] = word

@@ -1,12 +1,17 @@
-"""Refusing a matrix that the driver cannot hold, before it is collected."""
+"""Bringing a matrix to the driver, and refusing one that it cannot hold."""
 
 import re
+from dataclasses import dataclass
+from typing import TypeVar
 
 from pyspark import SparkContext
 
 from embsim import machine
 from embsim.errors import InputError
+from embsim.spark.blocks import Blocks
 
+T = TypeVar("T")
+CELLS_IN_ONE_FETCH = 32_000_000
 _BYTES_A_CELL = 28
 """For a cell of the triangle: 12 as collected, and 8 for each of its two places in the square matrix."""
 _LANCZOS_VECTORS_A_DIMENSION = 10
@@ -27,10 +32,26 @@ def needed_bytes(words: int, cells: int, dim: int) -> int:
     return _INTERPRETER_BYTES + _BYTES_A_CELL * cells + 4 * words * (_LANCZOS_VECTORS_A_DIMENSION * dim + 200)
 
 
-def require_room(name: str, words: int, cells: int, dim: int) -> None:
-    needed, available = needed_bytes(words, cells, dim), available_bytes()
-    if needed > available:
-        raise InputError(
-            f"{name}: the matrix of {words:,} words needs at least {needed / 1e9:.1f} GB on the driver, which has "
-            f"{available / 1e9:.1f} GB. Raise --min-count, set --max-vocab, or give the driver more memory."
-        )
+@dataclass(frozen=True)
+class Room:
+    """For one corpus's matrix and its SVD."""
+
+    name: str
+    words: int
+    dim: int
+
+    def holds(self, cells: int) -> bool:
+        return needed_bytes(self.words, cells, self.dim) <= available_bytes()
+
+    def require(self, cells: int) -> None:
+        if not self.holds(cells):
+            needed, available = needed_bytes(self.words, cells, self.dim) / 1e9, available_bytes() / 1e9
+            raise InputError(
+                f"{self.name}: the matrix of {self.words:,} words needs at least {needed:.1f} GB on the driver, which "
+                f"has {available:.1f} GB. Raise --min-count, set --max-vocab, or give the driver more memory."
+            )
+
+
+def fetch(blocks: Blocks[T], cells: int) -> list[T]:
+    """In one go if that fits Spark's default result limit."""
+    return blocks.collect() if cells <= CELLS_IN_ONE_FETCH else list(blocks.stream())

@@ -3,13 +3,17 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from embsim import machine
 from embsim.progress import stage
 from embsim.spaces.factorise import factorise, require_enough_words
-from embsim.spaces.ppmi import unfold
+from embsim.spaces.ppmi import PpmiBlock, unfold
 from embsim.spaces.space import Space, Statistics
+from embsim.spaces.sparse import SparseRows
+from embsim.spaces.svd import load_kernel
 from embsim.spark.corpus import Corpus
-from embsim.spark.counting import collect_ppmi
+from embsim.spark.weighing import collect_ppmi
 from embsim.spark.word2vec import train_word2vec
 from embsim.text.vocabulary import WordCounts
 
@@ -36,6 +40,11 @@ def build_halves(corpus: Corpus) -> tuple[Space, Space]:
         for number, half in enumerate(corpus.halves(), 1)
     )
     return first, second
+
+
+def load_driver_kernels() -> None:
+    """It takes a second, which the wait for a JVM can hide."""
+    load_kernel(unfold([PpmiBlock(0, SparseRows.allocate(1, 0, (np.float32, 2)).trimmed(), 0, 0)]))
 
 
 def _factorised(corpus: Corpus, vocabulary: WordCounts, statistics: Statistics) -> Space:

@@ -1,22 +1,26 @@
 """Scoring reshuffles, on the driver or as Spark tasks, while the next ones are being counted."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack
+from typing import TypeVar
 
 from embsim import machine
 from embsim.blas import single_threaded
 from embsim.measures.significance import NullScore
 from embsim.settings import Settings
+from embsim.spaces.counts import CountBlock, assemble
+from embsim.spaces.sides import Sides
 from embsim.spark.blocks import Blocks
-from embsim.spark.counting import CELLS_IN_ONE_FETCH, CountBlock, RowPlan, count_blocks, fetch, fetch_checked
-from embsim.spark.driver_memory import available_bytes, require_room
+from embsim.spark.counting import RowPlan, count_blocks
+from embsim.spark.driver_memory import CELLS_IN_ONE_FETCH, Room, available_bytes, fetch
 from embsim.spark.pool import Pool
-from embsim.spark.reshuffles import POOLED, Reshuffler, Tagged, assemble, by_reshuffle, draw_samples
+from embsim.spark.reshuffles import POOLED, Reshuffler, Tagged, by_reshuffle, draw_samples
 from embsim.text.sampling import Sample
+from embsim.threads import thread_pool
 
+T = TypeVar("T")
 _CUTS_AT_ONCE = 128
 _LARGEST_BATCH = 20
 _BYTES_A_CELL = 40
@@ -31,8 +35,8 @@ def null_scores(
         return
     vocabulary = pool.whole.census.vocabulary(pool.whole.settings)
     plan = RowPlan.of(pool.whole, vocabulary)
-    reshuffler = Reshuffler(vocabulary, plan, settings)
-    pooled = None if settings.drop_rare else count_blocks(pool.whole, vocabulary, plan).map(CountBlock.packed)
+    reshuffler = Reshuffler(Sides(vocabulary, settings), plan)
+    pooled = None if settings.drop_rare else count_blocks(pool.whole, vocabulary, plan)
     if score_on == "executors":
         size = max(pool.whole.cores, 2)
         yield from _on_executors(pool, reshuffler, pooled, _batches(pool, settings.seed, indices, size))
@@ -52,22 +56,28 @@ def _on_driver(
     pool: Pool, reshuffler: Reshuffler, pooled: Blocks[CountBlock] | None, batches: Iterable[list[Sample]]
 ) -> Iterator[NullScore]:
     cells = reshuffler.plan.expected_cells
-    check = partial(require_room, "the pooled corpora", len(reshuffler.vocabulary), dim=reshuffler.settings.dim)
-    triangle = assemble(fetch_checked(pooled, cells, lambda block: block.counts.cells, check)) if pooled else None
+    room = Room("the pooled corpora", len(reshuffler.vocabulary), reshuffler.settings.dim)
+    room.require(0)
+    triangle = assemble(_fetch_counts(pooled, cells, lambda block: block.counts.cells, room)) if pooled else None
     workers = max(1, min(machine.cores(), available_bytes() // 4 // max(_BYTES_A_CELL * cells, 1)))
 
     def count(samples: list[Sample]) -> list[Tagged]:
         # Counts without PPMI's values take a third of the bytes, and a side fills about half of the cells.
-        return fetch(reshuffler.count(pool, samples), cells * len(samples) // (2 if pooled is None else 4))
+        expected = cells * len(samples) // (2 if pooled is None else 4)
+        return _fetch_counts(reshuffler.count(pool, samples), expected, lambda tagged: tagged[2].counts.cells, room)
+
+    def score(index: int, counts: dict[int, list[CountBlock]]) -> NullScore:
+        return hinted.result().score(index, counts, triangle)
 
     scoring: deque[Future[NullScore]] = deque()
-    with single_threaded(), _threads(1) as counter, _threads(workers) as scorers:
+    with single_threaded(), thread_pool(1) as counter, thread_pool(workers) as scorers:
+        hinted = scorers.submit(lambda: reshuffler.hinted_by(triangle) if triangle else reshuffler)
         for batch in batches:
             counting = counter.submit(count, batch)
             while len(scoring) > workers or (scoring and not counting.done()):
                 yield scoring.popleft().result()
             for index, counts in by_reshuffle(counting.result()).items():
-                scoring.append(scorers.submit(reshuffler.score, index, counts, triangle))
+                scoring.append(scorers.submit(score, index, counts))
         while scoring:
             yield scoring.popleft().result()
 
@@ -88,16 +98,18 @@ def _on_executors(
         return tagged.map(lambda item: (slots[item[0]], item)).shuffle(len(slots)).reduce_partitions(score).collect()
 
     with ExitStack() as stack:
-        pooled = pooled and stack.enter_context(pooled.cached())
+        if pooled:
+            pooled = stack.enter_context(pooled.cached())
+            together = pooled.map(lambda block: (0, block)).shuffle(1).reduce_partitions(assemble)
+            [reshuffler] = together.map(reshuffler.hinted_by).collect()
         for batch in batches:
             yield from score_batch(batch)
 
 
-@contextmanager
-def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
-    """A pool that drops its queue when the caller stops early."""
-    threads = ThreadPoolExecutor(count)
-    try:
-        yield threads
-    finally:
-        threads.shutdown(cancel_futures=True)
+def _fetch_counts(blocks: Blocks[T], expected: int, cells_of: Callable[[T], int], room: Room) -> list[T]:
+    """Large counts are measured on the executors first, since the estimate can be several times too high."""
+    if expected <= CELLS_IN_ONE_FETCH:
+        return blocks.collect()
+    with blocks.cached() as cached:
+        room.require(cells := sum(cached.map(cells_of).collect()))
+        return fetch(cached, cells)

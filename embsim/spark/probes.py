@@ -7,9 +7,9 @@ from typing import Any
 from pyspark.sql import SparkSession, functions
 
 from embsim.errors import EmbsimError
-from embsim.spark.blocks import Blocks
+from embsim.spark.blocks import from_frame
 from embsim.spark.failures import explaining_failures
-from embsim.spark.session import cores_of
+from embsim.spark.session import cluster_of, cores_of
 from embsim.storage.locations import Location
 
 _MOST_PROBES = 64
@@ -36,7 +36,7 @@ def version_reader(packages: Sequence[str]) -> Callable[..., str]:
 
 def executor_versions(spark: SparkSession, packages: Sequence[str]) -> list[dict[str, str]]:
     """The distinct sets of versions that tasks found. Arrow is not used, for it may be what is broken."""
-    tasks = min(cores_of(spark), _MOST_PROBES)
+    tasks = min(cores_of(cluster_of(spark)), _MOST_PROBES)
     python = functions.udf(version_reader(packages), "string", useArrow=False)("id")
     java = functions.expr("java_method('java.lang.System', 'getProperty', 'java.specification.version')")
     with explaining_failures():
@@ -53,4 +53,6 @@ def on_an_executor(spark: SparkSession, check: Callable[[Location], str], locati
         except EmbsimError as error:
             return error
 
-    return Blocks.of(spark, [locations]).map(lambda given: [attempt(each) for each in given]).collect()[0]
+    return from_frame(
+        spark.range(0, 1, 1, 1), lambda batches: [list(map(attempt, locations)) for _ in batches]
+    ).collect()[0]

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from pyspark.sql import DataFrame, SparkSession, functions
+from pyspark.sql import DataFrame, functions
 from pyspark.sql.types import StringType
 
 from embsim.errors import InputError
 from embsim.settings import Settings
-from embsim.spark.blocks import Batches, Blocks
-from embsim.spark.session import cores_of
+from embsim.spark.blocks import Batches, Blocks, distribute, from_frame
+from embsim.spark.session import Cluster, cores_of
 from embsim.storage.corpus_files import coalesced, read_splits
 from embsim.storage.listing import File
 from embsim.storage.locations import Location
@@ -32,11 +32,11 @@ class Texts:
     """About how many bytes there are."""
 
 
-def read_files(spark: SparkSession, files: Sequence[File], settings: Settings) -> Texts:
-    cores = cores_of(spark)
+def read_files(cluster: Cluster, files: Sequence[File], settings: Settings) -> Texts:
+    cores = cores_of(cluster)
     tasks = plan_tasks(files, cores, settings)
     sizes = [sum(split.text_bytes for split in task) for task in tasks]
-    chunks = Blocks.of(spark, tasks).flat_map(partial(read_splits, settings=settings))
+    chunks = distribute(cluster, tasks).flat_map(partial(read_splits, settings=settings))
     # An archive is unpacked by one task, but need not be tokenised by one.
     if max(sizes) > max(2 * CHUNK_BYTES, 1.5 * sum(sizes) / cores):
         chunks = _dealt(chunks, sum(sizes), cores)
@@ -60,9 +60,9 @@ def read_frame(frame: DataFrame, name: str, settings: Settings) -> Texts:
             for batch in batches
         )
 
-    chunks = Blocks(cells, as_text)
+    chunks = from_frame(cells, as_text)
     if size > 2 * CHUNK_BYTES:  # the caller's partitions may be few or uneven
-        chunks = _dealt(chunks, size, cores_of(frame.sparkSession))
+        chunks = _dealt(chunks, size, chunks.cores)
     return Texts(chunks, size)
 
 

@@ -31,14 +31,14 @@ def submitted_job() -> Iterator[None]:
         return
     from pyspark import SparkConf, SparkContext
 
-    from embsim.spark.session import adopt_hadoop_settings, get_session
+    from embsim.spark.session import adopt_hadoop_settings, get_cluster
 
     SparkContext._ensure_initialized()  # connects to the JVM that started us; starts nothing
     # spark-submit merges Python's two streams, and standard output must hold results alone.
     sys.stderr = _JavaStderr()
     adopt_hadoop_settings()
     if SparkConf().get("spark.submit.deployMode") == "cluster":
-        get_session()  # YARN fails an application that never registers, even one with nothing to do
+        get_cluster()  # YARN fails an application that never registers, even one with nothing to do
     try:
         yield
     finally:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,6 +16,7 @@ from embsim.study.cache import Cache
 from embsim.study.history import History
 from embsim.study.plan import Plan, PlannedCorpus, PlannedPair
 from embsim.study.work import Prepared, Work, reshuffles_key
+from embsim.threads import thread_pool
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -115,11 +115,8 @@ def _attempt_all(work: Callable[[T], U], items: Sequence[T], at_once: int) -> li
             log.exception("Unexpected failure")
             return without_secrets(f"{type(error).__name__}: {error}")[:500]
 
-    with ThreadPoolExecutor(at_once) as pool:
-        try:
-            return list(pool.map(attempt, items))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with thread_pool(at_once) as pool:
+        return list(pool.map(attempt, items))
 
 
 def _record(

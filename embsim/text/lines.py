@@ -55,31 +55,24 @@ class Lines:
 
     def packed(self) -> "Lines":
         """As small as it gets: unused words gone, integers narrowed."""
-        used = np.zeros(len(self.words), bool)
-        used[self.ids] = True
-        ids = narrowed(np.maximum(np.cumsum(used) - 1, 0))[self.ids]
-        return replace(self, words=self.words.filter(used), ids=ids, lengths=narrowed(self.lengths))
+        ids, used = self.ids.astype(np.int32, copy=False), np.zeros(len(self.words), bool)
+        _mark(ids, used)
+        renumbering = np.maximum(np.cumsum(used, dtype=np.int32) - 1, 0)
+        narrow = _look_up(renumbering, ids).astype(np.min_scalar_type(renumbering.max(initial=0)))
+        return replace(self, words=self.words.filter(used), ids=narrow, lengths=narrowed(self.lengths))
 
-    def sorted(self) -> tuple["Lines", Mask]:
-        """In the order of their keys, which is as good as shuffled, and which lines repeat the one before."""
-        order = np.argsort(self.keys) if self.documents is None else np.lexsort((self.documents, self.keys))
-        lines = self.take(order)
-        suspects = np.flatnonzero(lines.keys[1:] == lines.keys[:-1]) + 1
-        repeats = np.zeros(len(lines), bool)
-        if len(suspects):  # equal hashes are only a hint
-            buffers = [None, pa.py_buffer(lines.offsets * lines.ids.itemsize), pa.py_buffer(lines.ids)]
-            raw = pa.Array.from_buffers(pa.large_binary(), len(lines), buffers)
-            repeats[suspects] = np.asarray(pc.equal(raw.take(suspects), raw.take(suspects - 1)))
-        return lines, repeats
+    def unpacked(self) -> "Lines":
+        return replace(self, ids=self.ids.astype(np.int32, copy=False))
 
     def distinct(self) -> "Lines":
-        lines, repeats = self.sorted()
-        return lines.take(~repeats).noting(repeated_lines=int(repeats.sum()))
+        """In the order of their keys, which is as good as shuffled."""
+        order, repeats = self._sort()
+        return self.take(order[~repeats]).noting(repeated_lines=int(repeats.sum()))
 
     def with_distinct_keys(self) -> "Lines":
         """Give each copy of a line its own key, so that copies are sampled independently."""
-        lines, repeats = self.sorted()
-        position = np.arange(len(lines))
+        order, repeats = self._sort()
+        lines, position = self.take(order), np.arange(len(self))
         copy = position - np.maximum.accumulate(np.where(repeats, 0, position))
         return replace(lines, keys=np.where(repeats, scramble(lines.keys + copy.astype(np.uint64)), lines.keys))
 
@@ -88,7 +81,7 @@ class Lines:
         homes = bucket_of(self.keys, buckets)
         order = np.argsort(homes, kind="stable")
         bounds = offsets_of(np.bincount(homes, minlength=buckets))
-        wide = replace(self, ids=self.ids.astype(np.int32, copy=False))
+        wide = self.unpacked()
         for bucket in range(buckets):
             part = wide.take(order[bounds[bucket] : bounds[bucket + 1]]).packed()
             if bucket == 0:
@@ -96,14 +89,28 @@ class Lines:
             elif len(part):
                 yield bucket, replace(part, accounting=Accounting())
 
+    def _sort(self) -> tuple[Ints, Mask]:
+        """The order of the keys, and which lines in it repeat the one before."""
+        order = np.argsort(self.keys) if self.documents is None else np.lexsort((self.documents, self.keys))
+        keys = self.keys[order]
+        suspects = np.flatnonzero(keys[1:] == keys[:-1]) + 1
+        repeats = np.zeros(len(self), bool)
+        if len(suspects):  # equal hashes are only a hint
+            buffers = [None, pa.py_buffer(self.offsets * self.ids.itemsize), pa.py_buffer(self.ids)]
+            raw = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
+            repeats[suspects] = np.asarray(pc.equal(raw.take(order[suspects]), raw.take(order[suspects - 1])))
+        return order, repeats
+
 
 def concatenate(blocks: Sequence[Lines]) -> Lines:
     merged = pc.dictionary_encode(pa.concat_arrays([block.words for block in blocks]))
-    renumbering = np.split(merged.indices.to_numpy(), np.cumsum([len(block.words) for block in blocks])[:-1])
+    renumbering = np.split(merged.indices.to_numpy().copy(), np.cumsum([len(block.words) for block in blocks])[:-1])
     by_document = any(block.documents is not None for block in blocks)
     return Lines(
         words=merged.dictionary,
-        ids=np.concatenate([new[block.ids] for new, block in zip(renumbering, blocks, strict=True)]),
+        ids=np.concatenate(
+            [_look_up(new, block.unpacked().ids) for new, block in zip(renumbering, blocks, strict=True)]
+        ),
         lengths=np.concatenate([block.lengths for block in blocks]),
         keys=np.concatenate([block.keys for block in blocks]),
         documents=np.concatenate([block.units for block in blocks]) if by_document else None,
@@ -121,3 +128,18 @@ def gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
             gathered[filled] = values[position]
             filled += np.uint64(1)
     return gathered
+
+
+@kernel
+def _mark(ids: Ints, used: Mask) -> None:
+    for word in ids:
+        used[np.uint32(word)] = True
+
+
+@kernel
+def _look_up(table: Ints, ids: Ints) -> Ints:
+    """`table[ids]`, without NumPy's detour through 64-bit indices."""
+    found = np.empty(len(ids), np.int32)
+    for position, word in enumerate(ids):
+        found[position] = table[np.uint32(word)]
+    return found

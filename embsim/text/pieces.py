@@ -1,16 +1,17 @@
-"""Cutting text at separators into pieces, and numbering the distinct ones, in one pass over the bytes."""
+"""Cutting text at separators into pieces, and numbering the distinct ones."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from embsim.arrays import Ints, Mask
+from embsim.arrays import Hashes, Ints, offsets_of
 from embsim.compiled import kernel
 
 _WHITE_SPACE = b" \t\n\r\v\f"
-_FIRST_SLOTS = 1 << 18
+_FIRST_SLOTS = 1 << 19
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_KEPT_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,68 +24,79 @@ class Pieces:
 
 def cut_into_pieces(data: bytes, separators: bytes) -> Pieces:
     """`data` is valid UTF-8 that ends with a line feed, and `separators` are ASCII."""
-    text = np.frombuffer(data, np.uint8)
-    separates = np.zeros(256, bool)
-    separates[list(separators + _WHITE_SPACE)] = True
-    ids, spelling = np.empty(len(text) // 2, np.int32), np.empty(len(text), np.uint8)
+    text = np.frombuffer(data + bytes(8), np.uint8)
+    octets: Hashes = np.ndarray(len(data), "<u8", text.data, strides=(1,))  # the eight bytes from each place on
+    in_piece = np.ones(256, np.uint8)
+    in_piece[list(separators + _WHITE_SPACE)] = 0
+    edges: Ints = np.empty(len(data) + 1, np.uint32 if len(data) < 2**32 else np.int64)
     line_bounds = np.zeros(np.count_nonzero(text == ord("\n")) + 1, np.int64)
+    _find_edges(text[: len(data)], in_piece, edges, line_bounds)
+    edges = edges[: 2 * line_bounds[-1]].reshape(-1, 2)
+
     # A small table stays in the cache. Text with more distinct pieces starts over with a larger one.
-    slots, count = _FIRST_SLOTS // 8, -1
+    ids, slots, count = np.empty(len(edges), np.int32), _FIRST_SLOTS // 8, -1
     while count < 0:
         slots *= 8
-        table, bounds = np.zeros((slots, 2), np.uint64), np.zeros(slots // 2 + 1, np.int64)
-        count = _number(text, separates, table, spelling, bounds, ids, line_bounds)
-    distinct = pa.Array.from_buffers(pa.large_string(), count, [None, pa.py_buffer(bounds), pa.py_buffer(spelling)])
-    return Pieces(distinct, ids[: line_bounds[-1]], line_bounds)
+        known = np.empty((slots // 2, 4), np.uint64)
+        count = _number(octets, edges, np.zeros(slots, np.uint32), known, ids)
+    lengths, starts = known[:count, 2:].T.astype(np.int64)
+    return Pieces(_spelled(text, starts, lengths), ids, line_bounds)
+
+
+def _spelled(text: Ints, starts: Ints, lengths: Ints) -> pa.Array:
+    bounds = offsets_of(lengths)
+    spelling = text[np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])]
+    return pa.Array.from_buffers(pa.large_string(), len(starts), [None, pa.py_buffer(bounds), pa.py_buffer(spelling)])
 
 
 @kernel
-def _number(
-    text: Ints, separates: Mask, table: Ints, spelling: Ints, bounds: Ints, ids: Ints, line_bounds: Ints
-) -> int:
-    """The number of distinct pieces, or -1 if the table is too small.
+def _find_edges(text: Ints, in_piece: Ints, edges: Ints, line_bounds: Ints) -> None:
+    """Where pieces start and stop, in turn. It does not branch on them, since no length can be foreseen."""
+    found, before, lines = np.uint64(0), np.uint8(0), 0
+    for position, byte in enumerate(text):
+        edges[found] = position
+        found += np.uint64(in_piece[byte] ^ before)
+        before = in_piece[byte]
+        if byte == 10:
+            lines += 1
+            line_bounds[lines] = found >> np.uint64(1)
 
-    A slot holds a piece's last eight bytes, then its length and its id plus 1. That is the whole of most
-    pieces, so they are recognised without a look at their spelling.
+
+@kernel
+def _number(octets: Hashes, edges: Ints, table: Ints, known: Hashes, ids: Ints) -> int:
+    """The number of distinct pieces, or -1 if the table is too small. A slot holds a piece's id plus 1.
+
+    `known` has each one's first and last eight bytes, length and start. Up to 16 bytes, that is all of it.
     """
-    one, byte, half = np.uint64(1), np.uint64(8), np.uint64(32)
-    mask = np.uint64(len(table) - 1)
-    position = np.uint64(0)
-    pieces = lines = distinct = 0
-    while position < len(text):
-        if separates[text[position]]:
-            lines += text[position] == 10
-            if text[position] == 10:
-                line_bounds[lines] = pieces
-            position += one
-            continue
-        start, tail, state = position, np.uint64(0), np.uint64(0)
-        while not separates[text[position]]:
-            tail = (tail << byte) | text[position]
-            state = state * np.uint64(33) + text[position]
-            position += one
-        length = position - start
-        slot = (((state ^ tail) * _MIXER) >> half) & mask
+    one, eight, half = np.uint64(1), np.uint64(8), np.uint64(32)
+    mask, distinct = np.uint64(len(table) - 1), np.uint32(0)
+    for at in range(len(ids)):
+        start, length = np.uint64(edges[at, 0]), np.uint64(edges[at, 1] - edges[at, 0])
+        short = min(length, eight)
+        head, tail = octets[start] & _KEPT_BYTES[short], octets[start + length - short] & _KEPT_BYTES[short]
+        state = head * _MIXER
+        if length > 16:
+            for offset in range(eight, length - eight, eight):
+                state = (state ^ (state >> half) ^ octets[start + offset]) * _MIXER
+        slot = (((state ^ (state >> half)) + tail + length) * _MIXER) >> half
         while True:
-            entry = table[slot, 1]
-            if entry == 0:
-                if distinct + 1 == len(bounds):
-                    return -1
-                piece = distinct
-                distinct += 1
-                bounds[distinct] = bounds[piece] + np.int64(length)
-                for offset in range(np.int64(length)):
-                    spelling[bounds[piece] + offset] = text[np.int64(start) + offset]
-                table[slot, 0], table[slot, 1] = tail, (length << half) | np.uint64(distinct)
-                break
-            if table[slot, 0] == tail and entry >> half == length:
-                piece = int(np.int64(entry & np.uint64(0xFFFFFFFF))) - 1
-                same = True
-                for offset in range(np.int64(length) - 8):
-                    same &= spelling[bounds[piece] + offset] == text[np.int64(start) + offset]
-                if same:
-                    break
             slot = (slot + one) & mask
-        ids[pieces] = piece
-        pieces += 1
-    return distinct
+            if not table[slot]:
+                if distinct == len(known):
+                    return -1
+                known[distinct, 0], known[distinct, 1], known[distinct, 2], known[distinct, 3] = (
+                    head,
+                    tail,
+                    length,
+                    start,
+                )
+                table[slot] = distinct = np.uint32(distinct + 1)
+            piece = np.uint32(table[slot] - 1)
+            differences = (known[piece, 0] ^ head) | (known[piece, 1] ^ tail) | (known[piece, 2] ^ length)
+            if length > 16 and not differences:
+                for offset in range(eight, length - eight, eight):
+                    differences |= octets[known[piece, 3] + offset] ^ octets[start + offset]
+            if not differences:
+                break
+        ids[at] = piece
+    return int(distinct)

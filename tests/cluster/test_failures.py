@@ -32,8 +32,8 @@ from embsim.cli import job
 from embsim.spark import counting
 marker, scatter = os.environ["MARKER"], counting.RowPlan.scatter
 class Plan(counting.RowPlan):
-    def scatter(self, triangle, sums):
-        yield from scatter(self, triangle, sums)
+    def scatter(self, triangle):
+        yield from scatter(self, triangle)
         try:
             open(marker, "x").close()
         except FileExistsError:

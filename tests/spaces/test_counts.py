@@ -4,8 +4,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from embsim.spaces import windows
-from embsim.spaces.counts import add, margins
+from embsim.spaces.counts import CountBlock, add, assemble
 from embsim.spaces.ppmi import unfold, weigh
+from embsim.spaces.sparse import SparseRows
 from embsim.text.vocabulary import WordCounts
 from tests import oracles
 from tests.samples import encoded, topical_lines, words
@@ -22,7 +23,7 @@ def count(lines, parts, min_count, window, drop_rare):
     ]
     tokenised = oracles.clean(lines, keep_duplicates=True)
     expected = oracles.window_counts(tokenised, oracles.vocabulary(tokenised, min_count), window, drop_rare)
-    return add(triangles, size), expected
+    return add([triangle.packed() for triangle in triangles]), expected
 
 
 @given(LINES, st.sampled_from([1, 2, 7]), st.integers(1, 5), st.integers(1, 6), st.booleans(), st.integers(1, 12))
@@ -31,16 +32,16 @@ def test_counts_equal_brute_force(lines, parts, min_count, window, drop_rare, co
         patch.setattr(windows, "COMMON_WORDS", common)
         triangle, expected = count(lines, parts, min_count, window, drop_rare)
     assume(len(expected))
-    np.testing.assert_array_equal(triangle.to_scipy().toarray(), np.tril(expected))
-    np.testing.assert_array_equal(margins(triangle), expected.sum(axis=1))
+    np.testing.assert_array_equal(triangle.counts.to_scipy().toarray(), np.tril(expected))
+    np.testing.assert_array_equal(triangle.margins(), expected.sum(axis=1))
 
 
 def test_counts_of_very_common_words_equal_brute_force(monkeypatch):
     monkeypatch.setattr(windows, "COMMON_WORDS", 5)
     triangle, expected = count(topical_lines(6000, size=80), 2, 100, 5, False)
     assert expected.max() > 4096
-    np.testing.assert_array_equal(triangle.to_scipy().toarray(), np.tril(expected))
-    ppmi = unfold([weigh(triangle, 0, margins(triangle), 0.75, 1)])
+    np.testing.assert_array_equal(triangle.counts.to_scipy().toarray(), np.tril(expected))
+    ppmi = unfold([weigh(triangle, triangle.margins(), 0.75, 1)])
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(expected), atol=1e-6)
 
 
@@ -48,9 +49,16 @@ def test_counts_of_very_common_words_equal_brute_force(monkeypatch):
 def test_ppmi_equals_the_formula(lines, smoothing, shift, cut):
     triangle, counts = count(lines, 1, 2, 3, False)
     assume(counts.sum())
-    cut, sums = min(cut, len(triangle)), margins(triangle)
-    ranges = (cut, len(triangle)), (0, cut)
-    blocks = [weigh(triangle.rows(start, stop), start, sums, smoothing, shift).packed() for start, stop in ranges]
+    cut, sums = min(cut, triangle.stop_row), triangle.margins()
+    ranges = (cut, triangle.stop_row), (0, cut)
+    blocks = [weigh(triangle.rows(start, stop), sums, smoothing, shift).packed() for start, stop in ranges]
     np.testing.assert_allclose(unfold(blocks).to_scipy().toarray(), oracles.ppmi(counts, smoothing, shift), atol=1e-6)
+    lower, upper = (triangle.rows(*rows).margins() for rows in ranges)
+    np.testing.assert_array_equal(lower + np.pad(upper, (0, len(sums) - cut)), counts.sum(axis=1))
     assert sum(block.nonzero_counts for block in blocks) == np.count_nonzero(counts)
     assert sum(block.total_count for block in blocks) == counts.sum()
+
+
+def test_sums_beyond_32_bits_are_exact():
+    part = CountBlock(0, SparseRows(np.array([0, 1]), np.uint8([0]), np.uint32([2**32 - 1])), np.uint8([1]))
+    assert assemble([add([part, part]).packed()]).margins().tolist() == [2**33 - 2]

@@ -10,7 +10,7 @@ from embsim.settings import Settings
 from embsim.spaces.factorise import factorise
 from embsim.spaces.product import GramProduct
 from embsim.spaces.sparse import SparseRows
-from embsim.spaces.svd import lanczos_svd, truncated_svd
+from embsim.spaces.svd import hint_from, lanczos_svd, truncated_svd
 from tests import oracles
 from tests.samples import topical_lines, words
 
@@ -41,6 +41,14 @@ def test_lanczos_equals_svds(ppmi, dim, threads):
     exact, exact_values, _ = svds(ppmi, dim)
     np.testing.assert_allclose(values, np.sort(exact_values)[::-1], rtol=1e-4)
     assert oracles.canonical_correlations(left, exact).mean() > 0.9999
+
+
+@pytest.mark.parametrize("kept", [slice(0, 20), slice(5, 25), slice(40, 42)])
+def test_a_hint_changes_nothing_even_if_it_misleads(ppmi, kept):
+    exact, exact_values, _ = np.linalg.svd(ppmi)
+    left, values = truncated_svd(rows_of(ppmi), 20, 1, hint_from(exact[:, kept].astype(np.float32)))
+    np.testing.assert_allclose(values, exact_values[:20], rtol=1e-4)
+    assert oracles.canonical_correlations(left, exact[:, :20]).mean() > 0.9999
 
 
 @pytest.mark.parametrize("size", [12, 400])

@@ -1,13 +1,13 @@
 import pytest
 
 from embsim import EmbsimError
-from embsim.spark.blocks import Blocks
+from embsim.spark.blocks import distribute
 from embsim.spark.java import find_java
 
 
 def test_a_package_missing_on_the_executors_is_named_with_the_cure(spark):
     with pytest.raises(EmbsimError, match=r"(?s)No module named 'absent_package'.*pack-environment"):
-        Blocks.of(spark, ["absent_package"]).map(__import__).collect()
+        distribute(spark.sparkContext, ["absent_package"]).map(__import__).collect()
 
 
 def test_a_java_that_does_not_suit_spark_is_passed_over(tmp_path, monkeypatch):

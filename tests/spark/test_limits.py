@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 
 import embsim
 from embsim import InputError
-from embsim.spark import census, corpus, counting, driver_memory
+from embsim.spark import census, corpus, driver_memory
 from tests import oracles
 from tests.samples import SMALL, topical_lines, words, write_lines
 from tests.spark.test_pipeline import opened
@@ -11,11 +12,20 @@ LINES = topical_lines(500)
 
 
 def test_a_matrix_too_large_for_the_driver_is_refused_before_it_is_fetched(spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(counting, "CELLS_IN_ONE_FETCH", 0)
     monkeypatch.setattr(driver_memory, "available_bytes", lambda: driver_memory.needed_bytes(300, 1000, 10))
-    monkeypatch.delattr("embsim.spark.blocks.Blocks.stream")
+    monkeypatch.delattr("embsim.spark.weighing.fetch")
     with pytest.raises(InputError, match="Raise --min-count, set --max-vocab"):
         embsim.embed(write_lines(tmp_path / "a.txt", LINES), **SMALL)
+
+
+def test_a_matrix_fits_if_the_cells_that_ppmi_keeps_do(spark, tmp_path, monkeypatch):
+    lines = oracles.clean(LINES)
+    counts = oracles.window_counts(lines, oracles.vocabulary(lines, 5), 5)
+    ppmi = oracles.ppmi(counts, shift=3)
+    room = driver_memory.needed_bytes(len(counts), np.count_nonzero(np.tril(ppmi + ppmi.T)), SMALL["dim"])
+    assert room < driver_memory.needed_bytes(len(counts), np.count_nonzero(np.tril(counts)), SMALL["dim"])
+    monkeypatch.setattr(driver_memory, "available_bytes", lambda: room)
+    assert embsim.embed(write_lines(tmp_path / "a.txt", LINES), **SMALL, shift=3).dim == SMALL["dim"]
 
 
 def test_junk_tokens_stay_on_the_executors(spark, tmp_path, monkeypatch):

@@ -3,15 +3,14 @@ import random
 
 import numpy as np
 import pytest
-from pyspark.sql import functions
 
 import embsim
 from embsim.settings import Settings
 from embsim.spaces.ppmi import unfold
 from embsim.spaces.sparse import stack
-from embsim.spark import counting, reading
+from embsim.spark import counting, driver_memory, reading, weighing
 from embsim.spark.corpus import open_corpus
-from embsim.spark.routing import routing_keys
+from embsim.spark.session import cluster_of
 from embsim.storage import splits
 from embsim.storage.listing import list_files
 from embsim.storage.locations import Location
@@ -23,7 +22,7 @@ LINES = [*topical_lines(600), "", "word", *topical_lines(50)]
 
 def opened(spark, path, partitions=None, **chosen):
     settings = Settings.of({**SMALL, **chosen})
-    texts = reading.read_files(spark, list_files(Location.of(path)), settings)
+    texts = reading.read_files(cluster_of(spark), list_files(Location.of(path)), settings)
     return open_corpus("corpus", texts, settings, partitions)
 
 
@@ -46,17 +45,12 @@ def test_counts_equal_brute_force_for_any_partitioning_and_order(spark, tmp_path
     with opened(spark, tmp_path, partitions, **chosen) as corpus:
         vocabulary = corpus.census.vocabulary(corpus.settings)
         blocks = counting.count_blocks(corpus, vocabulary, counting.RowPlan.of(corpus, vocabulary)).collect()
-        monkeypatch.setattr(counting, "CELLS_IN_ONE_FETCH", 0)
-        ppmi = unfold(counting.collect_ppmi(corpus, vocabulary))
+        monkeypatch.setattr(driver_memory, "CELLS_IN_ONE_FETCH", 0)
+        ppmi = unfold(weighing.collect_ppmi(corpus, vocabulary))
     assert vocabulary.words.to_pylist() == words
     assert (corpus.census.lines, corpus.census.tokens) == (len(lines), sum(map(len, lines)))
     np.testing.assert_array_equal(stack([b.counts for b in blocks], int).to_scipy().toarray(), np.tril(expected))
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(expected), atol=1e-6)
-
-
-def test_routing_keys_agree_with_sparks_hash(spark):
-    frame = spark.createDataFrame([(key,) for key in routing_keys(37)], "key int")
-    assert [row[0] for row in frame.select(functions.pmod(functions.hash("key"), 37)).collect()] == list(range(37))
 
 
 def test_one_archive_is_tokenised_on_every_core(spark, tmp_path, monkeypatch):
@@ -64,8 +58,8 @@ def test_one_archive_is_tokenised_on_every_core(spark, tmp_path, monkeypatch):
     monkeypatch.setattr(splits, "SMALLEST_TASK_BYTES", 100)
     monkeypatch.setattr(reading, "cores_of", lambda _: 3)
     (tmp_path / "one.gz").write_bytes(gzip.compress("\n".join(LINES).encode()))
-    texts = reading.read_files(spark, list_files(Location.of(tmp_path)), Settings())
-    assert texts.chunks.frame.rdd.getNumPartitions() == 3
+    texts = reading.read_files(cluster_of(spark), list_files(Location.of(tmp_path)), Settings())
+    assert texts.chunks.source.getNumPartitions() == 3
     assert b"".join(text.data for text in texts.chunks.collect()).decode().splitlines() == LINES
 
 

@@ -10,9 +10,11 @@ import embsim
 from benchmarks.in_process import permutation_test_in_process
 from embsim.api import same_domain
 from embsim.settings import Settings
+from embsim.spaces.counts import assemble
+from embsim.spaces.sides import Sides
 from embsim.spark.counting import RowPlan, count_blocks
 from embsim.spark.pool import open_pool
-from embsim.spark.reshuffles import Reshuffler, assemble, by_reshuffle, draw_samples
+from embsim.spark.reshuffles import Reshuffler, by_reshuffle, draw_samples
 from embsim.text.chunks import Text
 from tests import oracles
 from tests.samples import SMALL, topical_lines, write_lines
@@ -53,8 +55,9 @@ def test_a_side_equals_embedding_its_lines_from_scratch(spark, paths, tmp_path, 
     with pooled(spark, paths, **chosen) as pool:
         vocabulary = pool.whole.census.vocabulary(pool.whole.settings)
         plan = RowPlan.of(pool.whole, vocabulary)
-        reshuffler, samples = Reshuffler(vocabulary, plan, settings), draw_samples(pool, 0, [3, 4])
+        reshuffler, samples = Reshuffler(Sides(vocabulary, settings), plan), draw_samples(pool, 0, [3, 4])
         triangle = None if settings.drop_rare else assemble(count_blocks(pool.whole, vocabulary, plan).collect())
+        reshuffler = reshuffler.hinted_by(triangle) if triangle else reshuffler
         spaces = reshuffler.spaces(4, by_reshuffle(reshuffler.count(pool, samples).collect())[4], triangle)
         sides = sides_of(pool, samples[1])
 

@@ -6,29 +6,26 @@ one can exhaust a small heap.
 
 import pickle
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from embsim.errors import EmbsimError, InputError
+from embsim.errors import EmbsimError
+from embsim.spark.blocks.base import arrivals
 
+Batches = Iterable[pa.RecordBatch]
 SCHEMA = "route int, block long, fragment int, fragments int, data binary"
 _FRAGMENT_BYTES = 1 << 20
 _FRAGMENTS_A_BATCH = 8
 
 
-def pack(make_routed: Callable[[], Iterable[tuple[int, Any]]]) -> Iterator[pa.RecordBatch]:
-    try:
-        for route, block in make_routed():
-            yield from _batches(route, block)
-    except InputError as error:
-        # Bad input travels to the driver as data: retries cannot cure it, and its message stays whole.
-        yield from _batches(0, error)
+def pack(routed: Iterable[tuple[int, Any]]) -> Iterator[pa.RecordBatch]:
+    return (batch for route, block in routed for batch in _batches(route, block))
 
 
-def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
+def unpack(batches: Batches) -> Iterator[Any]:
     return reassemble(
         row
         for batch in batches
@@ -45,9 +42,7 @@ def reassemble(rows: Iterable[Sequence[Any]]) -> Iterator[Any]:
     for route, token, fragment, fragments, data in rows:
         waiting.setdefault(token, {})[fragment] = data
         if len(waiting[token]) == fragments:
-            block = pickle.loads(b"".join(data for _, data in sorted(waiting.pop(token).items())))
-            if isinstance(block, InputError):
-                raise block
+            [block] = arrivals([pickle.loads(b"".join(data for _, data in sorted(waiting.pop(token).items())))])
             routes.add(route)
             if len(routes) > 1:
                 raise EmbsimError("This Spark does not partition by Murmur3, which embsim relies on.")
