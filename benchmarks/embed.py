@@ -1,6 +1,7 @@
 """The whole `embsim embed` command against the baseline recipe and hyperhyper, on CORPUS or on generated text."""
 
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import click
@@ -33,20 +34,17 @@ def main(corpus: str | None, tokens: int) -> None:
         corpus = corpus or str(generate(folder / "corpus.txt", tokens))
         # Kernels are compiled once per installation, so that is not part of the measurement.
         run_embsim("embed", generate(folder / "warm-up.txt", 1_000_000), "--out", folder / "warm-up")
-        ours = run_embsim("embed", corpus, "--out", folder / "space")
-        baseline = run_module("benchmarks.baseline", corpus)
-        np.testing.assert_allclose(ours.result["singular_values"], baseline.result["singular_values"], rtol=1e-3)
-        report("embed against the baseline recipe", ours.seconds, baseline.seconds, target=5)
-        print(f"peak memory of all processes: {ours.peak_gb:.1f} GB against {baseline.peak_gb:.1f} GB", flush=True)
-
+        embed = partial(run_embsim, "embed", corpus, "--out", folder / "space")
+        before, baseline, between = embed(), run_module("benchmarks.baseline", corpus), embed()
         tokenised = write_tokenised(corpus, folder / "tokenised")
-        other = run_module("benchmarks.hyperhyper_recipe", tokenised, ours.result["vocabulary"])
-        report("embed against hyperhyper", ours.seconds, other.seconds, target=10)
-        print(
-            "first singular value: {:.0f} against {:.0f}".format(
-                *(r.result["singular_values"][0] for r in (ours, other))
-            )
-        )
+        other, after = run_module("benchmarks.hyperhyper_recipe", tokenised, before.result["vocabulary"]), embed()
+    np.testing.assert_allclose(before.result["singular_values"], baseline.result["singular_values"], rtol=1e-3)
+    # A machine's speed drifts, so each rival is set against the runs on either side of it.
+    report("embed against the baseline recipe", (before.seconds + between.seconds) / 2, baseline.seconds, target=5)
+    report("embed against hyperhyper", (between.seconds + after.seconds) / 2, other.seconds, target=10)
+    for name, run in ("embsim", before), ("baseline", baseline), ("hyperhyper", other):
+        values = run.result["singular_values"]
+        print(f"{name}: peak {run.peak_gb:.1f} GB, singular values {values[0]:.1f} to {values[-1]:.1f}")
 
 
 if __name__ == "__main__":

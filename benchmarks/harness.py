@@ -20,6 +20,8 @@ class Run:
     """The most memory that the command and all its descendants held together."""
     driver_peak_gb: float
     """The same for the command and its JVM alone."""
+    worker_peak_gb: float
+    """The most that any one of Spark's Python workers held."""
     stdout: str
     stderr: str
 
@@ -33,16 +35,15 @@ def run_module(module: str, *arguments: object) -> Run:
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started = time.perf_counter()
         process = psutil.Popen(command, stdout=stdout, stderr=stderr)
-        peak = driver_peak = 0
+        peaks = (0, 0, 0)
         while process.poll() is None:
-            peak = max(peak, _resident_bytes(process, recursive=True))
-            driver_peak = max(driver_peak, _resident_bytes(process, recursive=False))
+            peaks = tuple(map(max, peaks, _resident_bytes(process)))
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.25)
         seconds = time.perf_counter() - started
         stdout.seek(0)
         stderr.seek(0)
-        run = Run(seconds, peak / 1e9, driver_peak / 1e9, stdout.read(), stderr.read())
+        run = Run(seconds, *(peak / 1e9 for peak in peaks), stdout.read(), stderr.read())
     if process.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{run.stderr[-3000:]}")
     return run
@@ -52,13 +53,19 @@ def run_embsim(*arguments: object) -> Run:
     return run_module("embsim", *arguments, "--json")
 
 
-def _resident_bytes(process: psutil.Process, recursive: bool) -> int:
-    total = 0
+def _resident_bytes(process: psutil.Process) -> tuple[int, int, int]:
+    """Of all processes, of the driver's two, and of the largest Python worker."""
+    total = driver = worker = 0
     with suppress(psutil.Error):
-        for member in (process, *process.children(recursive)):
+        for member in (process, *process.children(recursive=True)):
             with suppress(psutil.Error):
-                total += member.memory_info().rss
-    return total
+                held = member.memory_info().rss
+                total += held
+                if process.pid in (member.pid, member.ppid()):
+                    driver += held
+                elif "pyspark.worker" in member.cmdline():
+                    worker = max(worker, held)
+    return total, driver, worker
 
 
 @contextmanager

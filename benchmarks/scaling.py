@@ -1,14 +1,23 @@
 """Generated text at ten times the size, and on one executor against two."""
 
-import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import click
 
 from benchmarks.generate import generate
-from benchmarks.harness import report, run_module, scratch_folder
+from benchmarks.harness import Run, report, run_module, scratch_folder
 from embsim.cli.options import Count
+
+
+def describe(run: Run) -> str:
+    return (
+        "{tokens:,} tokens: {words:,} words, {nonzero_counts:,} nonzero counts, {shuffled_gb:.2f} GB shuffled, "
+        "Spark stages {spark_seconds:.1f} s, SVD {svd_seconds:.1f} s; the heaviest of {row_blocks} row blocks reads "
+        "{heaviest:.2f} times the mean; ".format(**run.result)
+        + f"peak {run.peak_gb:.1f} GB in all, {run.driver_peak_gb:.1f} GB in the driver and its JVM, "
+        f"{run.worker_peak_gb:.2f} GB in one worker"
+    )
 
 
 @click.command(help=__doc__)
@@ -18,24 +27,19 @@ def main(tokens: int) -> None:
         (folder / "text").mkdir()
         with ProcessPoolExecutor() as pool:
             files = list(pool.map(generate, [folder / f"text/{n}.txt" for n in range(10)], [tokens] * 10, range(10)))
-        stages = partial(run_module, "benchmarks.spark_stages")
-        warm_up = generate(folder / "warm-up.txt", 2_000_000)
+        stages = partial(run_module, "benchmarks.spark_stages", generate(folder / "warm-up.txt", 2_000_000))
 
-        small, large = (stages("local", warm_up, corpus) for corpus in (files[0], folder / "text"))
-        print("| Tokens | Words | Nonzero counts | Shuffled | Spark stages | SVD | Peak memory |\n|" + "--:|" * 7)
-        for run in small, large:
-            print(
-                "| {tokens:,} | {words:,} | {nonzero_counts:,} | {:.2f} GB | {spark_seconds:.1f} s "
-                "| {svd_seconds:.1f} s | {:.1f} GB |".format(run.result["shuffled"] / 1e9, run.peak_gb, **run.result)
-            )
+        small, large = stages(files[0]), stages(folder / "text")
+        print(describe(small), describe(large), sep="\n")
         ratio = large.result["spark_seconds"] / small.result["spark_seconds"]
         print(f"ten times the text: the Spark stages take {ratio:.2f} times as long (target 11)", flush=True)
 
-        os.environ.update(OMP_NUM_THREADS="1")
-        one, two = (stages(f"local-cluster[{n},1,1024]", warm_up, folder / "text/[01].txt") for n in (1, 2))
-        report(
-            "two one-core executors against one", two.result["spark_seconds"], one.result["spark_seconds"], target=1.7
-        )
+        def seconds(*options: object) -> float:
+            return stages(folder / "text/[01].txt", "--executors", *options).result["spark_seconds"]
+
+        one, two, loose = seconds(1, "--pinned"), seconds(2, "--pinned"), seconds(1)
+        report("two one-core executors against one", two, one, target=1.7)
+        print(f"against one that may stray onto the idle core, {loose:.2f} s: {loose / two:.2f} times")
 
 
 if __name__ == "__main__":

@@ -19,14 +19,12 @@ def main(repeats: int) -> None:
             (
                 run_embsim("compare", *corpora),
                 run_module("benchmarks.trivial_job"),
-                run_module("benchmarks.trivial_job", "--tuned"),
                 run_embsim("compare", *(corpus.with_suffix("") for corpus in corpora)),
             )
             for _ in range(repeats)
         ]
-    ours, stock, tuned, saved = (median(run.seconds for run in runs) for runs in zip(*rounds, strict=True))
+    ours, stock, saved = (median(run.seconds for run in runs) for runs in zip(*rounds, strict=True))
     print(f"two 1M-token corpora: {ours:.1f} s, {ours / stock:.2f} times a trivial job's {stock:.1f} s (target 1.5)")
-    print(f"the same against a trivial job in embsim's own session, {tuned:.1f} s: {ours / tuned:.2f} times")
     print(f"two saved spaces: {saved:.2f} s (target 2)")
 
 

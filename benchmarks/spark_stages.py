@@ -1,9 +1,14 @@
-"""Embeds CORPUS on MASTER after a warm-up, and prints what the Spark stages took and moved."""
+"""Embeds CORPUS after a warm-up, and prints what the Spark stages took and moved."""
 
 import json
 import logging
-import sys
+import os
 import time
+from statistics import fmean
+
+import click
+import psutil
+from pyspark import SparkContext
 
 import embsim
 from embsim.progress import log
@@ -20,24 +25,56 @@ class StageTimes(logging.Handler):
             self.seconds[record.stage.split(": ")[-1].split()[0]] = record.seconds
 
 
-def shuffled_bytes(spark) -> int:
-    executors = spark._jsc.sc().statusStore().executorList(False)
-    return sum(executors.apply(index).totalShuffleWrite() for index in range(executors.size()))
+def listed(sequence) -> list:
+    return [sequence.apply(index) for index in range(sequence.size())]
+
+
+def shuffles(context: SparkContext) -> list[list[int]]:
+    """For each shuffle so far, the bytes that each of its reducers read, by Spark's own metrics."""
+    store = context._jsc.sc().statusStore()
+    stages = sorted({stage for job in listed(store.jobsList(None)) for stage in listed(job.stageIds())})
+    tasks = [
+        [task.taskMetrics().get().shuffleReadMetrics() for task in listed(store.taskList(stage, 0, 10**6))]
+        for stage in stages
+    ]
+    read = [[task.localBytesRead() + task.remoteBytesRead() for task in stage] for stage in tasks]
+    return list(filter(any, read))
+
+
+def start_executors(count: int, pinned: bool) -> SparkContext:
+    context = get_cluster(f"local-cluster[{count},1,1024]")
+    while context._jsc.sc().getExecutorMemoryStatus().size() <= count:  # the driver is listed too
+        time.sleep(0.2)
+    family = psutil.Process().children(recursive=True)
+    executors = [each for each in family if "ExecutorBackend" in " ".join(each.cmdline())]
+    for executor, core in zip(executors if pinned else (), sorted(os.sched_getaffinity(0)), strict=False):
+        for thread in executor.threads():  # its Python inherits this
+            os.sched_setaffinity(thread.id, {core})
+    return context
+
+
+@click.command(help=__doc__)
+@click.argument("warm_up")
+@click.argument("corpus")
+@click.option("--executors", type=int, help="Of one core each, in processes of their own.")
+@click.option("--pinned", is_flag=True, help="Keep each executor's JVM and Python on that one core.")
+def main(warm_up: str, corpus: str, executors: int | None, pinned: bool) -> None:
+    context = start_executors(executors, pinned) if executors else get_cluster()
+    embsim.embed(warm_up)
+    earlier = len(shuffles(context))
+    log.setLevel(logging.INFO)
+    log.addHandler(times := StageTimes())
+    summary = embsim.embed(corpus).summary()
+    read = shuffles(context)[earlier:]
+    measured = {
+        "spark_seconds": times.seconds["tokenising"] + times.seconds["counting"],
+        "svd_seconds": times.seconds["SVD"],
+        "shuffled_gb": sum(map(sum, read)) / 1e9,
+        "row_blocks": len(read[-1]),
+        "heaviest": max(read[-1]) / fmean(read[-1]),
+    }
+    print(json.dumps({**summary, **measured}))
 
 
 if __name__ == "__main__":
-    master, warm_up, corpus = sys.argv[1:]
-    session = get_cluster(None if master == "local" else master)
-    time.sleep(0 if master == "local" else 8)  # until every executor has registered
-    embsim.embed(warm_up)
-    log.setLevel(logging.INFO)
-    log.addHandler(times := StageTimes())
-    before = shuffled_bytes(session)
-    summary = embsim.embed(corpus).summary()
-    spark_seconds = times.seconds["tokenising"] + times.seconds["counting"]
-    measured = {
-        "spark_seconds": spark_seconds,
-        "svd_seconds": times.seconds["SVD"],
-        "shuffled": shuffled_bytes(session) - before,
-    }
-    print(json.dumps({**summary, **measured}))
+    main()

@@ -1,6 +1,7 @@
 """The block Lanczos SVD against SciPy's `svds`, both on all cores, on the PPMI matrix of CORPUS or generated text."""
 
 import time
+from statistics import median
 
 import click
 import numpy as np
@@ -13,8 +14,10 @@ from embsim import machine
 from embsim.arrays import unit_rows
 from embsim.measures.cca import Moments, fit_cca
 from embsim.spaces.ppmi import unfold
-from embsim.spaces.svd import truncated_svd
+from embsim.spaces.svd import load_kernel, truncated_svd
 from embsim.spark.weighing import collect_ppmi
+
+_ROUNDS = 3
 
 
 @click.command(help=__doc__)
@@ -22,16 +25,19 @@ from embsim.spark.weighing import collect_ppmi
 def main(corpus: str | None) -> None:
     with scratch_folder() as folder, open_in_process(corpus or generate(folder / "text", 40_000_000)) as opened:
         matrix = unfold(collect_ppmi(opened, opened.census.vocabulary(opened.settings)))
-    truncated_svd(matrix, 1, 1)  # loads the kernel
-    started = time.perf_counter()
-    left, _ = truncated_svd(matrix, 100, machine.cores())
-    ours = time.perf_counter() - started
-
+    load_kernel(matrix)
     csr = matrix.to_scipy()
     csr.indices, csr.indptr = csr.indices.astype(np.int32), csr.indptr.astype(np.int32)  # SciPy's fastest form
-    started = time.perf_counter()
-    exact = svds(csr, 100, return_singular_vectors="u")[0]
-    report("SVD against svds", ours, time.perf_counter() - started, target=8)
+    ours, theirs = [], []
+    for _ in range(_ROUNDS):
+        started = time.perf_counter()
+        left, _ = truncated_svd(matrix, 100, machine.cores())
+        ours.append(time.perf_counter() - started)
+        started = time.perf_counter()
+        exact = svds(csr, 100, return_singular_vectors="u")[0]
+        theirs.append(time.perf_counter() - started)
+        time.sleep(1)  # until BLAS's threads stop spinning
+    report("SVD against svds", median(ours), median(theirs), target=8)
     score = fit_cca(Moments.of(unit_rows(left), unit_rows(exact))).correlations.mean()
     print(f"its space against svds's: cca {score:.7f} (target 0.9999)")
 

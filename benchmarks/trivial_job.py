@@ -6,11 +6,6 @@ import sys
 from pyspark.sql import SparkSession
 
 if __name__ == "__main__":
-    if "--tuned" in sys.argv:
-        from embsim.spark.session import get_session
-
-        spark = get_session()
-    else:
-        os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
-        spark = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false").getOrCreate()
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    spark = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false").getOrCreate()
     print(len(spark.range(10).mapInArrow(lambda batches: batches, "id long").collect()))

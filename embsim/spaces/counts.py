@@ -51,7 +51,7 @@ def assemble(blocks: Iterable[CountBlock]) -> CountBlock:
     return CountBlock(0, _stacked(ordered), np.concatenate([block.occurrences for block in ordered], dtype=np.int64))
 
 
-def expected_cells(word_counts: Ints, tokens: int, window: int) -> Floats:
+def expected_cells(word_counts: Floats, tokens: float, window: int) -> Floats:
     """About how many cells each row of the triangle would fill if words fell at random.
 
     Real text is burstier and fills fewer. Words must come by falling count.

@@ -16,25 +16,29 @@ from embsim.text.vocabulary import WordCounts
 
 Key = TypeVar("Key", bound=Hashable)
 
-CELLS_A_BLOCK = 8_000_000
-_FEWEST_CELLS_A_BLOCK = 200_000
+_CELLS_A_BLOCK = 24_000_000
+_FEWEST_CELLS_A_BLOCK = 500_000
 _CELLS_BEFORE_SUMMING = 16_000_000
 
 
 @dataclass(frozen=True)
 class RowPlan:
-    """Row blocks that hold about equally many cells."""
+    """Row blocks of about equal work: the cells that arrive from all partitions, and those of their sum."""
 
     bounds: list[int]
     expected_cells: int
+    """Of the summed triangle."""
 
     @classmethod
     def of(cls, corpus: Corpus, vocabulary: WordCounts) -> "RowPlan":
-        cells = expected_cells(vocabulary.counts, corpus.census.tokens, corpus.settings.window)
-        total = int(cells.sum())
-        cores = min(corpus.cores, 32)
-        whole_waves = math.ceil(total / (CELLS_A_BLOCK * cores)) * cores
-        return cls(balanced_bounds(cells, max(1, min(whole_waves, total // _FEWEST_CELLS_A_BLOCK))), total)
+        summed, arriving = (
+            parts * expected_cells(vocabulary.counts / parts, corpus.census.tokens / parts, corpus.settings.window)
+            for parts in (1, corpus.partitions)
+        )
+        work, cores = summed + arriving, min(corpus.cores, 32)
+        whole_waves = math.ceil(work.sum() / (_CELLS_A_BLOCK * cores)) * cores
+        blocks = max(1, min(whole_waves, int(work.sum() / _FEWEST_CELLS_A_BLOCK)))
+        return cls(balanced_bounds(work, blocks), int(summed.sum()))
 
     @property
     def blocks(self) -> int:

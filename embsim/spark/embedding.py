@@ -50,13 +50,10 @@ def load_driver_kernels() -> None:
 def _factorised(corpus: Corpus, vocabulary: WordCounts, statistics: Statistics) -> Space:
     with stage(f"{corpus.name}: counting {statistics.tokens:,} tokens of {len(vocabulary):,} words"):
         blocks = collect_ppmi(corpus, vocabulary)
-        statistics = replace(
-            statistics,
-            nonzero_counts=sum(block.nonzero_counts for block in blocks),
-            total_count=sum(block.total_count for block in blocks),
-        )
+    nonzero, total = sum(block.nonzero_counts for block in blocks), sum(block.total_count for block in blocks)
+    with stage(f"{corpus.name}: SVD"):
         ppmi = unfold(blocks)
         del blocks
-    with stage(f"{corpus.name}: SVD"):
         space, values = factorise(corpus.name, vocabulary.words.to_pylist(), ppmi, corpus.settings, machine.cores())
-    return replace(space, statistics=replace(statistics, singular_values=tuple(values.tolist())))
+    statistics = replace(statistics, nonzero_counts=nonzero, total_count=total, singular_values=tuple(values.tolist()))
+    return replace(space, statistics=statistics)

@@ -21,12 +21,14 @@ def local_settings() -> dict[str, str]:
     # Python does the heavy work and the cache is on disk, so the JVM needs only room for blocks in transit.
     heap = max(_GIB, min(machine.memory_bytes() // 4, _GIB + machine.cores() * _GIB // 2))
     quiet = Path(__file__).with_name("log4j2.properties").as_uri()
+    java_options = " ".join([f"-Dlog4j2.configurationFile={quiet}", *_JAVA_OPTIONS])
     return {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{heap >> 20}m",
         "spark.driver.maxResultSize": f"{heap >> 21}m",
-        "spark.driver.extraJavaOptions": " ".join([f"-Dlog4j2.configurationFile={quiet}", *_JAVA_OPTIONS]),
+        "spark.driver.extraJavaOptions": java_options,
+        "spark.executor.extraJavaOptions": java_options,
         "spark.executorEnv.GLIBC_TUNABLES": _MALLOC,
         "spark.python.daemon.module": "embsim.spark.daemon",
         "spark.rdd.compress": "false",  # nothing crosses a network, and blocks are packed already

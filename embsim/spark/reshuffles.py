@@ -19,7 +19,7 @@ from embsim.spaces.sides import Sides
 from embsim.spaces.space import Space
 from embsim.spaces.windows import count_windows
 from embsim.spark.blocks import Blocks
-from embsim.spark.counting import CELLS_A_BLOCK, RowPlan, sum_blocks
+from embsim.spark.counting import RowPlan, sum_blocks
 from embsim.spark.pool import Pool
 from embsim.spark.sampling import find_cuts
 from embsim.text.lines import Lines
@@ -27,6 +27,7 @@ from embsim.text.pool import PooledLines
 from embsim.text.sampling import Order, Purpose, Sample
 from embsim.text.vocabulary import WordCounts
 
+_CELLS_A_REDUCER = 8_000_000
 FIRST, SECOND, POOLED = range(3)
 Tagged = tuple[int, int, CountBlock]
 """A reshuffle's index, whose counts these are, and one row block of them."""
@@ -67,7 +68,7 @@ class Reshuffler:
                     yield slot * row_blocks + number, (sample.order.index, side, part)
 
         reducers = min(
-            len(jobs) * row_blocks, max(pool.whole.cores, self.plan.expected_cells * len(jobs) // CELLS_A_BLOCK)
+            len(jobs) * row_blocks, max(pool.whole.cores, self.plan.expected_cells * len(jobs) // _CELLS_A_REDUCER)
         )
         parts = pool.blocks.flat_map(count_sides).map(lambda routed: (routed[0] % reducers, routed[1]))
         return parts.shuffle(reducers).map_partitions(_sum_tagged)

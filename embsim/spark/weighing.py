@@ -3,7 +3,6 @@
 import numpy as np
 
 from embsim.arrays import narrowed
-from embsim.progress import log
 from embsim.spaces.ppmi import PpmiBlock, weigh
 from embsim.spark.corpus import Corpus
 from embsim.spark.counting import RowPlan, count_blocks
@@ -17,12 +16,11 @@ def collect_ppmi(corpus: Corpus, vocabulary: WordCounts) -> list[PpmiBlock]:
     smoothing, shift = corpus.settings.smoothing, corpus.settings.shift
     with count_blocks(corpus, vocabulary, RowPlan.of(corpus, vocabulary)).cached() as counts:
         measured = counts.map(lambda block: (block.counts.cells, narrowed(block.unpacked().margins()))).collect()
-        cells, margins = [cells for cells, _ in measured], np.zeros(len(vocabulary), np.int64)
+        cells, margins = sum(cells for cells, _ in measured), np.zeros(len(vocabulary), np.int64)
         for _, part in measured:
             margins[: len(part)] += part.astype(np.int64)
-        log.debug("%s: cells in each row block: %s", corpus.name, cells, extra={"row_blocks": cells})
 
         weighed = counts.map(lambda block: weigh(block.unpacked(), margins, smoothing, shift).packed())
-        if not room.holds(sum(cells)):  # PPMI keeps only some of the cells, which may yet fit
+        if not room.holds(cells):  # PPMI keeps only some of the cells, which may yet fit
             room.require(sum(weighed.map(lambda block: block.folded.cells).collect()))
-        return fetch(weighed, sum(cells))
+        return fetch(weighed, cells)
