@@ -45,6 +45,7 @@ setup(
             "import-linter",
             "mypy",
             "playwright",
+            "pyspark[connect]",
             "pytest",
             "ruff",
             "types-psutil",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 U = TypeVar("U")
+_NOT_HALVED = "No relative score: "
 AT_ONCE = 2
 """While one input is on the driver for its SVD, another can use the executors."""
 
@@ -24,6 +25,11 @@ AT_ONCE = 2
 class Built:
     space: Space
     halves: Halves | None = None
+
+    @property
+    def cannot_be_halved(self) -> bool:
+        """A vector file has no text, and a small corpus too little."""
+        return not self.space.statistics or any(each.startswith(_NOT_HALVED) for each in self.space.warnings)
 
 
 def build_all(inputs: Sequence[Input], halves: bool, equal_size: bool) -> list[Built | InputError]:
@@ -51,7 +57,7 @@ def build_from(corpus: "Corpus", halves: bool) -> Built:
     try:
         return Built(space, build_halves(corpus) if halves else None)
     except InputError as error:
-        return Built(replace(space, warnings=(*space.warnings, f"No relative score: {error}")))
+        return Built(replace(space, warnings=(*space.warnings, f"{_NOT_HALVED}{error}")))
 
 
 def attempt_each(work: Callable[[T], U], items: Sequence[T | InputError]) -> list[U | InputError]:

@@ -106,4 +106,4 @@ method = together(
     master,
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of tables.")
-results = together(click.option("--out", metavar="DIR", help="Write results.json here."), as_json)
+results = together(click.option("--out", metavar="DIR", help="Write results.json and report.html here."), as_json)

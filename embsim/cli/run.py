@@ -1,6 +1,6 @@
 import sys
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,7 +9,6 @@ from embsim.cli.console import showing_progress
 from embsim.cli.output import printable, publish, table
 
 if TYPE_CHECKING:
-    from embsim.study.plan import Plan
     from embsim.study.run import StudyRun
 
 
@@ -26,13 +25,14 @@ def command(
     from embsim.storage.locations import Location
     from embsim.study.config import read_study
     from embsim.study.plan import make_plan
+    from embsim.study.preview import preview
     from embsim.study.run import results_folder, run_study
 
     with showing_progress():
         plan = make_plan(read_study(Location.of(study)), (date or datetime.now(timezone.utc)).date())
         result = None if dry_run else run_study(plan, master)
     if result is None:
-        return _print_plan(plan, as_json)
+        return _print_plan(preview(plan), as_json)
     publish("run", result.to_dict(), _describe(result), as_json, results_folder(plan).url, out)
     for name, reason in result.failures.items():
         click.echo(printable(f"failed: {name}: {reason}"), err=True)
@@ -62,38 +62,9 @@ def _describe(result: "StudyRun") -> list[str]:
     ]
 
 
-def _print_plan(plan: "Plan", as_json: bool) -> None:
-    from embsim.study.cache import Cache
-
-    cache = Cache(plan.study.store)
-    corpora = [
-        {
-            "name": name,
-            "action": "fail"
-            if not each.listing.files
-            else "reuse"
-            if cache.load(each.key, name, each.halves)
-            else "build",
-            "files": len(each.listing.files),
-            "bytes": each.size,
-        }
-        for name, each in plan.corpora.items()
-    ]
-    pairs = [
-        {
-            "a": pair.a.name,
-            "b": pair.b.name,
-            "dictionary": pair.dictionary.locations[0].name + " (reversed)" * pair.entry.reverse
-            if pair.dictionary
-            else "",
-            "permutations": pair.entry.options.permutations,
-        }
-        for pair in plan.pairs
-    ]
-    listings = [each.listing for each in plan.corpora.values()] + [p.dictionary for p in plan.pairs if p.dictionary]
-    warnings = list(dict.fromkeys(why for listing in listings for why in listing.missing))
+def _print_plan(planned: dict[str, Any], as_json: bool) -> None:
     tables = [
         table(list(rows[0]), (list(row.values()) for row in rows), align)
-        for rows, align in ((corpora, "llrr"), (pairs, "lllr"))
+        for rows, align in ((planned["corpora"], "llrr"), (planned["pairs"], "lllr"))
     ]
-    publish("plan", {"date": str(plan.date), "corpora": corpora, "pairs": pairs, "warnings": warnings}, tables, as_json)
+    publish("plan", planned, tables, as_json)

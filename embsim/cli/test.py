@@ -7,6 +7,7 @@ import embsim
 from embsim.cli import options, pair_tables
 from embsim.cli.console import showing_progress
 from embsim.cli.output import printable, publish, table
+from embsim.settings import CHOICES
 
 
 @click.command("test")
@@ -15,7 +16,7 @@ from embsim.cli.output import printable, publish, table
 @click.option("--permutations", default=100, show_default=True, help="Reshuffles to draw. --out keeps them.")
 @click.option("--alpha", default=0.05, show_default=True, help="Call them different at this p-value or below.")
 @click.option("--stop-after", type=int, metavar="H", help="Stop once H reshuffles score as low as the real pair.")
-@click.option("--score-on", type=click.Choice(["driver", "executors"]), default="driver", show_default=True)
+@click.option("--score-on", type=click.Choice(CHOICES["score_on"]), default="driver", show_default=True)
 @options.dictionary(clean_by_default=True)
 @options.method
 @options.results

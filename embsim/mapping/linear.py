@@ -6,7 +6,7 @@ from embsim.arrays import Floats
 from embsim.mapping.network import Weights
 from embsim.mapping.noise_aware import align
 from embsim.mapping.procrustes import rotation
-from embsim.measures.cca import Moments, fit_cca
+from embsim.spaces.whitening import whitener
 
 
 def procrustes(x: Floats, y: Floats, centre: bool = False, scale: bool = False) -> Weights:
@@ -26,10 +26,12 @@ def least_squares(x: Floats, y: Floats) -> Weights:
 
 
 def canonical(x: Floats, y: Floats) -> Weights:
-    """Into the canonical coordinates, and out of them on the target's side."""
-    moments = Moments.of(x, y)
-    fit = fit_cca(moments)
-    return affine(fit.x_directions @ fit.y_directions.T @ moments.covariances()[2], fit.x_mean, fit.y_mean)
+    """Into the canonical coordinates, and out of them on the target's side: Procrustes between whitened spaces."""
+    x_mean, y_mean = (side.mean(axis=0, dtype=np.float64) for side in (x, y))
+    x, y = x - x_mean, y - y_mean
+    xx, yy = x.T @ x, y.T @ y
+    x_white, y_white = whitener(xx), whitener(yy)
+    return affine(x_white @ rotation(x @ x_white, y @ y_white) @ y_white.T @ yy, x_mean, y_mean)
 
 
 def affine(linear: Floats, x_mean: Floats, y_mean: Floats) -> Weights:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from embsim.settings import Settings, flag
 from embsim.spaces.space import Space
 
+MOSTLY_CHANCE = "is mostly chance"
 _METHOD = ("model", "min_count", "window", "smoothing", "shift", "eig", "drop_rare")
 _PAPER_TOKENS = range(30_000_000, 60_000_000)
 """The full-sized corpora of the paper's Table 1 hold 31M to 53M tokens."""
@@ -15,7 +16,7 @@ def cautions(a: Space, b: Space, shared: int, cca: float, chance: float) -> list
     # Signal and chance add up as squares.
     if chance**2 > cca**2 / 2:
         found.append(
-            f"{a.name} and {b.name}: cca ({cca:.2f}) is mostly chance ({chance:.2f}) on {shared:,} shared words. "
+            f"{a.name} and {b.name}: cca ({cca:.2f}) {MOSTLY_CHANCE} ({chance:.2f}) on {shared:,} shared words. "
             "Go by heldout."
         )
     if a.settings and b.settings:

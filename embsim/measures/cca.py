@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats
+from embsim.spaces.whitening import whitener
 
 _ROWS_AT_ONCE = 8192
-_FLAT = 1e-11
-"""Directions with this share of the largest variance are the rounding noise of float32 vectors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +81,3 @@ def fit_cca(moments: Moments) -> Cca:
     left, correlations, right = np.linalg.svd(x_white.T @ xy @ y_white, full_matrices=False)
     x_mean, y_mean = np.split(moments.mean, [moments.x_dim])
     return Cca(np.minimum(correlations, 1), x_white @ left, y_white @ right.T, x_mean, y_mean)
-
-
-def whitener(covariance: Floats) -> Floats:
-    """Columns that give uncorrelated coordinates of variance 1, leaving out directions without variance."""
-    variances = np.diag(covariance)
-    scale = 1 / np.sqrt(np.where(variances > _FLAT**2 * variances.max(), variances, np.inf))
-    strengths, directions = np.linalg.eigh(covariance * np.outer(scale, scale))
-    kept = strengths > _FLAT * max(strengths[-1], 1)
-    return scale[:, None] * directions[:, kept] / np.sqrt(strengths[kept])

@@ -10,11 +10,12 @@ import numpy as np
 
 from embsim.arrays import Floats
 from embsim.errors import InputError
-from embsim.measures.cca import Moments, whitener
+from embsim.measures.cca import Moments
 from embsim.measures.folds import CELLS, deal, folds
 from embsim.measures.pairing import rows_of, shared_words
 from embsim.results import NOT_JSON
 from embsim.spaces.space import Space
+from embsim.spaces.whitening import whitener
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from embsim.measures.cautions import MOSTLY_CHANCE
 from embsim.measures.ranking import tied
 from embsim.report.findings import Findings, Record
 
 _TESTS_SPELLED_OUT = 4
-_CHANCE_WARNING = "is mostly chance"
 
 
 def answer(findings: Findings) -> list[str]:
@@ -30,9 +30,9 @@ def cautions(findings: Findings) -> list[str]:
     if unscored := findings.listed("unscored"):
         found.append(f"{len(unscored)} of {len(unscored) + len(findings.pairs)} pairs could not be scored.")
     warnings = findings.listed("warnings")
-    if (inflated := sum(_CHANCE_WARNING in warning for warning in warnings)) > 1:
+    if (inflated := sum(MOSTLY_CHANCE in warning for warning in warnings)) > 1:
         found.append(f"In {inflated} pairs, cca is mostly chance because few words are shared. Go by heldout.")
-        warnings = [warning for warning in warnings if _CHANCE_WARNING not in warning]
+        warnings = [warning for warning in warnings if MOSTLY_CHANCE not in warning]
     notes = [note for source in (findings.document, *findings.tests) for note in source.get("notes", ())]
     return list(dict.fromkeys([*found, *warnings, *notes]))
 

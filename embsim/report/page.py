@@ -11,7 +11,8 @@ from embsim.report.canvas import Chart
 from embsim.report.evidence_charts import evidence_charts
 from embsim.report.findings import Findings, Record
 from embsim.report.similarity_charts import similarity_charts
-from embsim.report.tables import Table, tables
+from embsim.report.table import Table
+from embsim.report.tables import tables
 from embsim.results import shown
 from embsim.storage.documents import fingerprint
 from embsim.storage.locations import Location

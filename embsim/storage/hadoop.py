@@ -1,25 +1,17 @@
-"""Any Hadoop file system as an fsspec one.
+"""Any Hadoop file system as an fsspec one."""
 
-Python workers cannot reach their executor's JVM, and libhdfs is often missing. So each process starts a
-small helper JVM with the class path of the Spark that runs it, and thereby gets the cluster's own
-connectors, configuration and delegation tokens.
-"""
-
-import os
-import subprocess
 import tempfile
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
-import psutil
 from fsspec.spec import AbstractBufferedFile, AbstractFileSystem
 
 from embsim.errors import InputError
+from embsim.storage.hadoop_jvm import helper_jvm
 
 _starting = threading.Lock()
 _RENAMES_ATOMICALLY = ("hdfs:", "viewfs:")
@@ -36,57 +28,12 @@ def hadoop_filesystem(root: str, settings: tuple[tuple[str, str], ...], cure: st
 
 @cache
 def _connect(root: str, settings: tuple[tuple[str, str], ...]) -> "HadoopFileSystem":
-    jvm = _helper()[0].jvm
+    jvm = helper_jvm()[0].jvm
     with _as_os_errors():
         configuration = jvm.org.apache.hadoop.conf.Configuration()
         for name, value in settings:
             configuration.set(name, value)
         return HadoopFileSystem(jvm, root, jvm.org.apache.hadoop.fs.Path(root + "/").getFileSystem(configuration))
-
-
-@cache
-def _helper() -> tuple[Any, subprocess.Popen[str]]:
-    """It listens on loopback, asks for a secret, and exits when this process does."""
-    from py4j.java_gateway import GatewayParameters, JavaGateway
-
-    java, class_path = _spark_java()
-    options = [
-        "-Xmx256m",
-        "-XX:+UseSerialGC",
-        "-XX:TieredStopAtLevel=1",
-        "-Xlog:disable",
-        "-XX:+IgnoreUnrecognizedVMOptions",
-    ]
-    command = [java, *options, "-cp", class_path, "py4j.GatewayServer", "--die-on-broken-pipe", "--enable-auth", "0"]
-    process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    )
-    assert process.stdout
-    port, secret = process.stdout.readline().strip(), process.stdout.readline().strip()
-    if not port.isdigit():
-        raise OSError("Hadoop's client did not start")
-    # Whatever it logs later must be drained, or it would block.
-    threading.Thread(target=lambda: all(process.stdout or ()), daemon=True).start()
-    return JavaGateway(gateway_parameters=GatewayParameters(port=int(port), auth_token=secret)), process
-
-
-def _spark_java() -> tuple[str, str]:
-    for parent in psutil.Process().parents():
-        with suppress(psutil.Error):
-            arguments = parent.cmdline()
-            if parent.name() == "java" and any(word.startswith("org.apache.spark.") for word in arguments):
-                listed = (
-                    arguments[arguments.index("-cp") + 1] if "-cp" in arguments else os.environ.get("CLASSPATH", "")
-                )
-                # Jars from --jars land in an executor's working folder.
-                return parent.exe(), os.pathsep.join([listed, os.path.join(parent.cwd(), "*")])
-    spec = find_spec("pyspark")
-    home = os.environ.get("SPARK_HOME") or (spec and spec.origin and os.path.dirname(spec.origin))
-    if not home:
-        raise OSError("Spark is not installed")
-    java = os.path.join(os.environ["JAVA_HOME"], "bin", "java") if "JAVA_HOME" in os.environ else "java"
-    extra = (os.environ.get(name) for name in ("HADOOP_CONF_DIR", "SPARK_DIST_CLASSPATH"))
-    return java, os.pathsep.join(filter(None, [os.path.join(home, "jars", "*"), *extra]))
 
 
 @contextmanager
@@ -142,7 +89,7 @@ class HadoopFileSystem(AbstractFileSystem):
         with _as_os_errors():
             self._filesystem.copyFromLocalFile(False, True, hadoop.Path("file://" + lpath), self._path(draft))
             if renames:
-                overwrite = _helper()[0].new_array(getattr(hadoop, "Options$Rename"), 1)
+                overwrite = helper_jvm()[0].new_array(getattr(hadoop, "Options$Rename"), 1)
                 overwrite[0] = getattr(hadoop, "Options$Rename").OVERWRITE
                 context = hadoop.FileContext.getFileContext(self._filesystem.getUri(), self._filesystem.getConf())
                 context.rename(self._path(draft), self._path(rpath), overwrite)

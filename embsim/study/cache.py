@@ -30,7 +30,7 @@ class Cache:
         """None if the entry is missing, unfinished or damaged."""
         if not (space := self._space(key, name)):
             return None
-        if not halves or not space.statistics:  # a vector file has no text to halve
+        if not halves or Built(space).cannot_be_halved:
             return Built(space)
         first, second = (self._space(key + suffix, name) for suffix in _HALVES)
         return Built(space, (first, second)) if first and second else None

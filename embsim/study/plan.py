@@ -13,7 +13,8 @@ from embsim.settings import Settings
 from embsim.storage.documents import fingerprint
 from embsim.storage.listing import File, list_files
 from embsim.storage.locations import Location
-from embsim.study.config import PairEntry, Study
+from embsim.study.comparisons import PairEntry
+from embsim.study.config import Study
 from embsim.study.schema import CorpusEntry
 
 _LISTINGS_AT_ONCE = 8
@@ -80,6 +81,7 @@ class PlannedPair:
     b: PlannedCorpus
     entry: PairEntry
     dictionary: Listing | None
+    dictionary_encoding: str | None
 
     @property
     def scoring_options(self) -> dict[str, object]:
@@ -88,9 +90,8 @@ class PlannedPair:
     @cached_property
     def key(self) -> str:
         sides = [(side.name, side.key) for side in (self.a, self.b)]
-        return fingerprint(
-            sides, self.dictionary and self.dictionary.versions, self.entry.reverse, self.scoring_options
-        )
+        dictionary = self.dictionary and (self.dictionary.versions, self.dictionary_encoding)
+        return fingerprint(sides, dictionary, self.entry.reverse, self.scoring_options)
 
     @property
     def method(self) -> str:
@@ -128,7 +129,13 @@ def make_plan(study: Study, day: date) -> Plan:
         corpora = dict(zip(needed, pool.map(lambda side: plan_corpus(*side), needed), strict=True))
     dictionaries = {path: Listing.of([locate(path)]) for path in {pair.dictionary for pair in study.pairs} if path}
     pairs = tuple(
-        PlannedPair(corpora[pair.a, 0], corpora[pair.b, pair.days_ago], pair, dictionaries.get(pair.dictionary or ""))
+        PlannedPair(
+            corpora[pair.a, 0],
+            corpora[pair.b, pair.days_ago],
+            pair,
+            dictionaries.get(pair.dictionary or ""),
+            study.dictionary_encoding,
+        )
         for pair in study.pairs
     )
     return Plan(study, day, {corpus.name: corpus for corpus in corpora.values()}, pairs)

@@ -1,6 +1,5 @@
 """One night's run of a study."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -9,12 +8,12 @@ from embsim import machine
 from embsim.api.compare import Unscored
 from embsim.errors import EmbsimError
 from embsim.progress import log, stage
-from embsim.results import Result, plain
+from embsim.results import Result
 from embsim.storage.locations import Location, without_secrets
-from embsim.study.alerts import Alert, alerts_for
+from embsim.study.alerts import Alert
 from embsim.study.cache import Cache
-from embsim.study.history import History
 from embsim.study.plan import Plan, PlannedCorpus, PlannedPair
+from embsim.study.recording import record
 from embsim.study.work import Prepared, Work, reshuffles_key
 from embsim.threads import thread_pool
 
@@ -63,7 +62,7 @@ def run_study(plan: Plan, master: str | None = None) -> StudyRun:
     with stage(f"Scoring {len(plan.pairs)} pairs"):
         results = list(zip(plan.pairs, _attempt_all(score, plan.pairs, min(machine.cores(), 4)), strict=True))
     scored = [(pair, result) for pair, result in results if isinstance(result, dict)]
-    alerts, history = _record(plan, scored)
+    alerts, history = record(plan, scored)
     warnings = [
         *(f"{name}: a day is missing. {why}" for name in ready for why in plan.corpora[name].listing.missing),
         *(warning for each in ready.values() for warning in each.summary["warnings"]),
@@ -117,31 +116,3 @@ def _attempt_all(work: Callable[[T], U], items: Sequence[T], at_once: int) -> li
 
     with thread_pool(at_once) as pool:
         return list(pool.map(attempt, items))
-
-
-def _record(
-    plan: Plan, scored: Sequence[tuple[PlannedPair, dict[str, Any]]]
-) -> tuple[list[Alert], list[dict[str, Any]]]:
-    """Today's alerts, and the recent history of the study's pairs with today's rows added."""
-    history = History(plan.study.store, plan.study.name)
-    planned = {(pair.a.name, pair.b.name) for pair in plan.pairs}
-    stored = [row for row in history.up_to(plan.date) if (row["a"], row["b"]) in planned]
-    past = [row for row in stored if row["date"] < plan.date]
-    earlier = defaultdict(list)
-    for row in past:
-        earlier[row["a"], row["b"], row["method"]].append(row["heldout"])
-
-    # A pair that fails on a rerun keeps the row it had.
-    today = {(row["a"], row["b"]): row for row in stored if row["date"] == plan.date}
-    alerts = []
-    for pair, result in scored:
-        a, b, method = pair.a.name, pair.b.name, pair.method
-        fired = alerts_for(a, b, result["heldout"], earlier[a, b, method], pair.entry.options)
-        today[a, b] = history.row(plan.date, result, method, " ".join(alert.message for alert in fired) or None)
-        alerts += fired
-    if today:
-        history.write(plan.date, today.values())
-    shown = ("a", "b", "heldout", "heldout_low", "heldout_high", "alert")
-    return alerts, [
-        {"date": str(row["date"])} | plain({key: row[key] for key in shown}) for row in (*past, *today.values())
-    ]

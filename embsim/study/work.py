@@ -54,7 +54,7 @@ class Work:
         if cached := self._cache.load_pair(pair.key):
             return cached
         options = pair.entry.options
-        lexicon = self._lexicon(pair.dictionary) if pair.dictionary else None
+        lexicon = self._lexicon(pair.dictionary, pair.dictionary_encoding) if pair.dictionary else None
         lexicon = lexicon.reversed() if lexicon and pair.entry.reverse else lexicon
         em = options.em if lexicon and options.clean_dictionary else None
         sides = [self._side(side, options.relative) for side in (pair.a, pair.b)]
@@ -98,6 +98,6 @@ def reshuffles_key(pair: PlannedPair) -> str:
     return fingerprint(pair.a.key, pair.b.key)
 
 
-def _read_lexicon(listing: Listing) -> Lexicon:
+def _read_lexicon(listing: Listing, encoding: str | None) -> Lexicon:
     listing.require_files()
-    return read_dictionary(listing.locations[0])
+    return read_dictionary(listing.locations[0], encoding)

@@ -110,6 +110,25 @@ def standalone_cluster(folder):
 
 
 @contextmanager
+def connect_server(folder):
+    """Yields its URL."""
+    port = free_port()
+    settings = {
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": port,
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.sql.shuffle.partitions": 2,
+        "spark.ui.enabled": "false",
+    }
+    command = [SPARK_HOME / "bin/spark-submit", "--master", "local[2]"]
+    command += [word for name, value in settings.items() for word in ("--conf", f"{name}={value}")]
+    command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
+    with running(command, folder / "connect.log", {**LOOPBACK, "PYSPARK_PYTHON": sys.executable}, cwd=folder):
+        wait_for(lambda: listening(port), "Spark Connect")
+        yield f"sc://127.0.0.1:{port}"
+
+
+@contextmanager
 def hadoop_cluster(jars, folder):
     """Yields the folder of its client configuration."""
     opens = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "net")]

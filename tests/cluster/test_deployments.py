@@ -10,7 +10,7 @@ import pytest
 from embsim.storage.listing import list_files
 from embsim.storage.locations import Location
 from tests.cluster.conftest import DATE, scores, upload_corpora, write_study
-from tests.cluster.services import LOOPBACK, ROOT, SPARK_HOME
+from tests.cluster.services import LOOPBACK, ROOT, SPARK_HOME, connect_server
 
 QUICK = "-XX:TieredStopAtLevel=1"
 SMALL_CLUSTER = {
@@ -46,6 +46,14 @@ def test_on_a_laptop_with_s3(cli, s3, expected, tmp_path, scheme):
     assert cli("run", study, "--date", DATE, "--json").json["built"] == []
     assert len(cli("prune", study, "--older-than", 0, "--json").json["entries"]) == 6
     assert Location(f"s3://bucket/laptop-{scheme}/spaces").children() == []
+
+
+def test_through_spark_connect(s3, expected, tmp_path):
+    arguments = "run", write_study(tmp_path, "s3://bucket", "connect"), "--date", DATE, "--json"
+    with connect_server(tmp_path) as url:
+        done = subprocess.run([sys.executable, "-m", "embsim", *arguments, "--master", url], capture_output=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert scores(json.loads(done.stdout)) == expected
 
 
 def test_on_standalone_with_s3_and_credentials_from_spark_settings(s3, standalone, expected, tmp_path):

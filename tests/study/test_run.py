@@ -2,13 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
 
 import embsim
 from embsim.study import work
-from tests.samples import SMALL, random_space, topical_lines, write_lines
+from tests.samples import SMALL, correlated_spaces, random_space, topical_lines, write_lines
 
 pytestmark = pytest.mark.usefixtures("spark")
 STUDY = """
@@ -87,6 +88,38 @@ def test_history_alerts_and_pruning(run, cli, spark, tmp_path):
     assert set((tmp_path / "store").rglob("*")) == before
     cli("prune", tmp_path / "study.yaml")
     assert actions(run("--dry-run")) == {"news": "reuse", "daily": "build", "vectors": "reuse"}
+
+
+def test_a_pair_that_leaves_the_study_keeps_its_history(run, tmp_path):
+    run()
+    (tmp_path / "study.yaml").write_text(STUDY.replace('b: "*"', "b: daily"))
+    assert [row["b"] for row in run().json["history"]] == ["daily"]
+    assert pq.read_table(tmp_path / "store/history")["b"].to_pylist() == ["daily", "vectors"]
+
+
+def test_a_corpus_too_small_to_halve_is_built_once(run, tmp_path):
+    (tmp_path / "study.yaml").write_text(
+        STUDY.replace("news.txt", "{path: news.txt, min_count: 1}").replace('b: "*"', 'b: "*", relative: true')
+    )
+    write_lines(tmp_path / "news.txt", [" ".join(topical_lines(800))])
+    assert any("No relative score" in warning for warning in run().json["warnings"])
+    assert run().json["built"] == []
+
+
+def test_dictionaries_are_read_in_the_studys_encoding(cli, tmp_path):
+    a, b = correlated_spaces(200, [0.9, 0.5])
+    embsim.embed(a, tmp_path / "a")
+    embsim.embed(replace(b, words=tuple(f"é{word}" for word in b.words)), tmp_path / "b")
+    (tmp_path / "en-fr.txt").write_text("".join(f"{word} é{word}\n" for word in a.words), "cp1252")
+    study = {
+        "store": "store",
+        "settings": {"encoding": "cp1252"},
+        "corpora": {"a": {"path": "a", "language": "en"}, "b": {"path": "b", "language": "fr"}},
+        "dictionaries": {"en-fr": "en-fr.txt"},
+        "comparisons": [{"a": "a", "b": "b"}],
+    }
+    (tmp_path / "study.yaml").write_text(json.dumps(study))
+    assert cli("run", tmp_path / "study.yaml", "--json").json["pairs"][0]["shared"] == 200
 
 
 def test_one_bad_corpus_does_not_stop_the_rest(run):
