@@ -1,5 +1,6 @@
 """Array types, and the helpers that every packed structure needs."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,32 @@ Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 
+@dataclass(frozen=True, eq=False)
+class Narrowed:
+    """Non-negative integers that are pickled in a narrow type, with the few that overflow it listed apart.
+
+    They are unpickled as the array they were.
+    """
+
+    values: Ints
+    narrow: type[np.unsignedinteger[Any]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        places = np.flatnonzero(self.values > np.iinfo(self.narrow).max).astype(np.min_scalar_type(len(self.values)))
+        return _widened, (self.values.astype(self.narrow), places, self.values[places])
+
+
+def _widened(narrow: Ints, places: Ints, large: Ints) -> Ints:
+    values = narrow.astype(large.dtype)
+    values[places] = large
+    return values
+
+
 def offsets_of(lengths: Ints) -> Ints:
     """Where each segment starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
-
-
-def narrowed(values: Ints) -> Ints:
-    """Non-negative integers in the smallest type that holds them, for the trip through Spark."""
-    return values.astype(np.min_scalar_type(values.max(initial=0)), copy=False)
 
 
 def unit_rows(vectors: Floats) -> Floats:

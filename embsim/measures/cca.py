@@ -67,11 +67,6 @@ class Cca:
     correlations: Floats
     x_directions: Floats
     y_directions: Floats
-    x_mean: Floats
-    y_mean: Floats
-
-    def project(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        return (x - self.x_mean) @ self.x_directions, (y - self.y_mean) @ self.y_directions
 
 
 def fit_cca(moments: Moments) -> Cca:
@@ -79,5 +74,4 @@ def fit_cca(moments: Moments) -> Cca:
     xx, xy, yy = moments.covariances()
     x_white, y_white = whitener(xx), whitener(yy)
     left, correlations, right = np.linalg.svd(x_white.T @ xy @ y_white, full_matrices=False)
-    x_mean, y_mean = np.split(moments.mean, [moments.x_dim])
-    return Cca(np.minimum(correlations, 1), x_white @ left, y_white @ right.T, x_mean, y_mean)
+    return Cca(np.minimum(correlations, 1), x_white @ left, y_white @ right.T)

@@ -1,12 +1,12 @@
 """Window counts. The matrix is symmetric, so only its lower triangle is kept, in blocks of rows."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from embsim.arrays import Floats, Ints, narrowed
+from embsim.arrays import Floats, Ints
 from embsim.compiled import kernel
 from embsim.spaces.sparse import SparseRows, stack
 
@@ -25,12 +25,6 @@ class CountBlock:
     def rows(self, start: int, stop: int) -> "CountBlock":
         return CountBlock(self.first_row + start, self.counts.rows(start, stop), self.occurrences[start:stop])
 
-    def packed(self) -> "CountBlock":
-        return CountBlock(self.first_row, self.counts.packed(), narrowed(self.occurrences))
-
-    def unpacked(self) -> "CountBlock":
-        return replace(self, counts=_stacked([self]), occurrences=self.occurrences.astype(np.int64))
-
     def margins(self) -> Ints:
         """What these rows add to the whole matrix's row sums, which are its column sums too."""
         return _margins(*self.counts.arrays, self.first_row)
@@ -39,16 +33,18 @@ class CountBlock:
 def add(parts: Sequence[CountBlock]) -> CountBlock:
     """The sum of blocks that cover the same rows, columns sorted."""
     first = parts[0]
-    stacked = stack([part.counts for part in parts], _count_type(sum(map(_largest, parts))))
+    largest = sum(int(part.counts.values.max(initial=0)) for part in parts)
+    stacked = stack([part.counts for part in parts], np.uint32 if largest < 2**32 else np.int64)
     total = SparseRows.allocate(len(first.counts), stacked.cells, stacked.values.dtype)
     _add(*stacked.arrays, first.first_row, *total.arrays)
-    return CountBlock(first.first_row, total.trimmed(), np.sum([part.occurrences for part in parts], 0, np.int64))
+    return CountBlock(first.first_row, total.trimmed(), np.sum([part.occurrences for part in parts], axis=0))
 
 
 def assemble(blocks: Iterable[CountBlock]) -> CountBlock:
     """The whole triangle from its blocks."""
     ordered = sorted(blocks, key=lambda block: block.first_row)
-    return CountBlock(0, _stacked(ordered), np.concatenate([block.occurrences for block in ordered], dtype=np.int64))
+    counts = stack([block.counts for block in ordered])
+    return CountBlock(0, counts, np.concatenate([block.occurrences for block in ordered]))
 
 
 def expected_cells(word_counts: Floats, tokens: float, window: int) -> Floats:
@@ -61,18 +57,6 @@ def expected_cells(word_counts: Floats, tokens: float, window: int) -> Floats:
     width = np.arange(1, len(word_counts) + 1)
     certain = np.minimum(np.searchsorted(-word_counts, -1 / rate), width)
     return certain + rate * (running[width] - running[certain])
-
-
-def _stacked(blocks: Sequence[CountBlock]) -> SparseRows:
-    return stack([block.counts for block in blocks], _count_type(max(map(_largest, blocks))))
-
-
-def _largest(block: CountBlock) -> int:
-    return int(block.counts.values.max(initial=0))
-
-
-def _count_type(largest: int) -> type:
-    return np.uint32 if largest < 2**32 else np.int64
 
 
 @kernel

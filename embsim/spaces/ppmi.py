@@ -1,7 +1,7 @@
 """Positive pointwise mutual information, computed on the triangle and then unfolded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,9 +23,6 @@ class PpmiBlock:
     nonzero_counts: int
     total_count: int
 
-    def packed(self) -> "PpmiBlock":
-        return replace(self, folded=self.folded.packed())
-
 
 def weigh(block: CountBlock, margins: Ints, smoothing: float, shift: float) -> PpmiBlock:
     """PPMI for some rows of the triangle, given the margins of the whole matrix."""
@@ -42,19 +39,14 @@ def weigh(block: CountBlock, margins: Ints, smoothing: float, shift: float) -> P
 
 def unfold(blocks: Sequence[PpmiBlock]) -> SparseRows:
     """The square PPMI matrix from blocks that together cover its triangle."""
-    parts = [
-        (block.folded.offsets, block.folded.columns, block.folded.values, block.first_row)
-        for block in sorted(blocks, key=lambda block: block.first_row)
-    ]
     lengths = np.zeros(sum(len(block.folded) for block in blocks), np.int64)
-    for offsets, columns, values, first_row in parts:
-        _measure_rows(offsets, columns.astype(np.uint32, copy=False), values, first_row, lengths)
+    for block in blocks:
+        _measure_rows(*block.folded.arrays, block.first_row, lengths)
     bounds = offsets_of(lengths)
     matrix = SparseRows(bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.float32))
     cursor = bounds[:-1].copy()
-    for offsets, columns, values, first_row in parts:
-        wide = columns.astype(np.uint32, copy=False)
-        _fill_rows(offsets, wide, values, first_row, cursor, matrix.columns, matrix.values)
+    for block in sorted(blocks, key=lambda block: block.first_row):
+        _fill_rows(*block.folded.arrays, block.first_row, cursor, matrix.columns, matrix.values)
     return matrix
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from embsim.arrays import Ints, narrowed, offsets_of
+from embsim.arrays import Ints, Narrowed, offsets_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,10 @@ class SparseRows:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = self.values if self.values.dtype.kind == "f" else Narrowed(self.values, np.uint8)
+        return SparseRows, (self.offsets, Narrowed(self.columns, np.uint16), values)
 
     @property
     def cells(self) -> int:
@@ -42,21 +46,17 @@ class SparseRows:
         cells = slice(self.offsets[start], self.offsets[stop])
         return SparseRows(self.offsets[start : stop + 1] - cells.start, self.columns[cells], self.values[cells])
 
-    def packed(self) -> "SparseRows":
-        values = self.values if self.values.dtype.kind == "f" else narrowed(self.values)
-        return SparseRows(self.offsets, narrowed(self.columns), values)
-
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_array
 
         return csr_array((self.values, self.columns, self.offsets), shape=(len(self), len(self)))
 
 
-def stack(blocks: Sequence[SparseRows], dtype: type) -> SparseRows:
-    """Blocks one below the other, in the types that the kernels are compiled for."""
+def stack(blocks: Sequence[SparseRows], dtype: type | None = None) -> SparseRows:
+    """Blocks one below the other."""
     return SparseRows(
         offsets_of(np.concatenate([np.diff(block.offsets) for block in blocks])),
-        np.concatenate([block.columns for block in blocks], dtype=np.uint32, casting="unsafe"),
+        np.concatenate([block.columns for block in blocks]),
         np.concatenate([block.values for block in blocks], dtype=dtype, casting="unsafe"),
     )
 

@@ -24,9 +24,8 @@ def count_windows(lines: Lines, renumbering: Ints, size: int, window: int, drop_
     `renumbering` gives each of the block's words its row, or `size` if it is rare.
     """
     tokens = np.full(len(lines.ids) + (len(lines) + 1) * window, size, np.uint32)
-    ids = lines.ids.astype(np.int32, copy=False)
     rows, occurrences = renumbering.astype(np.uint32), np.zeros(size + 1, np.int64)
-    tokens = tokens[: _lay_out(ids, lines.offsets, rows, window, drop_rare, tokens, occurrences)]
+    tokens = tokens[: _lay_out(lines.ids, lines.offsets, rows, window, drop_rare, tokens, occurrences)]
 
     common = min(size, COMMON_WORDS)
     table = np.zeros((common + 1, common + 1), np.uint32)

@@ -107,7 +107,7 @@ def _cleaned(lines: Blocks[Lines], settings: Settings, partitions: int) -> Abstr
 
     def merge(pieces: list[Lines]) -> Lines:
         block = concatenate(pieces)
-        return (block.with_distinct_keys() if settings.keep_duplicates else block.distinct()).packed()
+        return block.with_distinct_keys() if settings.keep_duplicates else block.distinct()
 
     return lines.flat_map(scatter).shuffle(partitions).reduce_partitions(merge).cached()
 

@@ -45,7 +45,7 @@ class RowPlan:
         return len(self.bounds) - 1
 
     def scatter(self, triangle: CountBlock) -> Iterator[tuple[int, CountBlock]]:
-        return enumerate(triangle.rows(start, stop).packed() for start, stop in pairwise(self.bounds))
+        return enumerate(triangle.rows(start, stop) for start, stop in pairwise(self.bounds))
 
 
 def sum_blocks(parts: Iterable[tuple[Key, CountBlock]]) -> Iterator[tuple[Key, CountBlock]]:
@@ -54,11 +54,11 @@ def sum_blocks(parts: Iterable[tuple[Key, CountBlock]]) -> Iterator[tuple[Key, C
     for key, part in parts:
         group = waiting.setdefault((key, part.first_row), [])
         if sum(each.counts.cells for each in group[1:]) > _CELLS_BEFORE_SUMMING:
-            group[:] = [add(group).packed()]
+            group[:] = [add(group)]
         group.append(part)
     while waiting:
         (key, _), group = waiting.popitem()
-        yield key, add(group).packed()
+        yield key, add(group)
 
 
 def count_blocks(corpus: Corpus, vocabulary: WordCounts, plan: RowPlan) -> Blocks[CountBlock]:

@@ -58,7 +58,6 @@ class Reshuffler:
         size, row_blocks, window = len(self.vocabulary), self.plan.blocks, self.settings.window
 
         def count_sides(block: PooledLines) -> Iterator[tuple[int, Tagged]]:
-            block = replace(block, lines=block.lines.unpacked())
             pooled_ids = self.vocabulary.ids_of(block.lines.words)
             for slot, ((sample, side), rows) in enumerate(zip(jobs, kept, strict=True)):
                 lines = _side(block, sample, side)

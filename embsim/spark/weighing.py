@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from embsim.arrays import narrowed
 from embsim.spaces.ppmi import PpmiBlock, weigh
 from embsim.spark.corpus import Corpus
 from embsim.spark.counting import RowPlan, count_blocks
@@ -15,12 +14,12 @@ def collect_ppmi(corpus: Corpus, vocabulary: WordCounts) -> list[PpmiBlock]:
     room.require(0)
     smoothing, shift = corpus.settings.smoothing, corpus.settings.shift
     with count_blocks(corpus, vocabulary, RowPlan.of(corpus, vocabulary)).cached() as counts:
-        measured = counts.map(lambda block: (block.counts.cells, narrowed(block.unpacked().margins()))).collect()
+        measured = counts.map(lambda block: (block.counts.cells, block.margins())).collect()
         cells, margins = sum(cells for cells, _ in measured), np.zeros(len(vocabulary), np.int64)
         for _, part in measured:
-            margins[: len(part)] += part.astype(np.int64)
+            margins[: len(part)] += part
 
-        weighed = counts.map(lambda block: weigh(block.unpacked(), margins, smoothing, shift).packed())
+        weighed = counts.map(lambda block: weigh(block, margins, smoothing, shift))
         if not room.holds(cells):  # PPMI keeps only some of the cells, which may yet fit
             room.require(sum(weighed.map(lambda block: block.folded.cells).collect()))
         return fetch(weighed, cells)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.arrays import Hashes, Ints, Mask, narrowed, offsets_of
+from embsim.arrays import Hashes, Ints, Mask, Narrowed, offsets_of
 from embsim.compiled import kernel
 from embsim.text.accounting import Accounting
 from embsim.text.hashing import bucket_of, scramble
@@ -18,7 +18,7 @@ from embsim.text.hashing import bucket_of, scramble
 @dataclass(frozen=True, eq=False)
 class Lines:
     words: pa.Array
-    """This block's own dictionary; `ids` point into it."""
+    """This block's own dictionary; `ids`, of 32 bits, point into it."""
     ids: Ints
     lengths: Ints
     keys: Hashes
@@ -34,6 +34,10 @@ class Lines:
         for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True):
             yield words[self.ids[start:stop]].tolist()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        ids, lengths = Narrowed(self.ids, np.uint16), Narrowed(self.lengths, np.uint8)
+        return Lines, (self.words, ids, lengths, self.keys, self.documents, self.accounting)
+
     @cached_property
     def offsets(self) -> Ints:
         return offsets_of(self.lengths)
@@ -46,23 +50,17 @@ class Lines:
     def take(self, picks: Ints | Mask) -> "Lines":
         rows = np.arange(len(self))[picks]
         lengths = self.lengths[rows]
-        ids = gather(self.ids.astype(np.int32, copy=False), self.offsets, rows, int(lengths.sum()))
+        ids = gather(self.ids, self.offsets, rows, int(lengths.sum()))
         documents = None if self.documents is None else self.documents[rows]
         return Lines(self.words, ids, lengths, self.keys[rows], documents, self.accounting)
 
     def noting(self, **counts: Any) -> "Lines":
         return replace(self, accounting=self.accounting + Accounting(**counts))
 
-    def packed(self) -> "Lines":
-        """As small as it gets: unused words gone, integers narrowed."""
-        ids, used = self.ids.astype(np.int32, copy=False), np.zeros(len(self.words), bool)
-        _mark(ids, used)
-        renumbering = np.maximum(np.cumsum(used, dtype=np.int32) - 1, 0)
-        narrow = _look_up(renumbering, ids).astype(np.min_scalar_type(renumbering.max(initial=0)))
-        return replace(self, words=self.words.filter(used), ids=narrow, lengths=narrowed(self.lengths))
-
-    def unpacked(self) -> "Lines":
-        return replace(self, ids=self.ids.astype(np.int32, copy=False))
+    def without_unused_words(self) -> "Lines":
+        used = np.zeros(len(self.words), bool)
+        _mark(self.ids, used)
+        return replace(self, words=self.words.filter(used), ids=_look_up(np.cumsum(used, dtype=np.int32) - 1, self.ids))
 
     def distinct(self) -> "Lines":
         """In the order of their keys, which is as good as shuffled."""
@@ -81,9 +79,8 @@ class Lines:
         homes = bucket_of(self.keys, buckets)
         order = np.argsort(homes, kind="stable")
         bounds = offsets_of(np.bincount(homes, minlength=buckets))
-        wide = self.unpacked()
         for bucket in range(buckets):
-            part = wide.take(order[bounds[bucket] : bounds[bucket + 1]]).packed()
+            part = self.take(order[bounds[bucket] : bounds[bucket + 1]]).without_unused_words()
             if bucket == 0:
                 yield bucket, part
             elif len(part):
@@ -108,9 +105,7 @@ def concatenate(blocks: Sequence[Lines]) -> Lines:
     by_document = any(block.documents is not None for block in blocks)
     return Lines(
         words=merged.dictionary,
-        ids=np.concatenate(
-            [_look_up(new, block.unpacked().ids) for new, block in zip(renumbering, blocks, strict=True)]
-        ),
+        ids=np.concatenate([_look_up(new, block.ids) for new, block in zip(renumbering, blocks, strict=True)]),
         lengths=np.concatenate([block.lengths for block in blocks]),
         keys=np.concatenate([block.keys for block in blocks]),
         documents=np.concatenate([block.units for block in blocks]) if by_document else None,

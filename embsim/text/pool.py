@@ -20,7 +20,7 @@ class PooledLines:
     @classmethod
     def of(cls, parts: list[tuple[bool, Lines]], keep_duplicates: bool) -> "PooledLines":
         """`parts` say whether they come from the first corpus, and hold all copies of the lines they hold."""
-        lines = concatenate([part for _, part in parts]).packed()
+        lines = concatenate([part for _, part in parts])
         from_first = np.repeat([first for first, _ in parts], [len(part) for _, part in parts])
         common = np.intersect1d(lines.keys[from_first], lines.keys[~from_first])
         pinned = np.zeros(len(lines), bool) if keep_duplicates else np.isin(lines.keys, common)

@@ -12,7 +12,7 @@ def test_correlations_equal_scipys_principal_angles(rows, x_dim, y_dim):
     y = x @ rng.standard_normal((x_dim, y_dim)) + 2 * rng.standard_normal((rows, y_dim))
     fit = fit_cca(Moments.of(x, y))
     np.testing.assert_allclose(fit.correlations, oracles.canonical_correlations(x, y), atol=1e-9)
-    u, v = fit.project(x, y)
+    u, v = (x - x.mean(axis=0)) @ fit.x_directions, (y - y.mean(axis=0)) @ fit.y_directions
     np.testing.assert_allclose((u * v).mean(axis=0), fit.correlations, atol=1e-9)
 
 

@@ -39,7 +39,8 @@ def test_heldout_equals_refitting_on_the_rows_themselves():
     cells, scores = deal(500, 3), []
     for held in folds():
         test = np.isin(cells, held)
-        u, v = fit_cca(Moments.of(pairing.x[~test], pairing.y[~test])).project(pairing.x[test], pairing.y[test])
+        fit = fit_cca(Moments.of(pairing.x[~test], pairing.y[~test]))
+        u, v = pairing.x[test] @ fit.x_directions, pairing.y[test] @ fit.y_directions
         scores += [np.corrcoef(u[:, k], v[:, k])[0, 1] for k in range(6)]
     assert heldout(pairing, 3).score == pytest.approx(np.mean(scores), abs=1e-9)
 

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -23,7 +25,7 @@ def count(lines, parts, min_count, window, drop_rare):
     ]
     tokenised = oracles.clean(lines, keep_duplicates=True)
     expected = oracles.window_counts(tokenised, oracles.vocabulary(tokenised, min_count), window, drop_rare)
-    return add([triangle.packed() for triangle in triangles]), expected
+    return add(pickle.loads(pickle.dumps(triangles))), expected
 
 
 @given(LINES, st.sampled_from([1, 2, 7]), st.integers(1, 5), st.integers(1, 6), st.booleans(), st.integers(1, 12))
@@ -51,7 +53,7 @@ def test_ppmi_equals_the_formula(lines, smoothing, shift, cut):
     assume(counts.sum())
     cut, sums = min(cut, triangle.stop_row), triangle.margins()
     ranges = (cut, triangle.stop_row), (0, cut)
-    blocks = [weigh(triangle.rows(start, stop), sums, smoothing, shift).packed() for start, stop in ranges]
+    blocks = [weigh(triangle.rows(start, stop), sums, smoothing, shift) for start, stop in ranges]
     np.testing.assert_allclose(unfold(blocks).to_scipy().toarray(), oracles.ppmi(counts, smoothing, shift), atol=1e-6)
     lower, upper = (triangle.rows(*rows).margins() for rows in ranges)
     np.testing.assert_array_equal(lower + np.pad(upper, (0, len(sums) - cut)), counts.sum(axis=1))
@@ -60,5 +62,5 @@ def test_ppmi_equals_the_formula(lines, smoothing, shift, cut):
 
 
 def test_sums_beyond_32_bits_are_exact():
-    part = CountBlock(0, SparseRows(np.array([0, 1]), np.uint8([0]), np.uint32([2**32 - 1])), np.uint8([1]))
-    assert assemble([add([part, part]).packed()]).margins().tolist() == [2**33 - 2]
+    part = CountBlock(0, SparseRows(np.array([0, 1]), np.uint32([0]), np.uint32([2**32 - 1])), np.array([1]))
+    assert assemble([pickle.loads(pickle.dumps(add([part, part])))]).margins().tolist() == [2**33 - 2]
