@@ -1,6 +1,7 @@
 """The cost of one more reshuffle against the baseline recipe's, on corpora A and B or on generated text."""
 
 import re
+from functools import partial
 
 import click
 
@@ -22,8 +23,8 @@ def reshuffling_seconds(run: Run) -> float:
 def main(corpora: tuple[str, ...], tokens: int, permutations: int) -> None:
     with scratch_folder() as folder:
         sides = corpora or [generate(folder / f"{side}.txt", tokens, side, side) for side in (0, 1)]
-        few, many = (run_embsim("test", *sides, "--permutations", _FEW + more) for more in (0, permutations))
-        baseline = run_module("benchmarks.baseline", *sides)
+        test = partial(run_embsim, "test", *sides, "--permutations")
+        few, baseline, many = test(_FEW), run_module("benchmarks.baseline", *sides), test(_FEW + permutations)
     seconds = (reshuffling_seconds(many) - reshuffling_seconds(few)) / permutations
     report("one more reshuffle against the baseline recipe", seconds, baseline.result["seconds"], target=35)
     print(f"{_FEW + permutations} reshuffles: {many.seconds:.0f} s for the whole test, peak {many.peak_gb:.1f} GB")

@@ -34,12 +34,8 @@ def main(tokens: int) -> None:
         ratio = large.result["spark_seconds"] / small.result["spark_seconds"]
         print(f"ten times the text: the Spark stages take {ratio:.2f} times as long (target 11)", flush=True)
 
-        def seconds(*options: object) -> float:
-            return stages(folder / "text/[01].txt", "--executors", *options).result["spark_seconds"]
-
-        one, two, loose = seconds(1, "--pinned"), seconds(2, "--pinned"), seconds(1)
+        one, two = (stages(folder / "text", "--executors", count).result["spark_seconds"] for count in (1, 2))
         report("two one-core executors against one", two, one, target=1.7)
-        print(f"against one that may stray onto the idle core, {loose:.2f} s: {loose / two:.2f} times")
 
 
 if __name__ == "__main__":

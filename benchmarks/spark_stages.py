@@ -2,12 +2,10 @@
 
 import json
 import logging
-import os
 import time
 from statistics import fmean
 
 import click
-import psutil
 from pyspark import SparkContext
 
 import embsim
@@ -41,15 +39,10 @@ def shuffles(context: SparkContext) -> list[list[int]]:
     return list(filter(any, read))
 
 
-def start_executors(count: int, pinned: bool) -> SparkContext:
+def start_executors(count: int) -> SparkContext:
     context = get_cluster(f"local-cluster[{count},1,1024]")
     while context._jsc.sc().getExecutorMemoryStatus().size() <= count:  # the driver is listed too
         time.sleep(0.2)
-    family = psutil.Process().children(recursive=True)
-    executors = [each for each in family if "ExecutorBackend" in " ".join(each.cmdline())]
-    for executor, core in zip(executors if pinned else (), sorted(os.sched_getaffinity(0)), strict=False):
-        for thread in executor.threads():  # its Python inherits this
-            os.sched_setaffinity(thread.id, {core})
     return context
 
 
@@ -57,9 +50,8 @@ def start_executors(count: int, pinned: bool) -> SparkContext:
 @click.argument("warm_up")
 @click.argument("corpus")
 @click.option("--executors", type=int, help="Of one core each, in processes of their own.")
-@click.option("--pinned", is_flag=True, help="Keep each executor's JVM and Python on that one core.")
-def main(warm_up: str, corpus: str, executors: int | None, pinned: bool) -> None:
-    context = start_executors(executors, pinned) if executors else get_cluster()
+def main(warm_up: str, corpus: str, executors: int | None) -> None:
+    context = start_executors(executors) if executors else get_cluster()
     embsim.embed(warm_up)
     earlier = len(shuffles(context))
     log.setLevel(logging.INFO)

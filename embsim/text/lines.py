@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask, Narrowed, offsets_of
-from embsim.compiled import kernel
+from embsim.compiled import kernel, prefetch
 from embsim.text.accounting import Accounting
 from embsim.text.hashing import bucket_of, scramble
 
@@ -118,7 +118,9 @@ def gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
     """The picked segments of `values`, end to end. Their lengths must sum to `total`."""
     gathered = np.empty(total, np.int32)
     filled = np.uint64(0)
-    for pick in picks:
+    for turn, pick in enumerate(picks):
+        prefetch(offsets, picks[min(turn + 16, len(picks) - 1)])
+        prefetch(values, offsets[picks[min(turn + 8, len(picks) - 1)]])
         for position in range(np.uint64(offsets[pick]), np.uint64(offsets[pick + 1])):
             gathered[filled] = values[position]
             filled += np.uint64(1)
