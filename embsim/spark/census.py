@@ -27,7 +27,7 @@ class Census:
 
 
 def take_census(lines: Blocks[Lines], partitions: int, settings: Settings) -> Census:
-    reducers = min(partitions, 64)
+    reducers = max(min(partitions, 64), partitions // 8)  # so none holds more than eight blocks' words
 
     def scatter(block: Lines) -> Iterator[tuple[int, Census]]:
         for reducer, words in WordCounts.of(block).scatter(reducers):
