@@ -34,9 +34,8 @@ class Sides:
     def hinted_by(self, pooled: CountBlock) -> "Sides":
         """Each side is a random part of the pool, so its subspace lies near the pool's."""
         rows, ppmi = self._weighed("the pool", pooled, None)
-        left, _ = truncated_svd(ppmi, self.settings.dim, threads=1)
         hint = np.zeros((len(self.vocabulary), WIDTH), np.float32)
-        hint[rows] = hint_from(left)
+        hint[rows] = hint_from(ppmi, *truncated_svd(ppmi, self.settings.dim, threads=1))
         return replace(self, hint=hint)
 
     def space(self, name: str, whole: CountBlock, without: CountBlock | None = None) -> Space:

@@ -1,5 +1,6 @@
 """Truncated SVD by block Lanczos on Mᵀ M, in single precision with full reorthogonalisation."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import reduce
@@ -14,6 +15,7 @@ from embsim.spaces.sparse import SparseRows
 
 TOLERANCE = 2e-3
 """The largest residual of a wanted eigenpair, relative to its eigenvalue."""
+_HINT_STRENGTH = 3
 _NOISE = 1e-4
 """Directions this much weaker than the strongest drown in single precision."""
 
@@ -30,10 +32,13 @@ def truncated_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | Non
     return left * np.where(left.sum(axis=0) < 0, -1, 1).astype(np.float32), values
 
 
-def hint_from(left: Floats) -> Floats:
-    """One block of random mixtures of singular vectors, each of about unit length."""
-    dim = left.shape[1]
-    return left @ np.random.default_rng(1).standard_normal((dim, WIDTH), np.float32) / dim**0.5
+def hint_from(matrix: SparseRows, left: Floats, values: Floats) -> Floats:
+    """The right singular vectors folded into one block, whose columns have about unit length."""
+    folds = math.ceil(len(values) / WIDTH)
+    padded = np.pad(
+        left / np.maximum(values, _NOISE * values[0]).astype(np.float32), ((0, 0), (0, folds * WIDTH - len(values)))
+    )
+    return matrix.to_scipy().T @ padded.reshape(len(left), folds, WIDTH).sum(axis=1) / folds**0.5
 
 
 def load_kernel(matrix: SparseRows) -> None:
@@ -58,9 +63,9 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None 
     basis = np.empty((most, size), np.float32)
     images = np.empty((most, size), np.float32)
     projected = np.zeros((most, most))
-    # Noise as strong as the hint, so that no direction starts much weaker than it would without one.
+    # The noise stays, so that a direction which the hint lacks is found all the same.
     noise = np.random.default_rng(0).standard_normal((size, WIDTH), np.float32)
-    block = np.linalg.qr(noise if hint is None else noise + hint * size**0.5)[0]
+    block = np.linalg.qr(noise if hint is None else noise + _HINT_STRENGTH * size**0.5 * hint)[0]
     slabs = [slice(size * part // threads, size * (part + 1) // threads) for part in range(threads)]
     next_check = 2 * dim
 

@@ -46,7 +46,8 @@ def test_lanczos_equals_svds(ppmi, dim, threads):
 @pytest.mark.parametrize("kept", [slice(0, 20), slice(5, 25), slice(40, 42)])
 def test_a_hint_changes_nothing_even_if_it_misleads(ppmi, kept):
     exact, exact_values, _ = np.linalg.svd(ppmi)
-    left, values = truncated_svd(rows_of(ppmi), 20, 1, hint_from(exact[:, kept].astype(np.float32)))
+    hint = hint_from(rows_of(ppmi), exact[:, kept].astype(np.float32), exact_values[kept])
+    left, values = truncated_svd(rows_of(ppmi), 20, 1, hint)
     np.testing.assert_allclose(values, exact_values[:20], rtol=1e-4)
     assert oracles.canonical_correlations(left, exact[:, :20]).mean() > 0.9999
 
