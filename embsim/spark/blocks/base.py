@@ -32,7 +32,7 @@ class Blocks(ABC, Generic[T]):
 
     @abstractmethod
     def cached(self) -> AbstractContextManager["Blocks[T]"]:
-        """On the executors' disks. The page cache is as quick as the heap, and cannot run out."""
+        """On the executors' disks, which leaves the heap to the blocks in transit."""
 
     @abstractmethod
     def collect(self) -> list[T]: ...
