@@ -12,7 +12,16 @@ import click
 def main(folder: Path | None) -> None:
     whole, sides = ([folder], sorted(folder.iterdir())) if folder else ([], [])
     arguments = {"embed": whole, "svd": whole, "permutation": sides, "selection_speed": whole}
-    for name in (*arguments, "small_jobs", "scaling", "drift_speed", "awkward_files", "vector_files", "study"):
+    for name in (
+        *arguments,
+        "small_jobs",
+        "scaling",
+        "drift_speed",
+        "awkward_files",
+        "vector_files",
+        "matrices",
+        "study",
+    ):
         print(f"\n== {name}", flush=True)
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments.get(name, [])], check=True)
 

@@ -1,24 +1,10 @@
 """How alike are two corpora or embedding spaces, is the difference real, and which words make it?"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from embsim.errors import EmbsimError, InputError
 from embsim.version import __version__
-
-if TYPE_CHECKING:
-    from embsim.api.compare import Comparison, Ranking, compare, permutation_test, rank
-    from embsim.api.drift import Drift, drift
-    from embsim.api.embed import embed, export, load
-    from embsim.api.lmd import lmd_accuracy
-    from embsim.api.mapping import MappingFit, fit_joint_mappings, fit_mapping, load_mapping
-    from embsim.api.permutation_test import PermutationTest
-    from embsim.api.select import Selection, select
-    from embsim.mapping.mapping import Mapping
-    from embsim.measures.pair import Pair
-    from embsim.spaces.space import Space
-    from embsim.study.day import StudyRun
-    from embsim.study.run import run_study
 
 __all__ = [
     "Comparison",
@@ -33,6 +19,7 @@ __all__ = [
     "Selection",
     "Space",
     "StudyRun",
+    "Words",
     "__version__",
     "compare",
     "drift",
@@ -47,11 +34,15 @@ __all__ = [
     "rank",
     "run_study",
     "select",
+    "words",
 ]
 
 # Imported on first use, so that `--help` and Spark's workers load only what they need.
+# Editors and type checkers read __init__.pyi.
 _HOMES = {
-    "api.compare": ("Comparison", "Ranking", "compare", "permutation_test", "rank"),
+    "api.compare": ("Comparison", "compare", "permutation_test"),
+    "api.rank": ("Ranking", "rank"),
+    "api.words": ("Words", "words"),
     "api.drift": ("Drift", "drift"),
     "api.embed": ("embed", "export", "load"),
     "api.lmd": ("lmd_accuracy",),

@@ -14,7 +14,7 @@ from typing import Any
 from embsim.declaring import LARGEST, Option, Options, declared_in, flag, mistakes_in, option
 from embsim.errors import InputError
 
-VECTOR_FORMATS = ("word2vec", "word2vec-binary", "fasttext", "gensim")
+VECTOR_FORMATS = ("word2vec", "word2vec-binary", "fasttext", "gensim", "numpy", "vector-table")
 _TOKENIZERS = ("gensim", "whitespace", "unicode")
 
 
@@ -42,6 +42,8 @@ class FileOptions(Options):
         None, "Of text without a byte order mark, if it is not UTF-8.", metavar="NAME", shapes_scores=_never
     )
     max_vocab: int | None = option(None, "Keep at most this many words, commonest first.", limits=(2, LARGEST))
+    key_column: str | None = option(None, "Of a table of vectors, the column with the keys.", metavar="NAME")
+    vector_column: str | None = option(None, "Of a table of vectors, the column with those.", metavar="NAME")
     allow_pickle: bool = option(False, "Open gensim's own files, which can run any code.", shapes_scores=_never)
 
 
@@ -242,16 +244,25 @@ class CleaningOptions(NoiseAwareOptions):
 class ScoringOptions(CleaningOptions):
     relative: bool = option(False, "Add a score that barely depends on corpus size.")
     sample_words: int | None = option(None, "Score a random sample of this many shared words.")
+    noise: bool | None = option(
+        None, "Measure noise from each corpus's halves. Unless this says otherwise, commands do up to 12M tokens."
+    )
 
 
 @dataclass(frozen=True)
 class RankOptions(ScoringOptions):
+    group_by: str | None = option(None, "Take each group that this column names as a corpus.", metavar="COLUMN")
     equal_size: bool = option(False, "Sample every corpus down to the smallest one.")
 
 
 @dataclass(frozen=True)
 class CompareOptions(RankOptions):
     joint: bool = option(False, "Also fit one generalised CCA to all the inputs.")
+
+
+@dataclass(frozen=True)
+class WordsOptions(QuotingOptions):
+    top: int | None = option(None, "Give only this many of the words that moved most.")
 
 
 @dataclass(frozen=True)
@@ -333,7 +344,7 @@ def with_flags(message: str) -> str:
 
     def respelled(found: re.Match[str]) -> str:
         name, value = found.groups()
-        if name not in (*OPTIONS, "dictionary", "out", "date", "until"):
+        if name not in (*OPTIONS, "dictionary", "out", "date", "until", "keys", "words"):
             return found[0]
         return flag(name) if value in (None, "True") else flag(name) + " " + value.strip("'")
 

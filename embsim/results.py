@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from embsim.errors import with_codes
 
 if TYPE_CHECKING:
     from os import PathLike
+
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 OPTIONAL = {"json": "unless None"}
 """Marks a field that JSON holds only where it was asked for."""
@@ -30,8 +33,31 @@ class Result:
         """Write what `--out` writes, and give the path of the report."""
         return showing().save(self.command, self.to_dict(), folder, overwrite)
 
+    def to_pandas(self, table: str | None = None) -> "DataFrame":
+        """The main table, or another of those that `save` writes as CSV, by its name."""
+        return showing().as_frame(self.command, self.to_dict(), table)
+
+    def plot(self, chart: str | None = None) -> "Figure":
+        """The report's first chart, or another by its name."""
+        return showing().as_figure(self.command, self.to_dict(), chart)
+
     def _repr_html_(self) -> str:
-        return for_a_notebook(self.to_dict())
+        return showing().as_html(self.to_dict())
+
+
+Saved = TypeVar("Saved", bound=Result)
+
+
+def require_free(command: str, out: "str | PathLike[str] | None", settings: Mapping[str, Any]) -> None:
+    """Before the work starts."""
+    if out is not None:
+        showing().require_free(command, out, bool(settings.get("overwrite")))
+
+
+def saved(result: Saved, out: "str | PathLike[str] | None", settings: Mapping[str, Any]) -> Saved:
+    if out is not None:
+        result.save(out, overwrite=bool(settings.get("overwrite")))
+    return result
 
 
 def plain(value: Any) -> Any:
@@ -51,10 +77,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return value
-
-
-def for_a_notebook(content: Mapping[str, Any]) -> str:
-    return showing().as_html(content)
 
 
 def showing() -> Any:

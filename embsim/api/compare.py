@@ -1,4 +1,4 @@
-"""The public functions that evaluate pairs: comparing, ranking and testing."""
+"""The public functions that evaluate pairs: comparing and testing."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,19 +9,21 @@ from typing import Any
 
 from embsim.api.embeddings import Embedding, attempt_each, embed_all, embed_corpus, engine_of, succeeded
 from embsim.api.evaluation import Reshuffling, evaluate_pair
-from embsim.api.inputs import Source, resolve
+from embsim.api.inputs import Input, Source, in_groups, one_by_one, resolve
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
+from embsim.api.names import unique_names
 from embsim.api.permutation_test import PermutationTest, open_for_testing
+from embsim.api.vector_inputs import Keys
 from embsim.errors import Caution, InputError
 from embsim.measures.joint import Joint, joint_cca
 from embsim.measures.pair import Pair, matches_the_paper
-from embsim.measures.ranking import rank_candidates
 from embsim.measures.shared_vocabulary import matching_case, same_language
 from embsim.options import (
     CleaningOptions,
     CompareOptions,
     EngineOptions,
+    OutputOptions,
     PermutationOptions,
     RankOptions,
     ScoringOptions,
@@ -29,13 +31,11 @@ from embsim.options import (
     check,
 )
 from embsim.progress import stage
-from embsim.results import OPTIONAL, Result
+from embsim.results import OPTIONAL, Result, require_free, saved
 from embsim.spaces.sizing import TooFewWords, workable_options
 from embsim.spaces.space import Space
+from embsim.storage.saved.spaces import SAVED_SPACE, save_space
 from embsim.storage.stores.locations import Location, PathLike
-
-_UNEQUAL_SIZES = 2
-_OF_PAIRS = ("mostly-chance", "different-languages", "no-relative", "small-word-sample", "dictionary-unused")
 
 
 @dataclass(frozen=True)
@@ -58,99 +58,70 @@ class Comparison(Result):
     joint: Joint | None = field(default=None, metadata=OPTIONAL)
     engine: str = "local"
 
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> str:
+        try:
+            self.save_joint_spaces(folder, overwrite)
+        finally:
+            page = super().save(folder, overwrite=overwrite)
+        return page
 
-@dataclass(frozen=True)
-class Ranking(Comparison):
-    command = "rank"
-
-    ranked_by: str | None = None
-    """The key of the score that orders `pairs`. None if no order can be trusted."""
+    def save_joint_spaces(self, folder: PathLike, overwrite: bool) -> None:
+        for space in self.joint.spaces if self.joint else ():
+            SAVED_SPACE.require_free(home := Location.of(folder) / "joint" / space.name.replace("/", "_"), overwrite)
+            save_space(space, home)
 
 
-@accepts(CompareOptions, Settings, EngineOptions)
+@accepts(CompareOptions, Settings, EngineOptions, OutputOptions)
 def compare(
-    *inputs: Source, dictionary: Dictionary | None = None, clean_dictionary: bool | str = False, **settings: Any
+    *inputs: Source,
+    dictionary: Dictionary | None = None,
+    clean_dictionary: bool | str = False,
+    keys: Keys | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
 ) -> Comparison:
     """Score every pair of the inputs.
 
     Parameters
     ----------
-    *inputs : path, URL, Spark DataFrame, Space or KeyedVectors
-        Two or more corpora or spaces.
+    *inputs : path, URL, table, list of texts, matrix, Space or KeyedVectors
+        Two or more corpora or spaces, or a dict that names them. With `group_by`, one table is enough.
     dictionary : path, or pairs of words, optional
         Pairs the words of two languages.
     clean_dictionary : bool, "hard" or "soft", default False
         Add the scores on the dictionary's pairs that fit, found by this kind of EM.
+    keys : path or list, or one for each input, optional
+        Names the rows of matrices, which are otherwise paired by their place.
+    out : path or URL, optional
+        A folder for the results and the report.
+
+    Examples
+    --------
+    >>> [pair] = embsim.compare("scipy-1.txt", "wikipedia.txt", min_count=10, dim=50).pairs
+    >>> pair.heldout < pair.one_domain / 2
+    True
     """
-    if len(inputs) < 2:
-        raise InputError("A comparison needs at least two inputs.")
-    settings |= _cleaning(clean_dictionary)
+    require_free("compare", out, settings)
+    settings |= cleaning_options(clean_dictionary)
     joint = CompareOptions.of(settings).joint
     if joint and dictionary is not None:
         raise InputError("`joint` pairs words by spelling. Across languages, map several sources into one target.")
-    result, found = _evaluate(inputs, list(combinations(range(len(inputs)), 2)), dictionary, settings)
-    _require_scores(result, found)
+    resolved = inputs_to_compare(inputs, keys, settings)
+    if len(resolved) < 2:
+        raise InputError("A comparison needs at least two inputs.")
+    result, found = compare_inputs(resolved, list(combinations(range(len(resolved)), 2)), dictionary, settings)
+    require_scores(result, found)
     spaces = [space for space in found if space]
-    if not joint:
-        return result
     try:
-        return replace(result, joint=joint_cca(matching_case(spaces)[0], Settings.of(settings).seed))
-    except InputError as error:
-        return replace(result, warnings=(*result.warnings, Caution("no-joint-space", str(error))))
-
-
-@accepts(RankOptions, Settings, EngineOptions)
-def rank(
-    target: Source,
-    *candidates: Source,
-    dictionary: Dictionary | None = None,
-    clean_dictionary: bool | str = False,
-    **settings: Any,
-) -> Ranking:
-    """Score each candidate against the target, best first: by `heldout`, or by word frequencies if text is scarce.
-
-    Parameters
-    ----------
-    target, *candidates : path, URL, Spark DataFrame, Space or KeyedVectors
-        The candidates may also come as one list.
-    dictionary, clean_dictionary
-        As for `compare`.
-    """
-    if len(candidates) == 1 and isinstance(candidates[0], list | tuple):
-        candidates = tuple(candidates[0])
-    if not candidates:
-        raise InputError("A ranking needs a target and at least one candidate.")
-    settings |= _cleaning(clean_dictionary)
-    wanted = [(0, number + 1) for number in range(len(candidates))]
-    result, (own, *others) = _evaluate((target, *candidates), wanted, dictionary, settings)
-    spaces = {space.name: space for space in others if space is not None}
-    if own is None or not (found := rank_candidates(own, spaces, result.pairs, dictionary is not None)).pairs:
-        _require_scores(replace(result, pairs=()), [own, *others])
-    assert own is not None
-    # What these say of cca and heldout would mislead, unless heldout is what decides.
-    unsaid = {"not-scored", *(each.code for each in found.warnings)}
-    unsaid |= {"mostly-chance"} if found.ranked_by != "heldout" else set()
-
-    def kept(warnings: Sequence[str]) -> tuple[str, ...]:
-        return tuple(each for each in warnings if getattr(each, "code", "") not in unsaid)
-
-    unscored = tuple(each for each in result.unscored if each.b not in {pair.b for pair in found.pairs})
-    of_inputs = (warning for space in (own, *spaces.values()) for warning in space.warnings)
-    warnings = (*found.warnings, *_once_each(kept([*of_inputs, *result.warnings])), *_not_scored(unscored))
-    pairs = tuple(replace(pair, warnings=kept(pair.warnings)) for pair in found.pairs)
-    inputs = tuple(space.summary() for space in (own, *spaces.values()))
-    result = replace(result, pairs=pairs, unscored=unscored, warnings=warnings, inputs=inputs)
-    sizes = [space.statistics.tokens for space in spaces.values() if space.statistics]
-    if sizes and max(sizes) > _UNEQUAL_SIZES * min(sizes) and found.ranked_by == "heldout":
-        note = (
-            f"The candidates hold from {min(sizes):,} to {max(sizes):,} tokens, and heldout grows with size. "
-            "`equal_size` or `relative` removes that."
+        result = replace(
+            result, joint=joint_cca(matching_case(spaces)[0], Settings.of(settings).seed) if joint else None
         )
-        result = replace(result, notes=(*result.notes, note))
-    return Ranking(**vars(result), ranked_by=found.ranked_by)
+    except InputError as error:
+        result = replace(result, warnings=(*result.warnings, Caution("no-joint-space", str(error))))
+    return saved(result, out, settings)
 
 
-@accepts(PermutationOptions, CleaningOptions, Settings, EngineOptions)
+@accepts(PermutationOptions, CleaningOptions, Settings, EngineOptions, OutputOptions)
 def permutation_test(
     a: Source,
     b: Source,
@@ -164,31 +135,35 @@ def permutation_test(
 
     Parameters
     ----------
-    a, b : path, URL or Spark DataFrame
+    a, b : path, URL, table or list of texts
         The corpora.
     dictionary : path, or pairs of words, optional
         Translate `b` word by word into the language of `a`.
     clean_dictionary : bool, "hard" or "soft", default True
         Translate only through the pairs that fit, found by this kind of EM.
     out : path or URL, optional
-        A folder that keeps finished reshuffles, so that a later run draws only new ones.
+        A folder for the report. It keeps finished reshuffles too, so that a later run draws only new ones.
+
+    Examples
+    --------
+    >>> embsim.permutation_test("scipy-1.txt", "wikipedia.txt", permutations=19, min_count=20, dim=10).different
+    True
     """
-    chosen, scoring = Settings.of(settings), ScoringOptions.of(settings | _cleaning(clean_dictionary))
+    chosen, scoring = Settings.of(settings), ScoringOptions.of(settings | cleaning_options(clean_dictionary))
     inputs, lexicon = resolve([a, b], chosen, EngineOptions.of(settings)), lexicon_from(dictionary, chosen)
     folder = None if out is None else Location.of(out)
-    if folder:
-        folder.require_writable()
+    require_free("test", out, settings)
     with open_for_testing(inputs) as corpora:
-        first, second = map(embed_corpus, corpora)
+        first, second = (embed_corpus(each, halves=None) for each in corpora)
         reshuffling = Reshuffling(PermutationOptions.of(settings), lambda: nullcontext(corpora), folder)
         evaluation = evaluate_pair(first, second, scoring, chosen.seed, lexicon, reshuffling)
     if evaluation.test_failure:
         raise evaluation.test_failure
     assert evaluation.test
-    return evaluation.test
+    return saved(evaluation.test, out, settings)
 
 
-def _cleaning(clean_dictionary: bool | str) -> dict[str, Any]:
+def cleaning_options(clean_dictionary: bool | str) -> dict[str, Any]:
     """In Python, the kind of EM may stand for True."""
     if not isinstance(clean_dictionary, str):
         return {"clean_dictionary": bool(clean_dictionary)}
@@ -196,22 +171,11 @@ def _cleaning(clean_dictionary: bool | str) -> dict[str, Any]:
     return {"clean_dictionary": True, "em": clean_dictionary}
 
 
-def _once_each(warnings: Sequence[str]) -> Iterator[str]:
-    """Of those that are said of one pair after another, the first."""
-    distinct = list(dict.fromkeys(warnings))
-    for warning in distinct:
-        alike = [each for each in distinct if getattr(each, "code", None) == getattr(warning, "code", "")]
-        if len(alike) < 2 or (code := getattr(warning, "code", "")) not in _OF_PAIRS:
-            yield warning
-        elif warning == alike[0]:
-            yield Caution(code, f"{warning} The same goes for {len(alike) - 1} more of the candidates.")
-
-
-def _not_scored(unscored: Sequence[Unscored]) -> Iterator[Caution]:
+def not_scored(unscored: Sequence[Unscored]) -> Iterator[Caution]:
     return (Caution("not-scored", f"Not scored: {why}") for why in dict.fromkeys(each.reason for each in unscored))
 
 
-def _require_scores(result: Comparison, spaces: Sequence[Space | None]) -> None:
+def require_scores(result: Comparison, spaces: Sequence[Space | None]) -> None:
     if result.pairs:
         return
     reasons = list(dict.fromkeys(each.reason for each in result.unscored))
@@ -224,16 +188,29 @@ def _require_scores(result: Comparison, spaces: Sequence[Space | None]) -> None:
     raise InputError("\n".join(reasons))
 
 
-def _evaluate(
-    sources: Sequence[Source], wanted: Sequence[tuple[int, int]], dictionary: Dictionary | None, values: dict[str, Any]
+def inputs_to_compare(
+    sources: Sequence[Source], keys: Keys | None, values: dict[str, Any], whole: int = 0
+) -> list[Input]:
+    """The first `whole` of them are not divided into groups."""
+    options = RankOptions.of(values)
+    inputs = resolve(one_by_one(sources), Settings.of(values), EngineOptions.of(values), options.equal_size, keys)
+    if not options.group_by:
+        return inputs
+    divided = [(each, group) for each in inputs[whole:] for group in in_groups(each, options.group_by)]
+    names = unique_names([[e.name] for e in inputs[:whole]] + [[each.name, group.name] for each, group in divided])
+    found = [*inputs[:whole], *(group for _, group in divided)]
+    return [replace(each, name=name) for each, name in zip(found, names, strict=True)]
+
+
+def compare_inputs(
+    inputs: Sequence[Input], wanted: Sequence[tuple[int, int]], dictionary: Dictionary | None, values: dict[str, Any]
 ) -> tuple[Comparison, list[Space | None]]:
     """With each input's space. One that was too small has only its word counts, and one that failed is None."""
     settings, options = Settings.of(values), RankOptions.of(values)
     lexicon = lexicon_from(dictionary, settings)
     if options.clean_dictionary and not lexicon:
         raise InputError("`clean_dictionary` needs `dictionary`.")
-    inputs = resolve(sources, settings, EngineOptions.of(values), all_at_once=options.equal_size)
-    embeddings = embed_all(inputs, options.relative, options.equal_size)
+    embeddings = embed_all(inputs, options.relative, options.equal_size, options.noise)
 
     def score(indices: tuple[int, int]) -> Pair:
         a, b = (succeeded(embeddings[index]) for index in indices)
@@ -254,7 +231,7 @@ def _evaluate(
     spaces = [each.space for each in embeddings if isinstance(each, Embedding)]
     warnings = [warning for space in spaces for warning in space.warnings]
     warnings += [warning for pair in pairs for warning in pair.warnings]
-    warnings += _not_scored(unscored)
+    warnings += not_scored(unscored)
     notes = []
     if spaces and all(map(matches_the_paper, spaces)):
         notes.append("At this size and these settings, Beyer et al. read a cca of 0.8 or more as one domain.")

@@ -17,11 +17,12 @@ from embsim.measures import drift as statistics
 from embsim.measures.drift import Documents
 from embsim.measures.novelty import foreignness, novelty
 from embsim.measures.significance import too_few_permutations
-from embsim.options import DocumentOptions, DriftOptions, EngineOptions, ReferenceOptions, Settings
+from embsim.options import DocumentOptions, DriftOptions, EngineOptions, OutputOptions, ReferenceOptions, Settings
 from embsim.pipeline.document_counts import DocumentCounts, buckets_of, count_documents
 from embsim.pipeline.documents import Census, brief, take_census
 from embsim.progress import stage
-from embsim.results import Result
+from embsim.results import Result, require_free, saved
+from embsim.storage.stores.locations import PathLike
 from embsim.text.lines import concatenate
 from embsim.threads import single_threaded_blas
 
@@ -91,15 +92,23 @@ class Drift(Result):
     engine: str
 
 
-@accepts(DriftOptions, DocumentOptions, ReferenceOptions, EngineOptions)
-def drift(reference: Source, new: Source, **settings: Any) -> Drift:
+@accepts(DriftOptions, DocumentOptions, ReferenceOptions, EngineOptions, OutputOptions)
+def drift(reference: Source, new: Source, *, out: PathLike | None = None, **settings: Any) -> Drift:
     """Test whether new documents differ from a reference, and say what happened.
 
     Parameters
     ----------
-    reference, new : path, URL or DataFrame
+    reference, new : path, URL, table or list of texts
         The corpora. A document is a record, unless `document_column` or `document_per_file` says otherwise.
+    out : path or URL, optional
+        A folder for the results and the report.
+
+    Examples
+    --------
+    >>> embsim.drift("scipy-1.txt", "wikipedia.txt", permutations=99).different
+    True
     """
+    require_free("drift", out, settings)
     reading = Settings(**vars(DocumentOptions.of(settings)))
     before, now = resolve([reference, new], reading, EngineOptions.of(settings))
     if isinstance(before, CorpusInput):
@@ -107,7 +116,7 @@ def drift(reference: Source, new: Source, **settings: Any) -> Drift:
         if not days and reading.day_range and before.reads_same_as(now):
             days = f"0001-01-01..{reading.day_range[0] - timedelta(1)}"
         before = replace(before, settings=replace(reading, days=days, time_column=days and reading.time_column))
-    return measure_drift([before, now], DriftOptions.of(settings))
+    return saved(measure_drift([before, now], DriftOptions.of(settings)), out, settings)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from embsim.api.embeddings import embed_input
 from embsim.api.inputs import CorpusInput, Source, resolve
 from embsim.api.keywords import accepts
 from embsim.api.mapping import load_mapping
+from embsim.api.vector_inputs import Keys
 from embsim.errors import InputError
 from embsim.options import EngineOptions, OutputOptions, Settings
 from embsim.spaces.space import Space
@@ -18,17 +19,24 @@ from embsim.storage.vectors.export import as_word2vec
 
 
 @accepts(Settings, EngineOptions, OutputOptions)
-def embed(corpus: Source, out: PathLike | None = None, **settings: Any) -> Space:
+def embed(corpus: Source, out: PathLike | None = None, *, keys: Keys | None = None, **settings: Any) -> Space:
     """Build a space from a corpus.
 
     Parameters
     ----------
-    corpus : path, URL or Spark DataFrame
+    corpus : path, URL, table or list of texts
         A file, a folder or a glob. A space or a vector file is taken as it is.
     out : path or URL, optional
         A folder to save the space in.
+    keys : path or list, optional
+        Names the rows of a matrix.
+
+    Examples
+    --------
+    >>> embsim.embed("scipy-1.txt", min_count=10, dim=50).dim
+    50
     """
-    [found] = resolve([corpus], Settings.of(settings), EngineOptions.of(settings))
+    [found] = resolve([corpus], Settings.of(settings), EngineOptions.of(settings), keys=keys)
     if out is not None:
         SAVED_SPACE.require_free(Location.of(out), OutputOptions.of(settings).overwrite)
     space = embed_input(found).space
@@ -38,9 +46,21 @@ def embed(corpus: Source, out: PathLike | None = None, **settings: Any) -> Space
 
 
 @accepts(Settings)
-def load(source: Source, **settings: Any) -> Space:
-    """Open a saved space or a vector file. Java is not started."""
-    [found] = resolve([source], Settings.of(settings), None)
+def load(source: Source, *, keys: Keys | None = None, **settings: Any) -> Space:
+    """Open a saved space, a vector file, a matrix or a model's folder. Java is not started.
+
+    Parameters
+    ----------
+    source : path, URL, matrix or table of vectors
+    keys : path or list, optional
+        Names the rows of a matrix.
+
+    Examples
+    --------
+    >>> embsim.load(numpy.eye(3), keys=["red", "green", "blue"])["green"].tolist()
+    [0.0, 1.0, 0.0]
+    """
+    [found] = resolve([source], Settings.of(settings), None, keys=keys)
     if isinstance(found, CorpusInput):
         raise InputError(f"{found.name} is a corpus, not a saved space or a vector file. Embed it first.")
     return found.space()
@@ -62,6 +82,11 @@ def export(
         By default, whether the name has `.bin`.
     mapping : path or URL, optional
         A saved mapping to apply first.
+
+    Examples
+    --------
+    >>> len(embsim.export(numpy.eye(3), "three.vec"))
+    3
     """
     location, overwrite = Location.of(file), OutputOptions.of(settings).overwrite
     if isinstance(space, str | os.PathLike) and Location.of(space).is_same_as(location) and not overwrite:

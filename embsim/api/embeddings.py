@@ -16,40 +16,47 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 U = TypeVar("U")
+_CHEAP_TOKENS = 12_000_000
 _AT_ONCE = 2
 """While one input is on the driver for its SVD, another can use the executors."""
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """An input's space, and the spaces of its two halves if `relative` asked for them."""
+    """An input's space, and the spaces of its two halves if they were asked for."""
 
     space: Space
     halves: Halves | None = None
     why_no_halves: str | None = None
 
 
-def embed_all(inputs: Sequence[Input], halves: bool = False, equal_size: bool = False) -> list[Embedding | InputError]:
+def embed_all(
+    inputs: Sequence[Input], relative: bool = False, equal_size: bool = False, noise: bool | None = False
+) -> list[Embedding | InputError]:
     ready = [found.name for found in inputs if not isinstance(found, CorpusInput)]
-    if ready and (halves or equal_size):
-        option = "relative" if halves else "equal_size"
+    if ready and (relative or equal_size):
+        option = "relative" if relative else "equal_size"
         raise InputError(f"`{option}` needs the text, and {ready[0]} is a finished space. Give its corpus.")
+    halves = relative or (noise if len(inputs) - len(ready) > 1 else False)
     if equal_size:
         return _embed_at_equal_size([found for found in inputs if isinstance(found, CorpusInput)], halves)
     return attempt_each(lambda found: embed_input(found, halves), inputs)
 
 
-def embed_input(found: Input, halves: bool = False) -> Embedding:
+def embed_input(found: Input, halves: bool | None = False) -> Embedding:
     if not isinstance(found, CorpusInput):
         return Embedding(found.space(), why_no_halves=f"{found.name} is a finished space, without text to halve.")
     with found.open() as corpus:
         return embed_corpus(corpus, halves)
 
 
-def embed_corpus(corpus: "Corpus", halves: bool = False) -> Embedding:
+def embed_corpus(corpus: "Corpus", halves: bool | None = False) -> Embedding:
+    """If `halves` is None, they are built if that costs little."""
     from embsim.pipeline.embedding import build_halves, build_space
 
     space = build_space(corpus)
+    if halves is None:
+        halves = corpus.totals.tokens <= _CHEAP_TOKENS and corpus.settings.model == "ppmi"
     try:
         return Embedding(space, build_halves(corpus) if halves else None)
     except InputError as error:
@@ -77,7 +84,7 @@ def succeeded(outcome: U | InputError) -> U:
     return outcome
 
 
-def _embed_at_equal_size(inputs: Sequence[CorpusInput], halves: bool) -> list[Embedding | InputError]:
+def _embed_at_equal_size(inputs: Sequence[CorpusInput], halves: bool | None) -> list[Embedding | InputError]:
     with ExitStack() as cached:
         corpora = attempt_each(lambda found: cached.enter_context(found.open()), inputs)
         size = min((corpus.totals.tokens for corpus in corpora if not isinstance(corpus, InputError)), default=0)

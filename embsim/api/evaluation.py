@@ -1,7 +1,7 @@
 """The one way to evaluate a pair, for commands and studies alike."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,8 @@ from embsim.threads import single_threaded_blas
 
 if TYPE_CHECKING:
     from embsim.pipeline.corpus import Corpus
+
+_WORTH_THREADS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,12 @@ def evaluate_pair(
     reshuffling: Reshuffling | None = None,
 ) -> Evaluation:
     def score(options: ScoringOptions) -> Pair:
-        halves = (a.halves, b.halves) if options.relative and a.halves and b.halves else None
+        halves = (a.halves, b.halves) if a.halves and b.halves else None
         evidence = Evidence(a.space, b.space, seed, options, lexicon, halves)
         if options.relative and not halves:
             evidence.warn("no-relative", f" have no relative score: {a.why_no_halves or b.why_no_halves}")
-        with single_threaded_blas():
+        is_large = min(len(a.space), len(b.space)) * max(a.space.dim, b.space.dim) > _WORTH_THREADS
+        with nullcontext() if is_large else single_threaded_blas():
             return score_pair(evidence)
 
     pair = score(options)

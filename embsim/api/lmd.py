@@ -22,6 +22,12 @@ def lmd_accuracy(
 
     `truth` has, for each prediction, a word, a collection of words of which any counts, or the true vector.
     CSLS measures how crowded a word is against `pool`, the mapped source vocabulary; by default, `predicted`.
+
+    Examples
+    --------
+    >>> colours = embsim.load(numpy.eye(3), keys=["red", "green", "blue"])
+    >>> embsim.lmd_accuracy([[0.9, 0.1, 0], [0, 0.2, 0.8]], ["red", "green"], colours)
+    0.5
     """
     check({"k": k, "retrieval": retrieval})
     space = load(model)

@@ -40,6 +40,8 @@ class Epoch:
 
 @dataclass(frozen=True)
 class MappingFit(Result):
+    command = "map"
+
     source: str
     target: str
     method: str
@@ -51,6 +53,11 @@ class MappingFit(Result):
     reverse: "MappingFit | None" = field(default=None, metadata=OPTIONAL)
     warnings: tuple[str, ...] = ()
     engine: str = "local"
+
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> str:
+        SAVED_MAPPING.require_free(home := Location.of(folder) / "mapping", overwrite)
+        save_mapping(self.mapping, home)
+        return super().save(folder, overwrite=overwrite)
 
 
 @accepts(MappingOptions, RetrievalOptions, Settings, EngineOptions, OutputOptions)
@@ -74,7 +81,13 @@ def fit_mapping(
     test_dictionary : path, or pairs of words, optional
         Without it, a fifth of the source words is held out.
     out : path or URL, optional
-        A folder to save the mapping in.
+        A folder to save the mapping in. The result's `save` writes a report too.
+
+    Examples
+    --------
+    >>> fit = embsim.fit_mapping("scipy-1.txt", "scipy-2.txt", min_count=20, dim=30)
+    >>> fit.test.lmd_accuracy[10] > 0.5
+    True
     """
     chosen, options, retrieval = (
         Settings.of(settings),
@@ -103,7 +116,20 @@ def fit_joint_mappings(
     test_dictionaries: Sequence[Dictionary] = (),
     **settings: Any,
 ) -> tuple[MappingFit, ...]:
-    """Generalised Procrustes: map each source into the target through the consensus of all the spaces."""
+    """Generalised Procrustes: map each source into the target through the consensus of all the spaces.
+
+    Parameters
+    ----------
+    sources, target
+        As for `fit_mapping`.
+    dictionaries, test_dictionaries : one for each source, optional
+
+    Examples
+    --------
+    >>> fits = embsim.fit_joint_mappings(["scipy-2.txt", "wikipedia.txt"], "scipy-1.txt", min_count=20, dim=30)
+    >>> fits[0].test.cosine > fits[1].test.cosine
+    True
+    """
     chosen, retrieval = Settings.of(settings), RetrievalOptions.of(settings).retrieval
     if {len(dictionaries), len(test_dictionaries)} - {0, len(sources)}:
         raise InputError(f"Give one dictionary for each of the {len(sources)} sources, in their order.")
@@ -121,7 +147,14 @@ def fit_joint_mappings(
 
 
 def load_mapping(folder: PathLike) -> Mapping:
-    """Open a saved mapping, or the one in the results of `embsim map --out`."""
+    """Open a saved mapping, or the one in the results of `embsim map --out`.
+
+    Examples
+    --------
+    >>> _ = embsim.fit_mapping("scipy-1.txt", "scipy-2.txt", out="halves.mapping", min_count=20, dim=30)
+    >>> embsim.load_mapping("halves.mapping").method
+    'procrustes'
+    """
     location = Location.of(folder)
     return read_mapping(location / "mapping" if "mapping" in location.children() else location)
 

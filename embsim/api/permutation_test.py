@@ -34,6 +34,8 @@ _one_test_at_a_time = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class PermutationTest(Pair):
+    command = "test"
+
     permutations: int
     null_cca: tuple[float, ...] = field(repr=False)
     null_heldout: tuple[float, ...] = field(repr=False)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from embsim.api.inputs import CorpusInput, Source, is_list_of_inputs, resolve, with_text
+from embsim.api.inputs import CorpusInput, Source, is_list_of_inputs, one_by_one, resolve, with_text
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
 from embsim.api.target_model import Target, census_of, model_target
@@ -64,8 +64,10 @@ class Selection(Result):
     engine: str
     _parts: Callable[[], list[pa.Table]] = field(repr=False, compare=False, metadata=NOT_JSON)
 
-    def to_pandas(self) -> "pd.DataFrame":
-        """The selected records, best first."""
+    def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
+        """The selected records, best first, unless another table is named."""
+        if table:
+            return super().to_pandas(table)
         return pa.concat_tables(self._parts()).sort_by([(selection.SCORE, "descending")]).to_pandas()
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> str:
@@ -95,11 +97,17 @@ def select(
     Returns
     -------
     Selection, or if the pool is Spark DataFrames, a DataFrame of the records whose `embsim` is the `Selection`.
+
+    Examples
+    --------
+    >>> chosen = embsim.select("scipy-1.txt", "wikipedia.txt", "scipy-2.txt", documents=100)
+    >>> chosen.to_pandas()["embsim_source"].mode()[0]
+    'scipy-2'
     """
     options, reading = SelectOptions.of(settings), Settings(**vars(DocumentOptions.of(settings)))
     overwrite = OutputOptions.of(settings).overwrite
     pool = tuple(pool[0]) if len(pool) == 1 and is_list_of_inputs(pool[0]) else pool
-    found = resolve([target, *pool], reading, EngineOptions.of(settings))
+    found = resolve([target, *one_by_one(pool)], reading, EngineOptions.of(settings))
     own, *sources = (with_text(each, "Documents are chosen by their text") for each in found)
     if not sources:
         raise InputError("A selection needs a target and a pool.")

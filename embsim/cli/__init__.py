@@ -25,6 +25,7 @@ from embsim.cli import (
     select,
     test,
     translate,
+    words,
 )
 from embsim.cli.stopping import stoppable
 from embsim.engines.spark.submitted import submitted_job
@@ -56,6 +57,7 @@ for module in (
     select,
     test,
     translate,
+    words,
 ):
     commands.add_command(module.command)
 

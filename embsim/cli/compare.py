@@ -16,6 +16,7 @@ from embsim.report.contents import scores_table
 @click.command("compare")
 @click.argument("inputs", metavar="A B [C ...]", nargs=-1, required=True)
 @options.dictionary
+@options.keys
 @options.flags(CompareOptions)
 @options.building
 @options.output()
@@ -26,11 +27,15 @@ def command(inputs: tuple[str, ...], output: Output, **settings: Any) -> None:
     content = result.to_dict()
     pairs = content["pairs"]
     scores = scores_table(pairs).to_text()
-    parts = [scores, terminal.words(*pairs)] if len(inputs) == 2 else [terminal.matrix(pairs), scores]
+    parts = (
+        [scores, terminal.yardstick(*pairs), terminal.words(*pairs)]
+        if len(pairs) == 1 and not result.unscored
+        else [terminal.matrix(pairs), scores]
+    )
     if joint := result.joint:
         parts.append(f"Jointly, on {joint.shared:,} words: gcca {joint.gcca:.3f}, heldout {joint.heldout:.3f}")
     try:
-        for space in joint.spaces if joint and output.folder else ():
-            embsim.embed(space, f"{output.folder}/joint/{space.name.replace('/', '_')}", overwrite=output.overwrite)
+        if output.folder:
+            result.save_joint_spaces(output.folder, output.overwrite)
     finally:
         output.publish(content, parts)

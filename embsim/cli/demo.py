@@ -32,7 +32,7 @@ def command(output: Output, **engine: Any) -> None:
     explanation = (
         "scipy-1 and scipy-2 are two random halves of SciPy's manual, so their score is what one domain gives at "
         f"this size. Nearest to scipy-1 is {nearest.b} ({nearest.heldout:.2f}) and farthest is {farthest.b} "
-        f"({farthest.heldout:.2f}). heldout is 0 for unrelated spaces and 1 for identical ones. cca is the paper's "
+        f"({farthest.heldout:.2f}). heldout is 0 by chance, and grows with the amount of text. cca is the paper's "
         "score; chance is what it gives for words paired at random."
     )
     content = result.to_dict()

@@ -11,6 +11,7 @@ from embsim.report.table import Table, printable
 
 @click.command("embed")
 @click.argument("corpus")
+@options.keys
 @options.building
 @options.output("The folder to save the space in.", required=True)
 def command(corpus: str, output: Output, **settings: Any) -> None:

@@ -82,3 +82,10 @@ def output(out: str | None = "Write results.json and report.html here.", require
 
 building = flags(Settings, EngineOptions)
 dictionary = click.option("--dictionary", metavar="FILE", help="Pairs the words of two languages.")
+keys = click.option(
+    "--keys",
+    metavar="FILE",
+    multiple=True,
+    callback=lambda _context, _parameter, files: files or None,
+    help="Names the rows of a matrix. Give one for all the inputs, or one for each.",
+)

@@ -18,6 +18,7 @@ from embsim.report.table import printable
 @click.argument("candidates", metavar="CANDIDATE ...", nargs=-1, required=True)
 @options.dictionary
 @options.flags(RankOptions)
+@options.keys
 @options.building
 @options.output()
 def command(target: str, candidates: tuple[str, ...], output: Output, **settings: Any) -> None:

@@ -25,7 +25,7 @@ from embsim.report.table import printable
 def command(a: str, b: str, output: Output, **settings: Any) -> None:
     """Test whether two corpora differ by more than two random parts of their pooled text do."""
     with showing_progress():
-        result = embsim.permutation_test(a, b, out=output.folder, **settings)
+        result = embsim.permutation_test(a, b, out=output.folder, overwrite=output.overwrite, **settings)
     finding = "They are different" if result.different else "No evidence of a difference"
     verdict = f"{result.a} and {result.b}: {finding.lower()} (p = {result.p_value:.3g})."
     if result.effect_size is not None:

@@ -35,6 +35,7 @@ class Measure:
 
 
 _MAIN, _DICTIONARY, _CLEANED, _TEST = "All pairs", "Dictionary", "Cleaned dictionary", "Tests"
+_GEOMETRY, PAPER = "Geometry", "The paper's measure"
 MEASURES = [
     Measure(
         "heldout",
@@ -45,15 +46,31 @@ MEASURES = [
         tested=True,
     ),
     Measure(
+        "one_domain",
+        "one domain",
+        lambda pair: pair.noise.one_domain(pair.seed) if pair.noise else None,
+        ".2f",
+        section=_MAIN,
+        about="One domain is about what two samples of one domain would score at this size.",
+    ),
+    Measure(
         "relative",
         "relative",
         lambda pair: pair.relative(),
         section="Relative to one domain",
         about="About 1 for one domain, whatever the size of the corpora.",
     ),
-    Measure("cca", "cca", lambda pair: float(pair.correlations.mean()), section=_MAIN, tested=True),
-    Measure("chance", "chance", lambda pair: pair.chance(), section=_MAIN),
+    Measure("cca", "cca", lambda pair: float(pair.correlations.mean()), section=PAPER, tested=True),
+    Measure("chance", "chance", lambda pair: pair.chance(), section=PAPER),
     Measure("shared", "shared", lambda pair: len(pair.scored), ",d", section=_MAIN),
+    Measure("cka", "cka", lambda pair: pair.cka(), section=_GEOMETRY, about="Linear CKA weighs the strong directions."),
+    Measure(
+        "neighbour_overlap",
+        "neighbours",
+        lambda pair: pair.neighbour_overlap(),
+        section=_GEOMETRY,
+        about="Neighbours is the share of the 10 nearest that both spaces agree on.",
+    ),
     Measure(
         "jensen_shannon",
         "jensen-shannon",

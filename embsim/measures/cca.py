@@ -1,5 +1,6 @@
 """Canonical correlation analysis from sums of products, so that folds can be added and subtracted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,12 +46,11 @@ class Moments:
         shift = np.outer(self.sums - self.rows * centre / 2, centre)
         return self.products - shift - shift.T
 
-    def paired_anew(self, x: Floats, y: Floats) -> "Moments":
+    def paired_anew(self, blocks: Iterable[tuple[Floats, Floats]]) -> "Moments":
         """The moments of the same rows in another pairing, in which only the cross products differ."""
-        cross = np.zeros((x.shape[1], y.shape[1]))
-        for start in range(0, len(x), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            cross += x[rows].T.astype(np.float64) @ y[rows]
+        cross = np.zeros((self.x_dim, len(self.sums) - self.x_dim))
+        for x, y in blocks:
+            cross += x.T.astype(np.float64) @ y
         products = self.products.copy()
         products[: self.x_dim, self.x_dim :], products[self.x_dim :, : self.x_dim] = cross, cross.T
         return Moments(self.rows, self.sums, products, self.x_dim)
@@ -75,3 +75,9 @@ def fit_cca(moments: Moments) -> Cca:
     x_white, y_white = whitener(xx), whitener(yy)
     left, correlations, right = svd(x_white.T @ xy @ y_white)
     return Cca(np.minimum(correlations, 1), x_white @ left, y_white @ right.T)
+
+
+def linear_cka(moments: Moments) -> float:
+    """Kornblith et al.'s centred kernel alignment. Unlike CCA, it weighs each direction by its variance."""
+    xx, xy, yy = map(np.linalg.norm, moments.covariances())
+    return float(xy**2 / (xx * yy))

@@ -1,18 +1,17 @@
-"""The shared words whose use differs most.
-
-A word's use in one space is its profile of similarities to all shared words. Profiles can be compared
-across spaces with no mapping fitted, so a word cannot hide by pulling the mapping towards itself.
-"""
+"""The shared words whose use differs most."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from embsim.arrays import Floats, Ints, unit_rows
+from embsim.arrays import Floats, Ints
+from embsim.measures.neighbours import blocks_of, nearest
+from embsim.measures.noise import Noise, threshold
+from embsim.measures.profiles import profile_distances, spread_by_band
 from embsim.measures.shared_vocabulary import SharedVocabulary
 from embsim.spaces.space import Space
 
-_CANDIDATES = 20_000
+CANDIDATES = 20_000
 _NEIGHBOUR_POOL = 50_000
 _NEIGHBOURS = 5
 _SMALLEST_SPREAD = 0.02
@@ -30,63 +29,56 @@ class ChangedWord:
     """Standard deviations above the distance of words that are about as frequent."""
     neighbours_a: tuple[str, ...]
     neighbours_b: tuple[str, ...]
+    significant: bool | None = None
+    """Whether it moved more than chance moves any of so many words. None if noise was not measured."""
 
 
-def changed_words(shared: SharedVocabulary, count: int = 20) -> tuple[ChangedWord, ...]:
-    shared = shared.take(_commonest_first(shared)[:_CANDIDATES])
-    distances = _profile_distances(shared.x, shared.y)
-    excess = _excess_over_peers(distances)
-    # A word with several translations is judged by the one that fits best.
-    by_distance = np.argsort(distances, kind="stable")
-    best = by_distance[np.unique(shared.a_rows[by_distance], return_index=True)[1]]
-    top = best[np.argsort(-excess[best], kind="stable")[:count]]
-    top = top[excess[top] > 1]
-    found = shared.take(top)
-    neighbours = zip(_neighbours(found.a, found.a_rows), _neighbours(found.b, found.b_rows), strict=True)
-    return tuple(
-        ChangedWord(*words, float(distances[row]), float(excess[row]), *near)
-        for words, row, near in zip(found.word_pairs, top, neighbours, strict=True)
-    )
+@dataclass(frozen=True, eq=False)
+class Changes:
+    shared: SharedVocabulary
+    distances: Floats
+    excess: Floats
+    movement: Floats | None
+
+    @classmethod
+    def of(cls, shared: SharedVocabulary, noise: Noise | None) -> "Changes":
+        """`shared` has the commonest first."""
+        distances = profile_distances(shared)
+        medians, spreads = spread_by_band(distances, banded=shared.noun == "words")
+        excess = (distances - medians) / np.maximum(spreads, _SMALLEST_SPREAD)
+        return cls(shared, distances, excess, noise.movement() if noise else None)
+
+    def most_changed_first(self) -> Ints:
+        """A word with several translations is judged by the one that fits best."""
+        by_distance = np.argsort(self.distances, kind="stable")
+        best = by_distance[np.unique(self.shared.a_rows[by_distance], return_index=True)[1]]
+        return best[np.argsort(-self.excess[best], kind="stable")]
+
+    def described(self, rows: Ints, among: int) -> tuple[ChangedWord, ...]:
+        """`among` is the number of words from which these were picked."""
+        found = self.shared.take(rows)
+        real = [None] * len(rows) if self.movement is None else (self.movement[rows] > threshold(among)).tolist()
+        columns = self.distances[rows].tolist(), self.excess[rows].tolist()
+        near = _neighbours(found.a, found.a_rows), _neighbours(found.b, found.b_rows)
+        return tuple(
+            ChangedWord(*words, *rest) for words, *rest in zip(found.word_pairs, *columns, *near, real, strict=True)
+        )
+
+    def standing_out(self, count: int = 20) -> tuple[ChangedWord, ...]:
+        top = self.most_changed_first()[:count]
+        return self.described(top[self.excess[top] > 1], len(self.shared))
 
 
-def _commonest_first(shared: SharedVocabulary) -> Ints:
+def commonest_first(shared: SharedVocabulary) -> SharedVocabulary:
     """By the side on which a word is rarer, since that side's noise dominates."""
     a_counts, b_counts = shared.a.word_counts, shared.b.word_counts
     if a_counts and b_counts:
         rarity = [-min(a_counts.get(a, 0), b_counts.get(b, 0)) for a, b in shared.word_pairs]
-        return np.argsort(rarity, kind="stable")
-    return np.argsort(np.maximum(shared.a_rows, shared.b_rows), kind="stable")  # files list common words first
-
-
-def _profile_distances(x: Floats, y: Floats) -> Floats:
-    x, y = (unit_rows(side - side.mean(axis=0)) for side in (unit_rows(x), unit_rows(y)))
-
-    def profile_products(left: Floats, right: Floats) -> Floats:
-        return np.einsum("ij,ij->i", left @ (left.T @ right), right)
-
-    lengths = np.sqrt(profile_products(x, x) * profile_products(y, y))
-    return np.clip(1 - profile_products(x, y) / np.maximum(lengths, 1e-12), 0, 2)
-
-
-def _excess_over_peers(distances: Floats) -> Floats:
-    """Robust z-scores within bands of frequency rank. Bands widen as the noise changes more slowly."""
-    size = len(distances)
-    edges = [0]
-    while (following := edges[-1] + max(50, edges[-1] // 2)) + 25 < size:
-        edges.append(following)
-    bands = np.split(np.arange(size), edges[1:])
-    centres = [band.mean() for band in bands]
-    medians = np.interp(np.arange(size), centres, [np.median(distances[band]) for band in bands])
-    deviations = distances - medians
-    spreads = np.interp(np.arange(size), centres, [1.4826 * np.median(np.abs(deviations[band])) for band in bands])
-    return deviations / np.maximum(spreads, _SMALLEST_SPREAD)
+        return shared.take(np.argsort(rarity, kind="stable"))
+    return shared.take(np.argsort(np.maximum(shared.a_rows, shared.b_rows), kind="stable"))  # as files list them
 
 
 def _neighbours(space: Space, rows: Ints) -> list[tuple[str, ...]]:
-    similarities = unit_rows(space.vectors[rows]) @ unit_rows(space.vectors[:_NEIGHBOUR_POOL]).T
-    found = []
-    for own, scores in zip(rows, similarities, strict=True):
-        nearest = np.argpartition(-scores, min(_NEIGHBOURS, len(scores) - 1))[: _NEIGHBOURS + 1]
-        ordered = [row for row in nearest[np.argsort(-scores[nearest])].tolist() if row != own]
-        found.append(tuple(space.words[row] for row in ordered[:_NEIGHBOURS]))
-    return found
+    pool = space.vectors[: _NEIGHBOUR_POOL if space.keys_are == "words" else None]
+    found = nearest(space.vectors[rows], rows, blocks_of(pool), _NEIGHBOURS)
+    return [tuple(space.words[row] for row in each if row >= 0) for each in found.tolist()]

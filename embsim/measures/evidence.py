@@ -7,10 +7,13 @@ import numpy as np
 from embsim.arrays import Floats
 from embsim.errors import Caution, InputError
 from embsim.mapping.lexicon import Lexicon
-from embsim.measures.cca import Moments, fit_cca
+from embsim.measures.cca import Moments, fit_cca, linear_cka
+from embsim.measures.changed_words import CANDIDATES, commonest_first
 from embsim.measures.cleaning import Cleaning, clean_pairs
 from embsim.measures.frequency import Frequencies
 from embsim.measures.heldout import Heldout, correlate
+from embsim.measures.neighbours import neighbour_overlap
+from embsim.measures.noise import Noise
 from embsim.measures.relative import Halves, relative_score
 from embsim.measures.shared_vocabulary import SharedVocabulary, pair_rows
 from embsim.options import ScoringOptions
@@ -83,14 +86,35 @@ class Evidence:
         self.warnings += cleaning.warnings(self.heldout)
         return cleaning
 
+    @lazy
+    def candidates(self) -> SharedVocabulary:
+        """The rows that may be named as changed, commonest first."""
+        ordered = commonest_first(self.scored)
+        return ordered.take(np.arange(min(len(ordered), CANDIDATES))) if ordered.noun == "words" else ordered
+
+    @lazy
+    def noise(self) -> Noise | None:
+        found = self.halves and Noise(self.candidates, *self.halves)
+        return found if found and found.is_enough else None
+
+    def cka(self) -> float:
+        return linear_cka(self.moments)
+
+    def neighbour_overlap(self) -> float:
+        return neighbour_overlap(self.scored, self.seed)
+
     def chance(self) -> float:
         rng = np.random.default_rng([self.seed, 1])
         shuffled = replace(self.scored, b_rows=rng.permutation(self.scored.b_rows))
-        return float(fit_cca(self.moments.paired_anew(shuffled.x, shuffled.y)).correlations.mean())
+        return float(
+            fit_cca(self.moments.paired_anew((each.x, each.y) for each in shuffled.in_blocks())).correlations.mean()
+        )
 
     def relative(self) -> float | None:
         try:
-            return self.halves and relative_score(self.scored, *self.halves, self.seed)
+            return (
+                relative_score(self.scored, *self.halves, self.seed) if self.halves and self.options.relative else None
+            )
         except InputError as error:
             self.warn("no-relative", f" have no relative score: {error}")
             return None

@@ -1,12 +1,13 @@
 """Measures that need word counts but no vectors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from embsim.arrays import Floats
+from embsim.spaces.space import Space
 
 _COMMONEST = 10_000
 _BURSTINESS = 4
@@ -39,21 +40,37 @@ class Frequencies:
     words: list[str]
     a: Floats
     b: Floats
+    sizes: tuple[float, float]
 
     @classmethod
     def of(cls, a: Mapping[str, int], b: Mapping[str, int]) -> "Frequencies":
         words = list(dict.fromkeys([*islice(a, _COMMONEST), *islice(b, _COMMONEST)]))
         p, q = (np.array([side.get(word, 0) for word in words], float) for side in (a, b))
-        return cls(words, p / p.sum(), q / q.sum())
+        return cls(words, p / p.sum(), q / q.sum(), (p.sum(), q.sum()))
 
     def jensen_shannon(self) -> float:
         """1 minus the divergence in nats, as in Beyer et al.'s Table 7: 1 for equal distributions, 0.31 at least."""
         return jensen_shannon(self.a, self.b)
 
-    def typical_words(self, count: int = 20) -> list[tuple[str, ...]]:
-        """For each side, the words whose damped frequency most exceeds the other side's."""
-        ratios = ((p + _DAMPING) / (q + _DAMPING) for p, q in ((self.a, self.b), (self.b, self.a)))
+    def typical_words(self, halves: Sequence[Sequence[Space]] | None = None, count: int = 20) -> list[tuple[str, ...]]:
+        """For each side, the words whose damped frequency most exceeds the other side's, and by more than chance."""
+        dispersion: Floats | float = _BURSTINESS
+        if halves:  # a word that one line repeats differs between the halves too
+            counted = (
+                [np.array([(h.word_counts or {}).get(w, 0) for w in self.words]) for h in each] for each in halves
+            )
+            dispersion = np.maximum(_BURSTINESS / 2, sum(_deviance(*each) for each in counted) / 2)
+        surprise = _deviance(self.a * self.sizes[0], self.b * self.sizes[1]) / dispersion
+        real = surprise > 2 * np.log(len(self.words) / 0.05)
+        ratios = ((p + _DAMPING) / (q + _DAMPING) * real for p, q in ((self.a, self.b), (self.b, self.a)))
         return [
             tuple(self.words[row] for row in np.argsort(-ratio, kind="stable")[:count] if ratio[row] > 1)
             for ratio in ratios
         ]
+
+
+def _deviance(first: Floats, second: Floats) -> Floats:
+    """Dunning's log-likelihood ratio for each word's two counts."""
+    expected = (first + second) / max(first.sum() + second.sum(), 1)
+    terms = [n * np.log(np.maximum(n, 1e-9) / np.maximum(expected * n.sum(), 1e-9)) for n in (first, second)]
+    return 2 * (terms[0] + terms[1])

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from embsim.errors import Caution
 from embsim.measures.catalogue import MEASURES
-from embsim.measures.changed_words import ChangedWord, changed_words
+from embsim.measures.changed_words import ChangedWord, Changes
 from embsim.measures.cleaning import Entries
 from embsim.measures.evidence import Evidence
 from embsim.measures.frequency import Frequencies
+from embsim.measures.neighbours import queries_for
 from embsim.options import Settings
 from embsim.results import INLINE, OPTIONAL, Result
 from embsim.spaces.space import Space
@@ -22,6 +23,8 @@ _PAPER_TOKENS = range(30_000_000, 60_000_000)
 
 @dataclass(frozen=True)
 class Pair(Result):
+    command = "compare"
+
     a: str
     b: str
     shared: int
@@ -53,6 +56,13 @@ class Pair(Result):
     tied_with: tuple[str, ...] | None = field(default=None, metadata=OPTIONAL)
     """In a ranking, the candidates that this one cannot be told from."""
     warnings: tuple[str, ...] = field(default=(), repr=False)
+    one_domain: float | None = field(default=None, kw_only=True)
+    """About what `heldout` would be for two samples of one domain, of these sizes. None if noise was not measured."""
+    cka: float | None = field(default=None, kw_only=True)
+    neighbour_overlap: float | None = field(default=None, kw_only=True)
+    neighbours_sampled: int | None = field(default=None, kw_only=True, metadata=OPTIONAL)
+    """The number of rows whose neighbours were compared, if that was not all."""
+    keys_are: str = field(default="words", kw_only=True)
     further: Mapping[str, Any] = field(default_factory=dict, hash=False, kw_only=True, metadata=INLINE)
     """Figures without a field of their own. They are attributes and JSON keys all the same."""
 
@@ -80,9 +90,11 @@ def score_pair(evidence: Evidence) -> Pair:
             figures[measure.key] = measure.compute(evidence)
         if measure.interval:
             figures[f"{measure.key}_interval"] = measure.interval(evidence)
-    figures["changed_words"] = changed_words(evidence.scored)
+    figures["changed_words"] = Changes.of(evidence.candidates, evidence.noise).standing_out()
+    figures["keys_are"], size = evidence.scored.noun, len(evidence.scored)
+    figures["neighbours_sampled"] = queries_for(size) if queries_for(size) < size else None
     if frequencies := evidence.frequencies:
-        figures["typical_a"], figures["typical_b"] = frequencies.typical_words()
+        figures["typical_a"], figures["typical_b"] = frequencies.typical_words(evidence.halves)
     if cleaning := evidence.cleaning:
         figures["kept_pairs"], figures["rejected_pairs"] = cleaning.entries(True), cleaning.entries(False)
     return Pair.of({**figures, "warnings": (*evidence.warnings, *_cautions(a, b, figures))})
@@ -102,7 +114,7 @@ def _cautions(a: Space, b: Space, figures: Mapping[str, Any]) -> Iterator[Cautio
         yield Caution(
             "mostly-chance",
             f"{a.name} and {b.name}: cca ({cca:.2f}) is mostly chance ({chance:.2f}) on {figures['shared']:,} shared "
-            "words. Go by heldout.",
+            f"{figures['keys_are']}. Go by heldout.",
         )
     if a.settings and b.settings and (differing := differing_settings(a.settings, b.settings, "tokenizer")):
         yield Caution(

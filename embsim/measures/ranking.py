@@ -69,8 +69,3 @@ def rank_candidates(
 
 def _has_counts(space: Space) -> bool:
     return sum((space.word_counts or {}).values()) >= _FEWEST_TOKENS
-
-
-def tied(score: float, interval: Sequence[float], other: float, other_interval: Sequence[float]) -> bool:
-    """The 95% interval of their difference holds 0. Words they share make this err towards a tie."""
-    return abs(score - other) <= math.hypot(*((high - low) / 2 for low, high in (interval, other_interval))) + 1e-9

@@ -1,7 +1,7 @@
 """Which rows of two spaces stand for the same thing: paired by spelling, or through a dictionary."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -31,11 +31,11 @@ class SharedVocabulary:
 
     @property
     def x(self) -> Floats:
-        return self.a.vectors[self.a_rows]
+        return np.asarray(self.a.vectors[self.a_rows], _at_least_single(self.a))
 
     @property
     def y(self) -> Floats:
-        return self.b.vectors[self.b_rows]
+        return np.asarray(self.b.vectors[self.b_rows], _at_least_single(self.b))
 
     @property
     def word_pairs(self) -> list[tuple[str, str]]:
@@ -53,11 +53,23 @@ class SharedVocabulary:
     def identical_share(self) -> float:
         return sum(a.lower() == b.lower() for a, b in self.word_pairs) / len(self)
 
+    @property
+    def noun(self) -> str:
+        return "words" if self.a.keys_are == self.b.keys_are == "words" else "items"
+
+    def in_blocks(self, rows: int = 1 << 14) -> Iterator["SharedVocabulary"]:
+        """So that a large matrix is never copied whole."""
+        return (self.take(np.arange(start, min(start + rows, len(self)))) for start in range(0, len(self), rows))
+
     def take(self, picks: Ints | Mask) -> "SharedVocabulary":
         return replace(self, a_rows=self.a_rows[picks], b_rows=self.b_rows[picks])
 
     def sample(self, size: int, seed: int) -> "SharedVocabulary":
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:size]))
+
+
+def _at_least_single(space: Space) -> np.dtype:
+    return np.result_type(space.vectors.dtype, np.float32)
 
 
 def shared_words(spaces: Sequence[Space]) -> list[str]:
@@ -77,6 +89,9 @@ def pair_by_word(a: Space, b: Space) -> SharedVocabulary:
 def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[SharedVocabulary, list[Caution]]:
     """The paired rows, and what their user should be told."""
     given = a, b
+    if a.keys_are != b.keys_are and any(each.keys_are.endswith("rows") for each in given):
+        has = [f"{each.name} has {each.keys_are if each.keys_are.endswith('rows') else 'keys'}" for each in given]
+        raise InputError(f"{' and '.join(has)}, so rows cannot be paired by their place. Give `keys`.")
     if lexicon:
         lexicon, warnings = lexicon.oriented(a, b)
         shared, warnings = SharedVocabulary(a, b, *lexicon.rows(a, b)), [*lexicon.warnings, *warnings]
@@ -99,7 +114,7 @@ def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[Share
 def _too_few(shared: SharedVocabulary, lexicon: Lexicon | None) -> str:
     a, b = shared.a, shared.b
     dim = max(a.dim, b.dim)
-    found = f"{len(shared):,} pairs of {lexicon.name}" if lexicon else f"{len(shared):,} words"
+    found = f"{len(shared):,} pairs of {lexicon.name}" if lexicon else f"{len(shared):,} {shared.noun}"
     why = f"for {dim} dimensions: CCA would be 1 whatever the text" if len(shared) < dim + 2 else "to score"
     cures = ["Give more text, or lower `min_count` or `dim`." if a.settings or b.settings else "Use larger spaces."]
     if a.word_counts and b.word_counts and not lexicon and same_language(a, b):
@@ -121,7 +136,7 @@ def _some_keys(space: Space) -> tuple[str, ...]:
 def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[Caution]]:
     """Lower-case the cased spaces if any other is lower-cased, which would otherwise lose every name and noun."""
     cased = [space.is_cased for space in spaces]
-    if all(cased) or not any(cased):
+    if all(cased) or not any(cased) or any(space.keys_are != "words" for space in spaces):
         return list(spaces), []
     notes = [
         Caution(
@@ -148,6 +163,8 @@ def _lower_cased(space: Space) -> Space:
 
 def same_language(a: Space, b: Space) -> bool:
     """A guess. In one language, the commonest words of any domain are at least common in every other."""
+    if a.keys_are != "words" or b.keys_are != "words":
+        return True
 
     def carried_over(source: Space, target: Space) -> float:
         commonest = [word.lower() for word in islice(source.words or source.word_counts or (), 200) if word.isalpha()][

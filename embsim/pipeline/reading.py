@@ -10,13 +10,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
+import numpy as np
+import pyarrow as pa
+
 from embsim.engines.blocks import Blocks, Engine
-from embsim.storage.corpora.layouts import Reading
+from embsim.errors import InputError, NoText
+from embsim.options import ReadingOptions
+from embsim.storage.corpora.filters import filtered
+from embsim.storage.corpora.layouts import Reading, settle_table
 from embsim.storage.corpora.reading import coalesced, read_each, read_records, read_texts
 from embsim.storage.corpora.records import Records
+from embsim.storage.corpora.rows import Rows
 from embsim.storage.corpora.splits import LARGEST_TASK_BYTES, Split, parts_for, plan_tasks, text_bytes
 from embsim.storage.decoding import CHUNK_BYTES
 from embsim.storage.stores.listing import File
+from embsim.storage.stores.locations import Location
 from embsim.text.chunks import Text
 
 
@@ -73,6 +81,28 @@ class RecordSet:
         folders = zip(*(str(file.location).split("/")[:-1] for file in files), strict=False)
         root = "".join(f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, folders))
         return cls(name, reading, tasks.flat_map(partial(read_each, read=read)), text_bytes(files), root)
+
+    @classmethod
+    def of_table(
+        cls, name: str, engine: Engine, table: pa.Table, options: ReadingOptions, also: Sequence[str]
+    ) -> "RecordSet":
+        if options.document_per_file and not options.document_column:
+            raise InputError(f"{name} is a table and has no files. Name its `document_column`.")
+        if not len(table):
+            raise NoText(f"{name} has no rows.")
+        some = table.take(np.arange(0, len(table), 1 + len(table) // 2000)).combine_chunks().to_batches()[0]
+        reading = settle_table(name, Rows(some).samples(), options, also)
+        columns = reading.layouts[None].columns
+        assert columns
+
+        def read(part: tuple[int, pa.RecordBatch]) -> Records:
+            records = Records.of_rows(Rows(part[1]), columns, Location(name), 0, options.encoding)
+            return filtered(replace(records, part=part[0]), options)
+
+        # Taken and not sliced, since a slice is pickled with all that it was cut from.
+        chunks = np.array_split(np.arange(len(table)), min(len(table), 1 + table.nbytes // CHUNK_BYTES))
+        parts = [(int(rows[0]), table.take(rows).combine_chunks().to_batches()[0]) for rows in chunks]
+        return cls(name, reading, engine.distribute(parts).map(read), table.nbytes)
 
     def texts(self) -> Texts:
         column = self.reading.options.document_column

@@ -1,10 +1,10 @@
 """The opening of the report: the answer in plain words, and what to be careful of."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 from embsim.errors import cautions_in
-from embsim.measures.ranking import tied
-from embsim.report import drift, selection
+from embsim.report import drift, selection, words
 from embsim.report.findings import Findings, Record
 
 _TESTS_SPELLED_OUT = 4
@@ -13,6 +13,7 @@ _TESTS_SPELLED_OUT = 4
 def answer(findings: Findings) -> list[str]:
     sentences = [*_outcome(findings), *_drifts(findings), *([] if findings.drifts else scores(findings))]
     sentences += selection.verdict(findings.selection) if findings.selection else ()
+    sentences += words.verdict(findings.document) if "missing" in findings.document else ()
     for fit in findings.mappings:
         hits = fit["test"]["lmd_accuracy"]
         sentences.append(
@@ -30,6 +31,19 @@ def scores(findings: Findings) -> list[str]:
     return [*_similarity(findings), *_tests(findings)]
 
 
+def in_words(pair: Record) -> str:
+    low, high = pair["heldout_interval"]
+    sentence = f"{pair['a']} and {pair['b']} score {pair['heldout']:.2f} ({low:.2f} to {high:.2f})"
+    if pair.get("one_domain") is None:
+        return f"{sentence}."
+    return f"{sentence}, where two samples of one domain would score about {pair['one_domain']:.2f}."
+
+
+def sampling(pairs: Sequence[Record]) -> Iterator[str]:
+    if sampled := [pair["neighbours_sampled"] for pair in pairs if pair.get("neighbours_sampled")]:
+        yield f"The overlap of neighbours is the mean over a random sample of {min(sampled):,} or more."
+
+
 def cautions(findings: Findings) -> list[str]:
     found = [f"{name} failed: {reason}" for name, reason in findings.document.get("failures", {}).items()]
     if unscored := findings.listed("unscored"):
@@ -44,7 +58,7 @@ def cautions(findings: Findings) -> list[str]:
     notes = [
         note for source in (findings.document, *findings.tests, *findings.drifts) for note in source.get("notes", ())
     ]
-    return list(dict.fromkeys([*found, *warnings, *notes]))
+    return list(dict.fromkeys([*found, *warnings, *notes, *sampling(findings.pairs)]))
 
 
 def _outcome(findings: Findings) -> Iterator[str]:
@@ -81,8 +95,7 @@ def _similarity(findings: Findings) -> Iterator[str]:
         yield from _ranking(findings)
         return
     if not others:
-        low, high = best["heldout_interval"]
-        yield f"{best['a']} and {best['b']} score {best['heldout']:.2f} ({low:.2f} to {high:.2f})."
+        yield in_words(best)
     else:
         worst = others[-1]
         if findings.target:
@@ -96,7 +109,11 @@ def _similarity(findings: Findings) -> Iterator[str]:
                 f" and {len(close) - 3} more" if len(close) > 3 else ""
             )
             yield f"The lead of the first is too small to tell it from {rivals}."
-    yield "Scores are held-out correlations: 0 for unrelated spaces and 1 for identical ones."
+        if best.get("one_domain") is not None:
+            yield f"Two samples of one domain, of the first pair's sizes, would score about {best['one_domain']:.2f}."
+    yield "The score is heldout: how well one side's vectors predict the other's. It is 0 by chance."
+    if best.get("one_domain") is None and best.get("keys_are", "words") == "words":
+        yield "It grows with the amount of text, and what one domain would score at this size was not measured."
 
 
 def _ranking(findings: Findings) -> Iterator[str]:
@@ -121,7 +138,7 @@ def _tests(findings: Findings) -> Iterator[str]:
         if test["different"] and test["effect_size"] is not None:
             sentence += f" They lack {test['effect_size']:.0%} of the agreement that one domain would show."
         yield sentence
-    if findings.pairs and not tests and not findings.drifts:
+    if findings.pairs and not tests and not findings.drifts and findings.pairs[0].get("jensen_shannon"):
         yield "Whether a difference is real was not tested here; embsim test does that."
 
 
@@ -130,4 +147,6 @@ def _scored(pair: Record, name: str) -> str:
 
 
 def _tied(first: Record, second: Record) -> bool:
-    return tied(first["heldout"], first["heldout_interval"], second["heldout"], second["heldout_interval"])
+    """The 95% interval of their difference holds 0. Words they share make this err towards a tie."""
+    widths = (high - low for low, high in (first["heldout_interval"], second["heldout_interval"]))
+    return abs(first["heldout"] - second["heldout"]) <= math.hypot(*widths) / 2 + 1e-9

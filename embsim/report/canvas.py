@@ -39,6 +39,18 @@ class Chart:
     height: float
     draw: Callable[[Any], None]
     """Given an empty matplotlib figure."""
+    section: str = "evidence"
+    """Where in the report it stands."""
+
+    def figure(self) -> Any:
+        from matplotlib.figure import Figure
+
+        with _styled(self.name):
+            self.draw(figure := Figure((WIDTH, self.height), layout="constrained"))
+            figure.draw_without_rendering()  # so that the ticks are made in this style too
+        # Without pyplot, a notebook does not know how to show a figure.
+        vars(figure)["_repr_svg_"] = lambda: self.render("svg").decode()
+        return figure
 
     def render(self, kind: str) -> bytes:
         from matplotlib.figure import Figure

@@ -6,9 +6,12 @@ from statistics import median
 from typing import Any
 
 from embsim.measures.catalogue import MEASURES, Measure, columns_of
-from embsim.report import drift, selection
+from embsim.report import drift, selection, words
 from embsim.report.findings import Findings, Record
 from embsim.report.table import Column, Table
+
+_FOR_ITEMS = ("cka", "neighbour_overlap")
+"""They would crowd a terminal's line for two corpora."""
 
 
 def tables(findings: Findings) -> dict[str, Table]:
@@ -21,6 +24,7 @@ def tables(findings: Findings) -> dict[str, Table]:
             for pair in findings.pairs
             for word in pair["changed_words"]
         ),
+        "words": words.full_table(findings.document) if "missing" in findings.document else Table.of(()),
         "drifts": drift.drifts_table(findings.drifts),
         "examples": _of_each_drift(findings, drift.examples_table),
         "segments": _of_each_drift(findings, partial(drift.segments_table, most=None)),
@@ -36,7 +40,9 @@ def tables(findings: Findings) -> dict[str, Table]:
 def scores_table(pairs: Sequence[Record], labels: Sequence[Record] = ()) -> Table:
     """A row for each pair, led by `labels` or else by its names. An interval is one cell."""
     labels = labels or [{"a": pair["a"], "b": pair["b"]} for pair in pairs]
-    columns = list(_measure_columns())
+    columns = [
+        each for each in _measure_columns() if not (each.key in _FOR_ITEMS and pairs and pairs[0].get("jensen_shannon"))
+    ]
     rows = (
         {**label, **{each.key: pair.get(each.key) for each in columns}}
         for label, pair in zip(labels, pairs, strict=True)

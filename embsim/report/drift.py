@@ -1,8 +1,11 @@
 """A drift result in plain words and tables."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
+from typing import Any
 
+from embsim.report.canvas import BLUE, Chart, short
 from embsim.report.findings import Record
 from embsim.report.table import Column, Table
 
@@ -84,6 +87,23 @@ def drifts_table(drifts: list[Record]) -> Table:
     keys = ("new", "reference", "documents", "new_share", "p_value", "different")
     columns = Column("new_share", "unlike the reference", ".1%"), Column("p_value", "p", ".2g")
     return Table.of(({key: each[key] for key in keys} for each in drifts), *columns)
+
+
+def drift_charts(drift: Record) -> Iterator[Chart]:
+    changed = [each for each in drift["segments"] if each["different"]][:_SEGMENTS_SHOWN]
+    caption = "The whole with its interval, and each segment that changed."
+    yield Chart(
+        "share", "Share unlike the reference", caption, 0.9 + 0.25 * len(changed), partial(_bars, drift, changed)
+    )
+
+
+def _bars(drift: Record, changed: list[Record], figure: Any) -> None:
+    axes, rows = figure.subplots(), range(1 + len(changed))
+    axes.barh(rows, [each["new_share"] for each in (drift, *changed)], 0.6, color=BLUE)
+    axes.plot(drift["new_share_interval"], [0, 0], "|-", color="black")
+    axes.set_yticks(rows, [short(drift["new"]), *(short(each["name"]) for each in changed)])
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, max(0.1, axes.get_xlim()[1])))
+    axes.xaxis.set_major_formatter("{x:.0%}")
 
 
 def _shares(segment: Record, drift: Record) -> tuple[float, float]:

@@ -13,6 +13,7 @@ _TABLES = {
     "embed": ("inputs",),
     "map": ("mappings",),
     "drift": _OF_DRIFTS,
+    "words": ("words", "inputs"),
     "select": ("sources", "budgets", "inputs"),
     "run": (*_OF_PAIRS, *_OF_DRIFTS, "history"),
 }
@@ -34,8 +35,3 @@ def write_results(document: Record, folder: Location, overwrite: bool) -> Locati
     files = result_files(document) | ({} if drawn else report_files(document))
     Outputs(folder, overwrite).write(files, clear_others=not drawn)
     return page
-
-
-def clear_results(folder: Location) -> None:
-    if folder.children():
-        Outputs(folder).write({}, clear_others=True)

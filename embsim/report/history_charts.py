@@ -30,21 +30,21 @@ def drift_histories(findings: Findings) -> Iterator[Chart]:
         if rows := shares.get((a, b)):
             panels.append(_Panel(f"{short(a, 16)}: share unlike {short(b, 16)}", rows, "new_share", ["drift"]))
         panels.append(_Panel(f"{short(a)}: documents", counts[a, b], "documents", ["volume"]))
-    yield from _chart("drift-history", "Day by day", "The band is the share's interval.", panels)
+    yield from _chart("drift-history", "Day by day", "The band is the share's interval.", panels, "morning")
 
 
 def score_histories(findings: Findings) -> Iterator[Chart]:
     histories = findings.history_of("heldout").items()
     panels = [_Panel(f"{short(a)} · {short(b)}", rows, "heldout", _OF_SCORES) for (a, b), rows in histories]
-    yield from _chart("history", "History", "heldout with its 95% interval.", panels)
+    yield from _chart("history", "History", "heldout with its 95% interval.", panels, "evidence")
 
 
-def _chart(name: str, title: str, caption: str, panels: list[_Panel]) -> Iterator[Chart]:
+def _chart(name: str, title: str, caption: str, panels: list[_Panel], section: str) -> Iterator[Chart]:
     caption += " Triangles mark alerts."
     if len(shown := panels[:_MOST_PANELS]) < len(panels):
         caption += f" {len(shown)} of {len(panels)} are drawn, those with alerts first."
     if shown:
-        yield Chart(name, title, caption, 0.4 + 1.15 * len(shown), partial(_draw, shown))
+        yield Chart(name, title, caption, 0.4 + 1.15 * len(shown), partial(_draw, shown), section)
 
 
 def _draw(panels: list[_Panel], figure: Any) -> None:

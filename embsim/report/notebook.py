@@ -1,41 +1,84 @@
-"""Results as Python's callers get them: shown in a notebook, or saved."""
+"""Results as Python's callers get them: shown in a notebook, as frames and figures, or saved."""
 
 from html import escape
+from typing import Any
 
-from embsim.report import drift, selection
-from embsim.report.contents import mappings_table, scores_table
+from embsim.errors import InputError, suggestion
+from embsim.report import drift, selection, words
+from embsim.report import folder as results_folder
+from embsim.report.answer import scores
+from embsim.report.contents import mappings_table, scores_table, tables
 from embsim.report.findings import Findings, Record
-from embsim.report.folder import clear_results, require_free, write_results
-
-__all__ = ["as_html", "clear_results", "require_free", "save"]
 from embsim.report.table import Table
+from embsim.spaces.space import Space
+from embsim.storage.saved import spaces
+from embsim.storage.saved.outputs import Outputs
 from embsim.storage.saved.results import results_document
 from embsim.storage.stores.locations import Location, PathLike
 
+_ROWS_SHOWN = 30
+
 
 def save(command: str, content: Record, folder: PathLike, overwrite: bool) -> str:
-    return str(write_results(results_document(command, content), Location.of(folder), overwrite))
+    return str(results_folder.write_results(results_document(command, content), Location.of(folder), overwrite))
+
+
+def save_space(space: Space, folder: PathLike, overwrite: bool) -> str:
+    spaces.SAVED_SPACE.require_free(Location.of(folder), overwrite)
+    spaces.save_space(space, Location.of(folder))
+    return save("embed", space.summary(), folder, overwrite)
+
+
+def as_frame(command: str, content: Record, name: str | None) -> Any:
+    import pandas as pd
+
+    if command == "words" and name in (None, "words"):
+        return pd.DataFrame(content["words"])
+    found = tables(Findings({"command": command, **content}))
+    if name and name not in found:
+        raise InputError(f"This result has no table {name!r}. {suggestion(name, found)}")
+    table = found[name] if name else next(iter(found.values()), Table.of(()))
+    return pd.DataFrame(list(table.rows), columns=table.keys)
+
+
+def as_figure(command: str, content: Record, name: str | None) -> Any:
+    from embsim.report.page import charts_of
+
+    found = {chart.name: chart for chart in charts_of(Findings({"command": command, **content}))}
+    if not found or (name and name not in found):
+        raise InputError(
+            f"This result has no chart {name!r}. {suggestion(name, found)}" if found else "It has no chart."
+        )
+    return (found[name] if name else next(iter(found.values()))).figure()
 
 
 def as_html(content: Record) -> str:
-    findings = Findings(content)
+    findings, lines = Findings(content), []
     if "new_share" in content:
-        return _quietly(
-            "".join(f"<p>{escape(line)}</p>" for line in drift.lines(content)), drift.examples_table(content)
-        )
-    if findings.selection:
-        lines = [*selection.verdict(content), *content["warnings"]]
-        return _quietly("".join(f"<p>{escape(line)}</p>" for line in lines), selection.sources_table(content))
-    if findings.pairs:
-        table = scores_table(findings.pairs)
+        lines, table = drift.lines(content), drift.examples_table(content)
+    elif findings.selection:
+        lines, table = list(selection.verdict(content)), selection.sources_table(content)
+    elif "missing" in content:
+        lines, table = list(words.verdict(content)), words.brief_table(content, _ROWS_SHOWN)
+    elif findings.pairs:
+        lines, table = scores(findings), scores_table(findings.pairs)
     elif findings.mappings:
         table = mappings_table(findings.mappings)
     else:
         table = Table.of([{key: value for key, value in content.items() if isinstance(value, str | int | float)}])
-    remarks = "".join(f"<p>{escape(text)}</p>" for key in ("warnings", "notes") for text in findings.listed(key))
-    return _quietly(remarks, table)
+    lines = [*(each["message"] for each in findings.listed("alerts")), *lines]
+    before, after = (
+        "".join(f"<p>{escape(line)}</p>" for line in each)
+        for each in (lines, findings.listed("warnings") + findings.listed("notes"))
+    )
+    # These classes stop Jupyter from reading a word's dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{before}{table.to_html()}{after}</div>'
 
 
-def _quietly(paragraphs: str, table: Table) -> str:
-    """These classes stop Jupyter from reading a word's dollar signs as mathematics."""
-    return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}{table.to_html()}</div>'
+def require_free(command: str, folder: PathLike, overwrite: bool) -> None:
+    results_folder.require_free(command, Location.of(folder), overwrite)
+
+
+def clear_results(folder: Location) -> None:
+    if folder.children():
+        Outputs(folder).write({}, clear_others=True)

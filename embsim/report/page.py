@@ -6,7 +6,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from embsim.measures.catalogue import PAPER
 from embsim.report import drift
+from embsim.report import words as changed
 from embsim.report.answer import answer, cautions, scores
 from embsim.report.canvas import Chart
 from embsim.report.contents import sections, tables
@@ -32,14 +34,16 @@ def report_files(document: Record, figures: str | None = None) -> dict[str, byte
     for name, table in tables(findings).items():
         files[f"{name}.csv"] = table.to_csv().encode("utf-8-sig", "replace")  # Excel needs the mark to see UTF-8
         files[f"{name}.tex"] = table.to_latex().encode(errors="replace")
-    for chart in _charts(findings) if figures else ():
+    for chart in charts_of(findings) if figures else ():
         files[f"{chart.name}.{figures}"] = chart.render(str(figures))
     return files | {"report.html": _render(findings, stamp_of(document)).encode(errors="replace")}
 
 
-def _charts(findings: Findings) -> Iterator[Chart]:
+def charts_of(findings: Findings) -> Iterator[Chart]:
     yield from drift_histories(findings)
+    yield from drift.drift_charts(findings.document) if "new_share" in findings.document else ()
     yield from selection_charts(findings.selection) if findings.selection else ()
+    yield from changed.words_charts(findings.document) if "missing" in findings.document else ()
     yield from similarity_charts(findings)
     yield from evidence_charts(findings)
     yield from score_histories(findings)
@@ -60,9 +64,11 @@ def _render(findings: Findings, stamp: str) -> str:
         title=f"{document['study']}, {document['date']}" if "study" in document else f"embsim {document['command']}",
         answer=answer(findings),
         drift=drift,
+        changed=changed,
+        paper=PAPER,
         scores=scores(findings) if findings.drifts else [],
         cautions=cautions(findings),
-        charts=list(_charts(findings)),
+        charts=list(charts_of(findings)),
         tables=tables(findings),
         sections=sections,
         worded=findings.nearest_first[:_PAIRS_IN_WORDS],

@@ -38,12 +38,17 @@ def similarity_charts(findings: Findings) -> Iterator[Chart]:
     if scored := findings.with_spaces[:most]:
         caption = "cca means little unless it is well above its chance level, which rises as fewer words are shared."
         yield Chart(
-            "cca", "cca and its chance level", caption, 0.85 + 0.23 * len(scored), partial(_cca, findings, scored)
+            "cca",
+            "cca and its chance level",
+            caption,
+            0.85 + 0.23 * len(scored),
+            partial(_cca, findings, scored),
+            "paper",
         )
         caption = "The canonical correlations, strongest first. cca is the mean height of a curve."
         if len(findings.pairs) > _MOST_CURVES:
             caption += f" {_MOST_CURVES} pairs are shown, evenly spaced from the nearest to the farthest."
-        yield Chart("dimensions", "Correlation by dimension", caption, 3.2, partial(_dimensions, findings))
+        yield Chart("dimensions", "Correlation by dimension", caption, 3.2, partial(_dimensions, findings), "paper")
     yield from _domain_charts(findings)
 
 
@@ -86,7 +91,10 @@ def _ranking(findings: Findings, pairs: list[Record], figure: Any) -> None:
     scores = np.array([pair[key] for pair in pairs])
     ends = np.transpose([pair.get(f"{key}_interval") or [pair[key]] * 2 for pair in pairs])
     margins = np.abs(ends - scores) if key == "heldout" else None
-    axes.errorbar(scores, range(len(pairs)), xerr=margins, fmt="o", color=BLUE, ms=4, capsize=3)
+    drawn = axes.errorbar(scores, range(len(pairs)), xerr=margins, fmt="o", color=BLUE, ms=4, capsize=3)
+    if key == "heldout" and any(yardsticks := [pair.get("one_domain") for pair in pairs]):
+        marks = axes.plot(np.array(yardsticks, float), range(len(pairs)), "|", color=GREY, ms=9, mew=1.5)
+        legend(figure, [drawn, *marks], ["the pair", "one domain at this size"], 2)
     axes.set_xlabel(measure(key).label)
     if key != "jensen_shannon":
         axes.set_xlim(min(0, ends.min() - 0.01), None)

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from statistics import fmean, pstdev
 
 from embsim.measures.catalogue import MEASURES
+from embsim.options import with_flags
 from embsim.report import drift as drift_words
+from embsim.report.answer import in_words, sampling
 from embsim.report.findings import Record
 from embsim.report.table import Column, Table, printable
+from embsim.report.words import remark, shown_words
 
 _WORDS_SHOWN = 8
 _QUOTED = 90
@@ -35,13 +38,19 @@ def nulls(test: Record) -> str:
     return Table.of(rows, reshuffled, Column("p", "p", ".3g")).to_text()
 
 
+def yardstick(pair: Record) -> str:
+    return "\n".join(map(printable, [in_words(pair), *sampling([pair])]))
+
+
 def words(pair: Record) -> str:
     rows = (
         {
-            "used_differently": " / ".join(dict.fromkeys((changed["word"], changed["word_b"]))),
+            "used_differently" if pair["keys_are"] == "words" else "items_that_moved_most": " / ".join(
+                dict.fromkeys((changed["word"], changed["word_b"]))
+            ),
             **{side: " ".join(changed[f"neighbours_{side}"][:4]) for side in "ab"},
         }
-        for changed in pair["changed_words"][:_WORDS_SHOWN]
+        for changed in shown_words(pair)[:_WORDS_SHOWN]
     )
     changed = Table.of(rows, *(Column(side, f"near, in {pair[side]}") for side in "ab")).to_text()
     typical = [
@@ -49,7 +58,7 @@ def words(pair: Record) -> str:
         for side in "ab"
         if (found := pair[f"typical_{side}"])
     ]
-    return "\n\n".join(filter(None, [changed, "\n".join(typical)]))
+    return "\n\n".join(filter(None, [changed, with_flags(remark(pair)), "\n".join(typical)]))
 
 
 def drift(result: Record) -> list[str]:

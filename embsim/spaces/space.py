@@ -9,7 +9,7 @@ from typing import Any
 from embsim.arrays import Floats
 from embsim.errors import with_codes
 from embsim.options import Settings
-from embsim.results import for_a_notebook
+from embsim.results import showing
 from embsim.text.accounting import Accounting
 
 _SIGNED_WORDS = 10
@@ -45,6 +45,8 @@ class Space:
     warnings: tuple[str, ...] = ()
     engine: str | None = None
     """The one that built it, unless it was loaded."""
+    keys_are: str = "words"
+    """Or "items", which have no case and no language; or "N rows", for items known by their place among N."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -59,7 +61,7 @@ class Space:
         return f"<Space {self.name!r}: {len(self):,} words, {self.dim} dimensions>"
 
     def _repr_html_(self) -> str:
-        return for_a_notebook(self.summary())
+        return showing().as_html(self.summary())
 
     @property
     def dim(self) -> int:
@@ -72,7 +74,7 @@ class Space:
     def find(self, word: str) -> int | None:
         """The word's row; failing that, the row of its commonest form in any case."""
         row = self.index.get(word)
-        return self._any_case.get(word.lower()) if row is None else row
+        return self._any_case.get(word.lower()) if row is None and self.keys_are == "words" else row
 
     @cached_property
     def _any_case(self) -> Mapping[str, int]:
@@ -81,7 +83,7 @@ class Space:
     @cached_property
     def is_cased(self) -> bool:
         """A few markers such as "<UNK>" do not make a space cased."""
-        return 100 * sum(word != word.lower() for word in self.words) > len(self)
+        return self.keys_are == "words" and 100 * sum(word != word.lower() for word in self.words) > len(self)
 
     @property
     def signature(self) -> str:
@@ -89,12 +91,26 @@ class Space:
         head = repr(self.words[:_SIGNED_WORDS]).encode() + self.vectors[:_SIGNED_WORDS].astype("<f4").tobytes()
         return hashlib.sha256(head).hexdigest()[:16]
 
+    def to_dict(self) -> dict[str, Any]:
+        return self.summary()
+
+    def to_pandas(self) -> Any:
+        """The vectors, with the words as the index."""
+        import pandas as pd
+
+        return pd.DataFrame(self.vectors, list(self.words))
+
+    def save(self, folder: Any, *, overwrite: bool = False) -> str:
+        """Write what `embsim embed --out` writes, and give the path of the report."""
+        return showing().save_space(self, folder, overwrite)
+
     def summary(self) -> dict[str, Any]:
         """Everything but the words and vectors, ready for JSON."""
         return {
             "name": self.name,
             "words": len(self),
             "dim": self.dim,
+            "keys_are": self.keys_are,
             **(asdict(self.statistics) if self.statistics else {}),
             "settings": asdict(self.settings) if self.settings else None,
             **with_codes(self.warnings),

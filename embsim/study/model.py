@@ -70,6 +70,10 @@ class PairEntry:
         return replace(DriftOptions(**vars(explaining)), alpha=DRIFT_ALPHA)
 
     @property
+    def needs_halves(self) -> bool:
+        return bool(self.scoring.relative or self.scoring.noise)
+
+    @property
     def has_direction(self) -> bool:
         """Whether it matters which side is `a`, the new text."""
         return bool(self.drift or self.alerts.alert_volume)

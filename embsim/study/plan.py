@@ -162,7 +162,7 @@ def make_plan(study: Study, day: date) -> Plan:
             last = day - timedelta(days_ago)
             settings = replace(settings, days=f"{last - timedelta(entry.last_days - 1)}..{last}")
         locations = dict.fromkeys(locate(entry.path, days_ago + back) for back in reversed(range(entry.last_days)))
-        halves = any(pair.scoring.relative for pair in study.pairs if (name, days_ago) in _sides(pair))
+        halves = any(pair.needs_halves for pair in study.pairs if (name, days_ago) in _sides(pair))
         dated_name = f"{name}@-{days_ago}d" if days_ago else name
         return PlannedCorpus(dated_name, entry, settings, Listing.of([*locations]), halves, declared.drift_tokenizer)
 

@@ -35,6 +35,13 @@ def run_study(study: PathLike, date: Day = None, until: Day = None, **settings: 
         By default today, in UTC.
     until : like `date`, optional
         Run every date up to this one, in order. The result is the last date's, with the alerts and failures of all.
+
+    Examples
+    --------
+    >>> corpora = "{a: scipy-1.txt, b: scipy-2.txt}"
+    >>> _ = Path("halves.yaml").write_text(f"{{store: kept, corpora: {corpora}, comparisons: [{{a: a, b: b}}]}}")
+    >>> embsim.run_study("halves.yaml", "yesterday").alerts
+    []
     """
     adopt_spark_settings()
     declared, days = read_study(Location.of(study)), days_between(date, until)

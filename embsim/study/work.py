@@ -102,7 +102,7 @@ class CachedWork:
             lexicon, recorded["dictionary_digest"] = self._lexicon(
                 pair.dictionary, pair.dictionary_encoding, entry.reverse
             )
-        a, b = (self._side(side, entry.scoring.relative) for side in (pair.a, pair.b))
+        a, b = (self._side(side, entry.needs_halves) for side in (pair.a, pair.b))
         kept = self._cache.reshuffles(pair.reshuffles_key)
         reshuffling = Reshuffling(entry.test, partial(self._open_corpora, pair), kept) if entry.test else None
         evaluation = evaluate_pair(a, b, entry.scoring, pair.a.settings.seed, lexicon, reshuffling)

@@ -14,13 +14,11 @@ from embsim.engines.spark.packing import Batches
 from embsim.engines.spark.session import cluster_of
 from embsim.errors import InputError
 from embsim.options import ReadingOptions
-from embsim.storage.corpora.columns import Columns
 from embsim.storage.corpora.filters import filtered
-from embsim.storage.corpora.layouts import Layout, Reading
+from embsim.storage.corpora.layouts import Reading, settle_table
 from embsim.storage.corpora.records import Records
 from embsim.storage.corpora.rows import Rows
 from embsim.storage.stores.locations import Location
-from embsim.text.markup import cautions_about
 
 _ROWS_SAMPLED = 500
 
@@ -36,11 +34,9 @@ def read_frame(
     head = [row.asDict(recursive=True) for row in worded.limit(_ROWS_SAMPLED).collect()]
     samples = Rows(pa.RecordBatch.from_pylist(head, to_arrow_schema(worded.schema))).samples() if worded.columns else {}
     samples |= {(each,): None for each in kinds if each not in worded.columns}
-    columns = Columns.choose(name, samples, options, also)
-    text = "\n".join(cell for path in columns.text for cell in samples[path] or ())
-    reading = Reading(
-        options, {None: Layout("dataframe", columns)}, tuple(cautions_about(name, text, options.tokenizer, False))
-    )
+    reading = settle_table(name, samples, options, also)
+    columns = reading.layouts[None].columns
+    assert columns
 
     names = list(kinds) if all_columns else columns.top_level
     wanted = frame.select(

@@ -59,18 +59,18 @@ def _opened(split: Split, kind: str) -> Iterator[IO[bytes]]:
 
 
 def _in_chunks(batch: pa.RecordBatch, split: Split) -> Iterator[Rows]:
-    if (plain := _without_views(pa.struct(batch.schema))) != pa.struct(batch.schema):
+    if (plain := without_views(pa.struct(batch.schema))) != pa.struct(batch.schema):
         batch = batch.cast(pa.schema(plain))
     step = max(1, len(batch) * split.chunk_bytes // max(batch.nbytes // 2, split.chunk_bytes))
     return (Rows(batch.slice(start, step)) for start in range(0, len(batch), step))
 
 
-def _without_views(kind: pa.DataType) -> pa.DataType:
+def without_views(kind: pa.DataType) -> pa.DataType:
     """Polars and Delta write strings as views, which most of Arrow's functions do not take."""
     if pa.types.is_struct(kind):
-        return pa.struct([child.with_type(_without_views(child.type)) for child in kind])
+        return pa.struct([child.with_type(without_views(child.type)) for child in kind])
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        item = kind.value_field.with_type(_without_views(kind.value_type))
+        item = kind.value_field.with_type(without_views(kind.value_type))
         return pa.list_(item) if pa.types.is_list(kind) else pa.large_list(item)
     return {"string_view": pa.large_string(), "binary_view": pa.large_binary()}.get(str(kind), kind)
 

@@ -17,7 +17,7 @@ from embsim.storage.corpora.csv_files import Dialect, read_csv
 from embsim.storage.corpora.formats import HEAD_BYTES, format_by_name, format_of
 from embsim.storage.corpora.json_files import read_json, read_json_lines
 from embsim.storage.corpora.records import partition_values
-from embsim.storage.corpora.rows import Rows, merged
+from embsim.storage.corpora.rows import Rows, Samples, merged
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
 from embsim.storage.corpora.wiki_files import read_articles
@@ -93,6 +93,14 @@ def settle(name: str, files: Sequence[File], options: ReadingOptions, also: Sequ
         layouts[claimed], text = _layout(group, options, also)
         warnings += cautions_about(name, text, options.tokenizer, layouts[claimed].format == "text" != options.format)
     return Reading(options, layouts, tuple({each.code: each for each in warnings}.values()))
+
+
+def settle_table(name: str, samples: Samples, options: ReadingOptions, also: Sequence[str]) -> Reading:
+    """For one that a caller holds, and that has no files."""
+    columns = Columns.choose(name, samples, options, also)
+    text = "\n".join(cell for path in columns.text for cell in samples[path] or ())
+    warnings = tuple(cautions_about(name, text, options.tokenizer, False))
+    return Reading(options, {None: Layout("dataframe", columns)}, warnings)
 
 
 def _own_format(file: File, options: ReadingOptions) -> str | None:

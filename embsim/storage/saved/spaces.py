@@ -25,6 +25,7 @@ def save_space(space: Space, folder: Location, tidy: bool = True, **further: Any
         "settings": space.settings and asdict(space.settings),
         "statistics": space.statistics and asdict(space.statistics),
         **with_codes(space.warnings),
+        "keys_are": space.keys_are,
         "word_counts": space.word_counts and dict(space.word_counts),
     }
     SAVED_SPACE.write(folder, table, manifest | further, tidy)
@@ -45,7 +46,8 @@ def load_with_manifest(folder: Location, name: str) -> tuple[Space, dict[str, An
     # Not through `to_numpy`, which takes a third of a second to import pandas.
     chunks: list[Any] = [np.from_dlpack(chunk.flatten()) for chunk in table["vector"].chunks]
     vectors = np.concatenate(chunks).reshape(len(table), -1)
-    return Space(tuple(table["word"].to_pylist()), vectors, name, word_counts, settings, statistics, warnings), manifest
+    words, keys_are = tuple(table["word"].to_pylist()), manifest.get("keys_are", "words")
+    return Space(words, vectors, name, word_counts, settings, statistics, warnings, keys_are=keys_are), manifest
 
 
 def _statistics(stored: dict[str, Any]) -> Statistics:

@@ -22,6 +22,8 @@ def sniff(location: Location) -> str | None:
         head = stream.read(_HEAD_BYTES)
     if head.startswith(FASTTEXT_MAGIC):
         return "fasttext"
+    if head.startswith(b"\x93NUMPY") or re.match(rb"(?s)PK\x03\x04.{26}[^/]{1,200}?\.npy", head):
+        return "numpy"
     if re.match(rb"\x80[\x02-\x05]", head):
         return "gensim"
     if (encoding := encoding_of(head, None)) != "utf-8":

@@ -1,5 +1,6 @@
 """Rows gathered from a vector file, and what it takes to make a sound space of them."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from embsim.errors import Caution, InputError
 from embsim.spaces.space import Space
 from embsim.storage.stores.locations import Location
 
+_WORD = re.compile(r"[^\W\d_][^\d\s/:]*")
 _LARGEST_VALUE = 1e15
 """Squares of anything larger overflow float32."""
 
@@ -58,9 +60,9 @@ class VectorRows:
 
 def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[str, str] | None = None) -> Space:
     """Drop rows without a direction, then every repeat of a word, and say how many. `notes` are by code."""
-    vectors = np.asarray(vectors, np.float32)
+    vectors = vectors if isinstance(vectors, np.memmap) else np.asarray(vectors, np.float32)
     largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
-    usable = np.flatnonzero((largest > 0) & (largest < _LARGEST_VALUE)).tolist()
+    usable = np.flatnonzero((largest > 0) & (largest < np.float64(_LARGEST_VALUE))).tolist()
     if not usable:
         raise InputError(f"{name} holds no vectors, or only zero and NaN ones. Check it.")
     rows: dict[str, int] = {}
@@ -72,6 +74,6 @@ def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[
     if repeated := len(usable) - len(rows):
         said["repeated-words"] = f"{repeated:,} repeated words were dropped; the first of each was kept."
     kept = vectors if len(rows) == len(words) else vectors[list(rows.values())]
-    return Space(
-        tuple(rows), kept, name, warnings=tuple(Caution(code, f"{name}: {note}") for code, note in said.items())
-    )
+    warnings = tuple(Caution(code, f"{name}: {note}") for code, note in said.items())
+    wordlike = [bool(_WORD.fullmatch(key)) for key in words[:1000]]
+    return Space(tuple(rows), kept, name, warnings=warnings, keys_are="words" if np.mean(wordlike) >= 0.5 else "items")

@@ -1,0 +1,63 @@
+"""Callers' tables, lists and arrays as Arrow or NumPy. No library is imported that the caller has not."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from embsim.errors import InputError
+from embsim.storage.corpora.arrow_files import without_views
+from embsim.storage.corpora.rows import Rows
+from embsim.storage.corpora.schemas import as_table, schema_of, storable
+
+
+def as_matrix(source: Any) -> np.ndarray | None:
+    if type(source).__name__ == "Tensor":
+        source = source.detach().cpu().float().numpy()
+    if (
+        isinstance(source, list | tuple)
+        and source
+        and np.ndim(source[0]) == 1
+        and np.asarray(source[0]).dtype.kind == "f"
+    ):
+        source = np.asarray(source)
+    return source if isinstance(source, np.ndarray) and source.dtype.kind in "fiu" else None
+
+
+def as_arrow(source: Any, name: str) -> pa.Table | None:
+    library = type(source).__module__.partition(".")[0]
+    if library == "pandas" and hasattr(source, "columns"):
+        columns = {str(called): _column(cells) for called, cells in source.items()}
+        for level, called in enumerate(source.index.names if type(source.index).__name__ != "RangeIndex" else ()):
+            columns.setdefault(str(called or f"__index_level_{level}__"), _column(source.index.get_level_values(level)))
+        return pa.table(columns)
+    if hasattr(source, "with_format") and hasattr(source, "num_rows"):  # a Hugging Face dataset, with its selection
+        source = source.with_format("arrow")[:]
+    elif library == "polars":
+        source = (source.collect() if hasattr(source, "collect") else source).to_arrow()
+    if isinstance(source, pa.Table | pa.RecordBatch):
+        table = pa.table(source)
+        return table.cast(pa.schema(without_views(pa.struct(table.schema))))
+    if isinstance(source, pa.Array | pa.ChunkedArray):
+        return pa.table({"text": source.cast(without_views(source.type))})
+    if library not in ("pandas", "datasets") and not isinstance(source, list | tuple | np.ndarray):
+        return None
+    cells = list(source)
+    if cells and all(isinstance(cell, Mapping) for cell in cells):
+        return as_table(rows := Rows(list(map(dict, cells))), storable(schema_of(rows)))
+    if cells and all(isinstance(cell, str | os.PathLike) and os.path.isfile(cell) for cell in cells[:5]):
+        raise InputError(f"{name} lists files, and a list is read as the text itself. Give their folder or a pattern.")
+    is_tokens = [isinstance(cell, list | tuple) and all(isinstance(each, str) for each in cell) for cell in cells]
+    return pa.table(
+        {"text": _column([" ".join(c) if tokens else c for c, tokens in zip(cells, is_tokens, strict=True)])}
+    )
+
+
+def _column(cells: Any) -> pa.Array:
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, UnicodeError, OverflowError):  # mixed, as pandas allows
+        rows = Rows([{"": cell} for cell in cells])
+        return as_table(rows, pa.schema({"": pa.string()}))[0]

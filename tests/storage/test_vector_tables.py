@@ -1,0 +1,109 @@
+"""Matrices, tables of vectors and models' folders."""
+
+import json
+import struct
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import embsim
+from embsim import InputError
+from tests.samples import random_space, write_lines
+
+KEYS = ["007", "NA", "null", "Ab", "ab", *(f"SKU-{number}" for number in range(95))]
+MATRIX = random_space(100, 4).vectors
+WIDE = pd.DataFrame(MATRIX, KEYS)
+LISTS = pd.DataFrame({"key": KEYS, "embedding": MATRIX.tolist()})
+FORMS = {
+    "a.npz": lambda path: np.savez_compressed(path, ids=KEYS, vectors=MATRIX),
+    "wide.csv": WIDE.to_csv,
+    "wide.tsv": lambda path: WIDE.to_csv(path, sep="\t"),
+    "german.csv": lambda path: WIDE.add_prefix("d").to_csv(path, sep=";", decimal=","),
+    "indexed.csv": lambda path: WIDE.rename_axis("sku").reset_index().assign(kind="x").to_csv(path),
+    "headless.csv": lambda path: WIDE.to_csv(path, header=False),
+    "lists.csv": lambda path: LISTS.to_csv(path, index=False),
+    "lists.tsv": lambda path: LISTS.to_csv(path, sep="\t", index=False),
+    "arrays.csv": lambda path: LISTS.assign(embedding=list(MATRIX)).to_csv(path),
+    "wide.parquet": WIDE.rename(columns=str).to_parquet,
+    "lists.parquet": LISTS.to_parquet,
+}
+
+
+def assert_is_the_space(space):
+    assert (list(space.words), space.keys_are) == (KEYS, "items")
+    np.testing.assert_allclose(space.vectors, MATRIX, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_files_with_keys(tmp_path, name):
+    FORMS[name](tmp_path / name)
+    assert_is_the_space(embsim.load(tmp_path / name))
+
+
+def test_keys_from_a_file_or_a_list(tmp_path):
+    np.save(tmp_path / "a.npy", MATRIX)
+    np.savetxt(tmp_path / "vectors.tsv", MATRIX, delimiter="\t")
+    metadata = write_lines(tmp_path / "metadata.tsv", ["sku\tcolour", *(f"{key}\tred" for key in KEYS)])
+    for source in (tmp_path / "a.npy", tmp_path / "vectors.tsv", MATRIX):
+        for keys in (KEYS, metadata, write_lines(tmp_path / "keys.txt", KEYS)):
+            assert_is_the_space(embsim.load(source, keys=keys))
+    for table in (WIDE, LISTS):
+        assert_is_the_space(embsim.load(table))
+
+
+def test_rows_are_paired_by_place_only_if_there_are_as_many(cli, tmp_path):
+    moved = MATRIX.copy()
+    moved[17], moved[3] = -moved[17], np.nan
+    for name, matrix in {"a": MATRIX, "b": moved, "short": MATRIX[1:]}.items():
+        np.save(tmp_path / name, matrix)
+    [pair] = embsim.compare(tmp_path / "a.npy", tmp_path / "b.npy").pairs
+    assert (pair.shared, pair.changed_words[0].word) == (99, "17")
+    printed = cli("compare", tmp_path / "a.npy", tmp_path / "b.npy").out
+    assert ("items" in printed, "word" in printed) == (True, False)
+    with pytest.raises(InputError, match="100 rows and short has 99 rows"):
+        embsim.compare(tmp_path / "a.npy", tmp_path / "short.npy")
+
+
+def test_a_corpus_with_embeddings_stays_a_corpus_unless_asked(tmp_path):
+    LISTS.assign(text=[f"these are the words of {key}" for key in KEYS]).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="is a corpus"):
+        embsim.load(tmp_path / "a.parquet")
+    assert_is_the_space(embsim.load(tmp_path / "a.parquet", key_column="key"))
+
+
+def test_sparks_word2vec(spark, tmp_path):
+    from pyspark.ml.feature import Word2Vec
+
+    model = Word2Vec(vectorSize=3, minCount=1, inputCol="_1").fit(spark.createDataFrame([(["the", "cat", "sat"],)] * 9))
+    model.save(str(tmp_path / "model"))
+    model.getVectors().write.parquet(str(tmp_path / "vectors"))
+    expected = {row.word: list(row.vector) for row in model.getVectors().collect()}
+    for space in (embsim.load(tmp_path / name) for name in ("model", "vectors")):
+        assert {word: space[word].tolist() for word in space.words} == expected
+
+
+@pytest.mark.parametrize(
+    ("tokens", "kind"),
+    [
+        (["[CLS]", "the", "##ing", "café"], "F32"),
+        (["<s>", "Ġthe", "ing", "ĠcafÃ©"], "BF16"),
+        (["<s>", "▁the", "ing", "▁café"], "F16"),
+    ],
+)
+def test_a_models_whole_words(tmp_path, tokens, kind):
+    table = np.arange(8, dtype=np.float32).reshape(4, 2)
+    data = {"F32": table, "F16": table.astype("<f2"), "BF16": (table.view("<u4") >> 16).astype("<u2")}[kind].tobytes()
+    header = json.dumps({"wte.weight": {"dtype": kind, "shape": [4, 2], "data_offsets": [3, 3 + len(data)]}}).encode()
+    (tmp_path / "model.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + b"..." + data)
+    write_lines(tmp_path / "config.json", ["{}"])
+    write_lines(tmp_path / "tokenizer.json", [json.dumps({"model": {"vocab": {t: n for n, t in enumerate(tokens)}}})])
+    space = embsim.load(tmp_path)
+    assert (space.words, space.vectors.tolist()) == (("the", "café"), [[2, 3], [6, 7]])
+
+
+@pytest.mark.parametrize("name", ["pandas_vectors.csv", "spark_w2v.parquet", "emb.npy"])
+def test_the_reported_cases(data, name):
+    space, control = embsim.load(data.parent / "cases" / name), embsim.load(data.parent / "cases/ref.vec")
+    np.testing.assert_allclose(space.vectors, control.vectors, atol=1e-4)
+    assert name == "emb.npy" or space.words == control.words
