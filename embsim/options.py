@@ -170,6 +170,9 @@ class DocumentOptions(ReadingOptions):
 
     tokenizer: str = option("unicode", "How text is cut into words.", choices=_TOKENIZERS)
 
+    def as_settings(self) -> Settings:
+        return Settings(**vars(self))
+
 
 @dataclass(frozen=True)
 class QuotingOptions(Options):
@@ -192,6 +195,13 @@ class SelectOptions(QuotingOptions):
     def __post_init__(self) -> None:
         if sum(map(bool, (self.documents, self.tokens, self.all))) != 1:
             raise InputError("Give one of `documents`, `tokens` and `all=True`.")
+
+    @property
+    def unit(self) -> str:
+        return "tokens" if self.tokens else "documents"
+
+    def budget(self, available: int) -> int:
+        return self.tokens or self.documents or available
 
 
 @dataclass(frozen=True)

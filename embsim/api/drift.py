@@ -1,7 +1,7 @@
 """Has new text drifted from a reference, and what happened?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -17,7 +17,7 @@ from embsim.measures import drift as statistics
 from embsim.measures.drift import Documents
 from embsim.measures.novelty import foreignness, novelty
 from embsim.measures.significance import too_few_permutations
-from embsim.options import DocumentOptions, DriftOptions, EngineOptions, OutputOptions, ReferenceOptions, Settings
+from embsim.options import DocumentOptions, DriftOptions, EngineOptions, OutputOptions, ReferenceOptions
 from embsim.pipeline.document_counts import DocumentCounts, buckets_of, count_documents
 from embsim.pipeline.documents import Census, brief, take_census
 from embsim.progress import stage
@@ -109,7 +109,7 @@ def drift(reference: Source, new: Source, *, out: PathLike | None = None, **sett
     True
     """
     require_free("drift", out, settings)
-    reading = Settings(**vars(DocumentOptions.of(settings)))
+    reading = DocumentOptions.of(settings).as_settings()
     before, now = resolve([reference, new], reading, EngineOptions.of(settings))
     if isinstance(before, CorpusInput):
         days = ReferenceOptions.of(settings).reference_days
@@ -202,8 +202,7 @@ def _count(corpus: CorpusInput, group_by: str | None) -> _Side:
     if census.documents < _FEW_DOCUMENTS:
         text = f"{corpus.name} has only {census.documents} documents, so the test will miss all but large changes."
         warnings.append(Caution("few-documents", text))
-    summary = {"name": corpus.name, "documents": census.documents, "tokens": counts.tokens, "input": asdict(accounting)}
-    summary |= {"layouts": source.reading.described(), "settings": vars(DocumentOptions.of(vars(corpus.settings)))}
+    summary = source.summary(census.documents, counts.tokens, accounting)
     return _Side(corpus.name, census, counts, summary, tuple(warnings))
 
 

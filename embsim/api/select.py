@@ -1,6 +1,6 @@
 """From a pool, the documents that are most like a target, and evidence that they are."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,35 +12,22 @@ import pyarrow as pa
 from embsim.api.inputs import CorpusInput, Source, is_list_of_inputs, one_by_one, resolve, with_text
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
-from embsim.api.target_model import Target, census_of, model_target
+from embsim.api.selection_evidence import Cuts, Pick, doubts, evidence
+from embsim.api.target_model import inventory_of, model_target
 from embsim.engines.blocks import Blocks
-from embsim.errors import Caution, InputError
-from embsim.measures.frequency import jensen_shannon
-from embsim.options import DocumentOptions, EngineOptions, OutputOptions, SelectOptions, Settings
+from embsim.errors import InputError
+from embsim.options import DocumentOptions, EngineOptions, OutputOptions, SelectOptions
 from embsim.pipeline import selection
 from embsim.pipeline.distinct_documents import distinct_documents, keys_to_exclude
-from embsim.pipeline.documents import brief
-from embsim.pipeline.selection import Scored, below
 from embsim.progress import stage
 from embsim.results import NOT_JSON, Result, showing
 from embsim.storage.corpora.formats import format_by_name
 from embsim.storage.saved.selections import Parts
 from embsim.storage.stores.locations import Location, PathLike
-from embsim.text.sampling import END
 from embsim.text.tokenizers import TOKENIZERS
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_BUDGETS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
-_PICKS = 5
-
-
-@dataclass(frozen=True)
-class Pick:
-    source: str
-    score: float
-    text: str | None
 
 
 @dataclass(frozen=True)
@@ -104,7 +91,7 @@ def select(
     >>> chosen.to_pandas()["embsim_source"].mode()[0]
     'scipy-2'
     """
-    options, reading = SelectOptions.of(settings), Settings(**vars(DocumentOptions.of(settings)))
+    options, reading = SelectOptions.of(settings), DocumentOptions.of(settings).as_settings()
     overwrite = OutputOptions.of(settings).overwrite
     pool = tuple(pool[0]) if len(pool) == 1 and is_list_of_inputs(pool[0]) else pool
     found = resolve([target, *one_by_one(pool)], reading, EngineOptions.of(settings))
@@ -117,37 +104,32 @@ def select(
     with ExitStack() as cached:
         with stage("Reading the target and the pool"):
             wanted = cached.enter_context(distinct_documents(corpora[:1], tokenizer, np.empty(0, np.uint64)))
-            target_census = census_of(wanted, corpora[:1])
+            own_inventory = inventory_of(wanted, corpora[:1])
             offered = cached.enter_context(distinct_documents(corpora[1:], tokenizer, keys_to_exclude(wanted)))
-            census = census_of(offered, corpora[1:])
-        with stage(f"Scoring {census.documents.sum():,} documents"):
-            model = model_target(own.name, wanted, target_census, offered, census, lexicon, reading.seed)
+            inventory = inventory_of(offered, corpora[1:])
+        with stage(f"Scoring {inventory.documents.sum():,} documents"):
+            model = model_target(own.name, wanted, own_inventory, offered, inventory, lexicon, reading.seed)
             scoring = partial(
                 selection.score, words=model.words, model=model.relevance, seed=reading.seed, sampling=options.sample
             )
             scored = cached.enter_context(offered.map(scoring).cached())
-            available = int((census.tokens if options.tokens else census.documents).sum())
-            budgets, limits = _limits(scored, options, available)
-            names = [each.name for each in sources]
-            limit = limits[budgets.index(min(options.tokens or options.documents or available, available))][0]
-            figures = _evidence(scored, model, budgets, limits, limit, names, census.documents, options)
+            cuts = Cuts.of(scored, inventory, options)
+            figures = evidence(scored, model, inventory, cuts)
+        warnings = *own_inventory.warnings, *inventory.warnings, *model.warnings, *doubts(figures["similarity"], cuts)
         result = Selection(
             target=own.name,
             **figures,
-            left_out=dict(census.left_out),
-            inputs=(*target_census.summaries, *census.summaries),
-            warnings=(
-                *target_census.warnings,
-                *census.warnings,
-                *model.warnings,
-                *_doubts(figures, options, available),
-            ),
+            left_out=dict(inventory.left_out),
+            inputs=(*own_inventory.summaries, *inventory.summaries),
+            warnings=warnings,
             engine=corpora[1].records.engine.name,
             _parts=list,
         )
         with stage(f"Writing {result.documents:,} documents"):
-            tables, schema = selection.chosen_records(scored, limit, names, result.tokens)
-            return _delivered(result, tables, schema, parts, all(each.is_spark_frame for each in sources), overwrite)
+            tables, schema = selection.chosen_records(scored, cuts.limit, inventory.names, result.tokens)
+            as_frame = all(each.is_spark_frame for each in sources)
+            tables = cached.enter_context(tables.cached()) if parts and as_frame else tables
+            return _delivered(result, tables, schema, parts, as_frame, overwrite)
 
 
 def _as_target(target: CorpusInput, options: SelectOptions) -> CorpusInput:
@@ -174,95 +156,6 @@ def _clear(parts: Parts) -> None:
     parts.clear()
 
 
-def _limits(scored: Blocks[Scored], options: SelectOptions, available: int) -> tuple[list[int], list[list[int]]]:
-    """The budgets of the curve, and for each the limit of the chosen order and of the random one."""
-    asked, by_tokens = min(options.tokens or options.documents or available, available), bool(options.tokens)
-    budgets = sorted({min(max(1, round(asked * factor)), available) for factor in _BUDGETS})
-
-    def costs(block: Scored) -> tuple[Any, Any]:
-        lengths = block.documents.lines.lengths
-        return (block.ranks, block.random_ranks), lengths if by_tokens else np.ones(len(lengths), np.int8)
-
-    with scored.map(costs).cached() as small:
-        found = selection.find_limits(small, [(order, budget) for budget in budgets for order in (0, 1)])
-    return budgets, [found[at : at + 2] for at in range(0, len(found), 2)]
-
-
-def _evidence(
-    scored: Blocks[Scored],
-    target: Target,
-    budgets: Sequence[int],
-    limits: Sequence[Sequence[int]],
-    limit: int,
-    names: Sequence[str],
-    available: np.ndarray,
-    options: SelectOptions,
-) -> dict[str, Any]:
-    held_words, orders = target.held_words, [*limits, (END, END)]
-
-    def summed(block: Scored) -> tuple[Any, Any, list[tuple[int, Pick]]]:
-        documents, lines = block.documents, block.documents.lines
-        columns, width = selection.columns_of(lines, held_words)[lines.ids], len(held_words) + 1
-        words = []
-        for at, ranks in enumerate((block.ranks, block.random_ranks)):
-            level = np.sum([~below(ranks, each[at]) for each in limits], axis=0, dtype=np.int32)
-            counts = np.bincount(np.repeat(level * width, lines.lengths) + columns, minlength=len(orders) * width)
-            words.append(counts.reshape(-1, width).cumsum(axis=0))
-        chosen = np.flatnonzero(below(block.ranks, limit))
-        taken = [np.bincount(documents.sources[chosen], each, len(names)) for each in (None, lines.lengths[chosen])]
-        chosen = chosen[np.argsort(-block.scores[chosen], kind="stable")]
-        picks = [
-            (
-                int(lines.keys[row]),
-                Pick(names[documents.sources[row]], float(block.scores[row]), documents.quotes[row].as_py()),
-            )
-            for row in {*chosen[:_PICKS], *chosen[-_PICKS:]}
-        ]
-        return np.array(words), np.array(taken, np.int64), picks
-
-    words, taken, picks = 0, np.zeros((2, len(names)), np.int64), list[tuple[int, Pick]]()
-    for part in scored.map(summed).stream():
-        words, taken, picks = (
-            words + part[0],
-            taken + part[1],
-            sorted(picks + part[2], key=lambda p: (-p[1].score, p[0])),
-        )
-        del picks[_PICKS:-_PICKS]
-    if not taken.any():
-        raise InputError(f"The best document alone has over {options.tokens:,} tokens. Raise `tokens`.")
-
-    def similarity(counts: np.ndarray) -> float | None:
-        return (
-            jensen_shannon(target.held_frequencies, counts / counts.sum()) if len(held_words) and counts.any() else None
-        )
-
-    chosen, random = ([similarity(counts) for counts in each] for each in words)  # type: ignore[attr-defined]
-    unit, at = "tokens" if options.tokens else "documents", [each[0] for each in limits].index(limit)
-    quoted = [replace(pick, text=None if options.hide_text else brief(pick.text or "")) for _, pick in picks]
-    sources = (
-        {"name": name, "documents": count, "tokens": size, "share": count / taken[0].sum(), "available": offered}
-        for name, count, size, offered in zip(names, *taken.tolist(), available.tolist(), strict=True)
-    )
-    return {
-        "documents": int(taken[0].sum()),
-        "tokens": int(taken[1].sum()),
-        "sources": tuple(sorted(sources, key=lambda each: -each["documents"])),
-        "similarity": {"selected": chosen[at], "random": random[at], "pool": chosen[-1]},
-        "curve": tuple({unit: b, "selected": s, "random": r} for b, s, r in zip(budgets, chosen, random, strict=False)),
-        "best": tuple(quoted[:_PICKS]),
-        "last": tuple(quoted[_PICKS:]),
-    }
-
-
-def _doubts(figures: dict[str, Any], options: SelectOptions, available: int) -> Iterator[Caution]:
-    asked, similarity = options.tokens or options.documents or available, figures["similarity"]
-    if asked > available:
-        unit = "tokens" if options.tokens else "documents"
-        yield Caution("small-pool", f"The pool has only {available:,} {unit} to offer, so all were taken.")
-    elif asked < available and (similarity["selected"] or 1) <= (similarity["random"] or 0):
-        yield Caution("no-gain", "The selection is no more like the target than a random draw is.")
-
-
 def _delivered(
     result: Selection,
     numbered: Blocks[tuple[int, pa.Table]],
@@ -279,7 +172,7 @@ def _delivered(
         result = replace(result, _parts=parts.read)
         Result.save(result, parts.folder.parent.url, overwrite=overwrite)
     if as_frame:
-        frame = tables.engine.to_frame(tables, schema)  # type: ignore[attr-defined]
+        frame = tables.engine.to_frame(tables, schema)
         frame.embsim = result if parts else replace(result, _parts=lambda: [pa.Table.from_pandas(frame.toPandas())])
         return frame
     return result if parts else replace(result, _parts=tables.collect().copy)

@@ -1,7 +1,7 @@
 """What a selection learns of its target, from bounded samples of it and of the pool."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from embsim.errors import Caution, InputError, NoText
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.relevance import Relevance, fit_relevance
 from embsim.measures.shared_vocabulary import same_language
-from embsim.options import DocumentOptions
 from embsim.pipeline.distinct_documents import Distinct
 from embsim.pipeline.reading import RecordSet
 from embsim.pipeline.selection import columns_of, sample_of
@@ -34,13 +33,17 @@ _HELD_WORDS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class Inventory:
     documents: Ints
     """For each source."""
     tokens: Ints
     left_out: Mapping[str, int]
     summaries: Sequence[dict[str, Any]]
     warnings: Sequence[Caution]
+
+    @property
+    def names(self) -> list[str]:
+        return [each["name"] for each in self.summaries]
 
     @property
     def sampled_share(self) -> float:
@@ -61,7 +64,7 @@ class Target:
     warnings: Sequence[Caution]
 
 
-def census_of(blocks: Blocks[Distinct], corpora: Sequence[RecordSet]) -> Census:
+def inventory_of(blocks: Blocks[Distinct], corpora: Sequence[RecordSet]) -> Inventory:
     count = len(corpora)
 
     def counted(block: Distinct) -> tuple[Any, ...]:
@@ -77,27 +80,28 @@ def census_of(blocks: Blocks[Distinct], corpora: Sequence[RecordSet]) -> Census:
         warnings += [*corpus.reading.warnings, *accounting.warnings(corpus.name)]
         if not documents[at]:
             warnings.append(Caution("empty-source", f"{corpus.name} has no documents of its own that pass any filter."))
-        summary = {"name": corpus.name, "documents": int(documents[at]), "tokens": int(tokens[at])}
-        summary |= {"input": asdict(accounting), "layouts": corpus.reading.described()}
-        summaries.append(summary | {"settings": vars(DocumentOptions.of(vars(corpus.reading.options)))})
+        summaries.append(corpus.summary(int(documents[at]), int(tokens[at]), accounting))
     if len(columns := {each.get("text_column", "text") for c in corpora for each in c.reading.described()}) > 1:
         warnings.append(Caution("text-columns", f"The text stays in each source's own column: {sorted(columns)}."))
     if not documents.any():
         why = "only documents of the target" if left_out["in_target"] else "no text. Check `text_column` and any filter"
         raise NoText(f"{', '.join(each.name for each in corpora)} holds {why}.")
-    return Census(documents, tokens, left_out, summaries, warnings)
+    return Inventory(documents, tokens, left_out, summaries, warnings)
 
 
 def model_target(
     name: str,
     target: Blocks[Distinct],
-    target_census: Census,
+    target_inventory: Inventory,
     pool: Blocks[Distinct],
-    pool_census: Census,
+    pool_inventory: Inventory,
     lexicon: Lexicon | None,
     seed: int,
 ) -> Target:
-    own, usual = sample_of(target, target_census.sampled_share, seed), sample_of(pool, pool_census.sampled_share, seed)
+    own, usual = (
+        sample_of(target, target_inventory.sampled_share, seed),
+        sample_of(pool, pool_inventory.sampled_share, seed),
+    )
     pool_counts, warnings = WordCounts.of(usual).commonest(1), list[Caution]()
     target_words, pool_words = (
         Space(tuple(each.words.to_pylist()), np.empty((len(each), 0)), called, each.as_dict())

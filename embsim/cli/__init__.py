@@ -5,34 +5,19 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from embsim.cli import (
-    compare,
-    demo,
-    doctor,
-    drift,
-    embed,
-    export,
-    map,
-    outcome,
-    prune,
-    rank,
-    report,
-    run,
-    select,
-    test,
-    translate,
-    words,
-)
 from embsim.cli.stopping import stoppable
 from embsim.engines.spark.submitted import submitted_job
 from embsim.errors import EmbsimError, InputError
 from embsim.options import with_flags
 from embsim.report.table import printable
 from embsim.version import __version__
+
+_COMMANDS = "compare demo doctor drift embed export map outcome prune rank report run select test translate words"
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -41,25 +26,8 @@ def commands() -> None:
     """How alike are two corpora or embedding spaces, is the difference real, and which words make it?"""
 
 
-for module in (
-    compare,
-    demo,
-    doctor,
-    drift,
-    embed,
-    export,
-    map,
-    outcome,
-    prune,
-    rank,
-    report,
-    run,
-    select,
-    test,
-    translate,
-    words,
-):
-    commands.add_command(module.command)
+for name in _COMMANDS.split():
+    commands.add_command(import_module(f"embsim.cli.{name}").command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -31,6 +31,10 @@ class Engine(ABC):
         """One that keeps shuffled and cached blocks on disk, for data that need not fit in memory."""
         return self
 
+    def to_frame(self, tables: "Blocks[Any]", schema: Any) -> Any:
+        """Arrow tables as the engine's own DataFrame. Only an engine that has read one is asked."""
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Blocks(ABC, Generic[T]):

@@ -79,7 +79,7 @@ def _keyed(corpus: RecordSet, source: int, partitions: int) -> Blocks[tuple[int,
     def unread(records: Records) -> Iterator[tuple[int, _Unread]]:
         present = with_text(records)
         if options.by_document:
-            table = document_table(records, options, root, None, None, longest=None).drop_columns("segment")
+            table = document_table(records, options, root, None, None).drop_columns("segment")
         else:
             text = records.text.take(present).view(pa.large_string())
             table = pa.table({"key": hash_wording(text), "text": text})
@@ -96,7 +96,7 @@ def _keyed(corpus: RecordSet, source: int, partitions: int) -> Blocks[tuple[int,
         if not (arrived := list(parts)):
             return
         met = _together(arrived)
-        documents = joined([met.documents], longest=None)
+        documents = joined([met.documents])
         owners = np.searchsorted(documents["key"].to_numpy(), met.documents["key"].to_numpy())
         documents = documents.set_column(0, "key", [hash_wording(documents["text"].combine_chunks())])
         yield 0, _Unread(documents.schema.empty_table(), (), met.accounting)

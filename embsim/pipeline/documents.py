@@ -24,7 +24,7 @@ from embsim.text.hashing import hash_of, hash_strings, rows_by_bucket, scramble
 Part = tuple[str, int]
 NO_SEGMENT = "(none)"
 LONGEST_DOCUMENT = 1 << 16
-"""Characters. The rest of a longer one is not looked at."""
+"""Characters. The drift test does not look at the rest of a longer one."""
 QUOTED = 240
 _MOST_SEGMENTS = 1000
 
@@ -70,7 +70,7 @@ def take_census(source: RecordSet, group_by: str | None) -> Census:
     def count(blocks: Iterable[Records]) -> Iterator[tuple[int, Census | pa.Table]]:
         parts, total, keys = Counter[Part](), Census(), []
         for records in blocks:
-            table = describe(records)
+            table = _shortened(describe(records))
             parts[records.source.url, records.part] = records.last
             size = pc.sum(pc.binary_length(table["text"])).as_py() or 0
             segments = Counter[str]() if options.by_document else _by_segment(table)
@@ -100,12 +100,12 @@ def documents_of(source: RecordSet, census: Census, group_by: str | None) -> Blo
     describe = partial(
         document_table, options=source.reading.options, root=source.root, group_by=group_by, offsets=census.offsets()
     )
-    tables = source.records.map(describe).map_partitions(in_chunks)
+    tables = source.records.map(describe).map(_shortened).map_partitions(in_chunks)
     if census.documents == census.records:
         return tables
     partitions = parts_for(source.size, source.records.engine.cores, LARGEST_TASK_BYTES)
-    arrived = tables.flat_map(lambda table: _scattered(joined([table]), partitions)).shuffle(partitions)
-    return arrived.reduce_partitions(joined).flat_map(_cut)
+    arrived = tables.flat_map(lambda table: _scattered(_shortened(joined([table])), partitions)).shuffle(partitions)
+    return arrived.reduce_partitions(joined).map(_shortened).flat_map(_cut)
 
 
 def brief(quote: str) -> str:
@@ -124,7 +124,6 @@ def document_table(
     root: str,
     group_by: str | None,
     offsets: Mapping[Part, int] | None,
-    longest: int | None = LONGEST_DOCUMENT,
 ) -> pa.Table:
     """A row for each record that has text. `key` tells documents apart, and `place` orders a document's records.
 
@@ -142,8 +141,6 @@ def document_table(
     segments = records.labels.get(group_by or "", pa.nulls(len(records), pa.large_binary()))
     segments = segments.take(present).fill_null(NO_SEGMENT.encode())
     text = text.take(present)
-    if longest and (pc.max(pc.binary_length(text)).as_py() or 0) > longest:
-        text = pc.utf8_slice_codeunits(text, 0, longest)
     key = scramble(hash_strings(ids) ^ hash_strings(segments))
     return pa.table(
         {"key": key, "id": ids, "segment": segments, "text": text, "place": (hash_of(file) << np.uint64(40)) + numbers}
@@ -179,11 +176,20 @@ def _scattered(table: pa.Table, partitions: int) -> Iterator[tuple[int, pa.Table
     return ((home, table.take(rows)) for home, rows in rows_by_bucket(table["key"].to_numpy(), partitions))
 
 
-def joined(tables: list[pa.Table], longest: int | None = LONGEST_DOCUMENT) -> pa.Table:
+def joined(tables: list[pa.Table]) -> pa.Table:
     """One row for each key, with the texts of its rows in their order."""
     table = pa.concat_tables(tables).sort_by([("key", "ascending"), ("place", "ascending")]).combine_chunks()
     starts = np.unique(table["key"].to_numpy(), return_index=True)[1]
     lists = pa.LargeListArray.from_arrays(np.append(starts, len(table)), table["text"].combine_chunks())
     text = pc.binary_join(lists, pa.scalar("\n", pa.large_string()))
-    text = pc.utf8_slice_codeunits(text, 0, longest) if longest else text
-    return table.take(starts).set_column(table.column_names.index("text"), "text", text)
+    return _with_column_of(table.take(starts), text)
+
+
+def _shortened(table: pa.Table) -> pa.Table:
+    if (pc.max(pc.binary_length(table["text"])).as_py() or 0) <= LONGEST_DOCUMENT:
+        return table
+    return _with_column_of(table, pc.utf8_slice_codeunits(table["text"], 0, LONGEST_DOCUMENT))
+
+
+def _with_column_of(table: pa.Table, text: pa.Array) -> pa.Table:
+    return table.set_column(table.column_names.index("text"), "text", text)

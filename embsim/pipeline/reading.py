@@ -6,16 +6,17 @@ readers, which pass wrong encodings and unknown archives on without a word.
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from embsim.engines.blocks import Blocks, Engine
 from embsim.errors import InputError, NoText
-from embsim.options import ReadingOptions
+from embsim.options import DocumentOptions, ReadingOptions
 from embsim.storage.corpora.filters import filtered
 from embsim.storage.corpora.layouts import Reading, settle_table
 from embsim.storage.corpora.reading import coalesced, read_each, read_records, read_texts
@@ -25,6 +26,7 @@ from embsim.storage.corpora.splits import LARGEST_TASK_BYTES, Split, parts_for, 
 from embsim.storage.decoding import CHUNK_BYTES
 from embsim.storage.stores.listing import File
 from embsim.storage.stores.locations import Location
+from embsim.text.accounting import Accounting
 from embsim.text.chunks import Text
 
 
@@ -103,6 +105,12 @@ class RecordSet:
         chunks = np.array_split(np.arange(len(table)), min(len(table), 1 + table.nbytes // CHUNK_BYTES))
         parts = [(int(rows[0]), table.take(rows).combine_chunks().to_batches()[0]) for rows in chunks]
         return cls(name, reading, engine.distribute(parts).map(read), table.nbytes)
+
+    def summary(self, documents: int, tokens: int, accounting: Accounting) -> dict[str, Any]:
+        """Ready for JSON."""
+        sizes = {"name": self.name, "documents": documents, "tokens": tokens, "input": asdict(accounting)}
+        settings = DocumentOptions.of(vars(self.reading.options))
+        return sizes | {"layouts": self.reading.described(), "settings": vars(settings)}
 
     def texts(self) -> Texts:
         column = self.reading.options.document_column

@@ -79,8 +79,8 @@ class PlannedCorpus:
 
     def as_documents(self) -> "PlannedCorpus":
         """Without the settings of a space, so that changing those repeats no drift test."""
-        reading = vars(DocumentOptions.of(vars(self.settings))) | {"tokenizer": self.drift_tokenizer}
-        return replace(self, settings=Settings.of(reading))
+        reading = DocumentOptions.of(vars(self.settings) | {"tokenizer": self.drift_tokenizer})
+        return replace(self, settings=reading.as_settings())
 
     def input(self) -> Input:
         self.listing.require_files()
