@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from embsim.api.inputs import CorpusInput, Input
+from embsim.engines.local import LocalEngine
 from embsim.errors import InputError
 from embsim.measures.relative import Halves
 from embsim.spaces.space import Space
@@ -55,10 +56,13 @@ def embed_corpus(corpus: "Corpus", halves: bool | None = False) -> Embedding:
     from embsim.pipeline.embedding import build_halves, build_space
 
     space = build_space(corpus)
-    if halves is None:
-        halves = corpus.totals.tokens <= _CHEAP_TOKENS and corpus.settings.model == "ppmi"
+    is_small = corpus.totals.tokens <= _CHEAP_TOKENS
+    if not (halves or (halves is None and is_small and corpus.settings.model == "ppmi")):
+        return Embedding(space)
+    if is_small:  # quicker than a dozen more Spark jobs
+        corpus = replace(corpus, lines=LocalEngine().distribute(corpus.lines.collect()))
     try:
-        return Embedding(space, build_halves(corpus) if halves else None)
+        return Embedding(space, build_halves(corpus))
     except InputError as error:
         return Embedding(space, why_no_halves=str(error))
 

@@ -62,7 +62,8 @@ def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[
     """Drop rows without a direction, then every repeat of a word, and say how many. `notes` are by code."""
     vectors = vectors if isinstance(vectors, np.memmap) else np.asarray(vectors, np.float32)
     largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
-    usable = np.flatnonzero((largest > 0) & (largest < np.float64(_LARGEST_VALUE))).tolist()
+    with np.errstate(invalid="ignore"):  # damaged bytes can spell a signalling NaN
+        usable = np.flatnonzero((largest > 0) & (largest < np.float64(_LARGEST_VALUE))).tolist()
     if not usable:
         raise InputError(f"{name} holds no vectors, or only zero and NaN ones. Check it.")
     rows: dict[str, int] = {}

@@ -33,8 +33,9 @@ def holds_vectors(table: pa.Table) -> bool:
     head = table.slice(0, _HEAD_ROWS)
     vector = _vector_columns(head, None) if len(head) else []
     others = (each for n, each in zip(head.column_names, head.columns, strict=True) if n not in vector)
-    texts = ([cell for cell in each.to_pylist() if isinstance(cell, str)] for each in others)
-    return bool(vector) and not any(cells and np.mean(list(map(words_in, cells))) >= _PROSE_WORDS for cells in texts)
+    return bool(vector) and not any(
+        cells and np.mean(list(map(words_in, cells))) >= _PROSE_WORDS for cells in map(_texts, others)
+    )
 
 
 def space_of_table(name: str, table: pa.Table, settings: Settings) -> Space:
@@ -83,7 +84,7 @@ def _parse(data: bytes, file: File, lenient: bool) -> pa.Table:
             io.BytesIO(data.lstrip(b"\n")),
             pa.csv.ReadOptions(column_names=names, skip_rows=int(has_header), block_size=1 << 24),
             pa.csv.ParseOptions(
-                delimiter,
+                delimiter=delimiter,
                 quote_char='"' if delimiter != "\t" or b'\t"[' in data[:9999] else False,
                 newlines_in_values=True,
                 invalid_row_handler=lambda _: "skip" if lenient else "error",
@@ -111,18 +112,24 @@ def _vector_columns(head: pa.Table, named: str | None) -> list[str]:
 def _is_list_of_numbers(column: pa.ChunkedArray) -> bool:
     if re.match(r"\w*list<\w+: (half)?(float|double)|struct<type: int8.*values: list", str(column.type)):
         return True
-    cells = column.drop_null().to_pylist() if "string" in str(column.type) else []
-    return (
-        bool(cells)
-        and all(re.match(r"\[\s*-?\d+\.\d*(e[-+]?\d+)?[,\s]", cell) for cell in filter(None, cells))
-        and any(cells)
-    )
+    cells = _texts(column)
+    return bool(cells) and all(re.match(r"\[\s*-?\d+(\.\d*|e[-+]?\d+)(e[-+]?\d+)?[,\s]", cell) for cell in cells)
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def _texts(column: pa.ChunkedArray) -> list[str]:
+    """The cells that hold any. A corpus's may not be UTF-8."""
+    cells = column.cast(pa.large_binary()).to_pylist() if _is_text(column) else []
+    return [cell.decode(errors="replace") for cell in cells if cell]
 
 
 def _kind_of_number(column: pa.ChunkedArray) -> type | None:
-    if "string" not in str(column.type):
+    if not _is_text(column):
         return float if pa.types.is_floating(column.type) else int if pa.types.is_integer(column.type) else None
-    cells = [cell.strip() for cell in column.to_pylist() if cell]
+    cells = [cell.strip() for cell in _texts(column)]
     if not cells or not all(re.fullmatch(_NUMBER, cell) for cell in cells):
         return None
     return int if all(re.fullmatch(r"-?\d+", cell) for cell in cells) else float
@@ -130,7 +137,7 @@ def _kind_of_number(column: pa.ChunkedArray) -> type | None:
 
 def _as_matrix(column: pa.Array, of_lists: bool) -> Floats:
     """A missing vector or number becomes NaN, and its row is then dropped and counted."""
-    is_text = "string" in str(column.type)
+    is_text = _is_text(column)
     if is_text:
         column = pc.utf8_trim(column, "[] \n")
         column = pc.if_else(pc.equal(column, ""), None, column)
