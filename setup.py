@@ -45,7 +45,7 @@ setup(
         "spark": ["pyspark>=3.5,<5"],  # an extra, since clusters bring their own
         "s3": ["s3fs>=2024.2"],
         "delta": ["deltalake>=1.4"],
-        "benchmarks": ["data-selection", "evidently", "hyperhyper", "pandas<3", "scikit-learn"],
+        "benchmarks": ["data-selection", "evidently", "huggingface-hub", "hyperhyper", "pandas<3", "scikit-learn"],
         "dev": [
             "deltalake",
             "hypothesis",

@@ -29,6 +29,7 @@ class Embedding:
     space: Space
     halves: Halves | None = None
     why_no_halves: str | None = None
+    other_splits: tuple[Halves, ...] = ()
 
 
 def embed_all(
@@ -44,25 +45,27 @@ def embed_all(
     return attempt_each(lambda found: embed_input(found, halves), inputs)
 
 
-def embed_input(found: Input, halves: bool | None = False) -> Embedding:
+def embed_input(found: Input, halves: bool | None = False, splits: int = 1) -> Embedding:
     if not isinstance(found, CorpusInput):
         return Embedding(found.space(), why_no_halves=f"{found.name} is a finished space, without text to halve.")
     with found.open() as corpus:
-        return embed_corpus(corpus, halves)
+        return embed_corpus(corpus, halves, splits)
 
 
-def embed_corpus(corpus: "Corpus", halves: bool | None = False) -> Embedding:
-    """If `halves` is None, they are built if that costs little."""
+def embed_corpus(corpus: "Corpus", halves: bool | None = False, splits: int = 1) -> Embedding:
+    """If `halves` is None, they are built if that costs little. So are further `splits` into halves."""
     from embsim.pipeline.embedding import build_halves, build_space
 
     space = build_space(corpus)
     is_small = corpus.totals.tokens <= _CHEAP_TOKENS
-    if not (halves or (halves is None and is_small and corpus.settings.model == "ppmi")):
+    is_cheap = is_small and corpus.settings.model == "ppmi"
+    if not (halves or (halves is None and is_cheap)):
         return Embedding(space)
     if is_small:  # quicker than a dozen more Spark jobs
         corpus = replace(corpus, lines=LocalEngine().distribute(corpus.lines.collect()))
     try:
-        return Embedding(space, build_halves(corpus))
+        first, *others = (build_halves(corpus, split) for split in range(splits if is_cheap else 1))
+        return Embedding(space, first, other_splits=tuple(others))
     except InputError as error:
         return Embedding(space, why_no_halves=str(error))
 

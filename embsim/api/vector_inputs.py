@@ -74,7 +74,7 @@ def loader_of_files(location: Location, files: Sequence[File], name: str, settin
         with suppress(InputError, StopIteration, pa.ArrowException):  # a corpus's reader will say what is wrong
             head = read_table(tables, table_kind, settings.encoding, head_only=True)
         # A key, a tab and numbers is word2vec's text too.
-        has_keys = kind == "word2vec" and head and not re.fullmatch(r"-?\d*\.\d+(e.*)?", str(head[0][-1]))
+        has_keys = kind == "word2vec" and head and not re.fullmatch(r"-?\d*[.,]\d+([eE].*)?", str(head[0][-1]))
         if asks_for_vectors(settings) or (head is not None and not has_keys and holds_vectors(head)):
             return lambda: space_of_table(name, read_table(tables, str(table_kind), settings.encoding), settings)
     if kind not in VECTOR_FORMATS:

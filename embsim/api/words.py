@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from embsim.api.embeddings import embed_all, engine_of, succeeded
+from embsim.api.embeddings import attempt_each, embed_input, engine_of, succeeded
 from embsim.api.inputs import CorpusInput, Input, Source, resolve
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
@@ -26,6 +26,8 @@ from embsim.storage.stores.locations import Location, PathLike
 from embsim.text.tokenizers import TOKENIZERS
 
 _MOST_WORDS = 100_000
+_SPLITS = 5
+"""Into halves. With one, the seed decides for many words near the threshold."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,12 @@ class Words(Result):
     words: tuple[Word, ...] = field(repr=False)
     """By falling `excess`."""
     missing: tuple[Missing, ...]
+    scored: int
+    """How many there were before `top`."""
+    significant: int | None
+    """How many of those are. None if noise could not be measured."""
+    listed: bool
+    """Whether they were asked for by name."""
     keys_are: str
     inputs: tuple[dict[str, Any], ...] = field(repr=False)
     warnings: tuple[str, ...]
@@ -96,12 +104,12 @@ def words(
     require_free("words", out, settings)
     asked, lexicon = _asked(words, chosen), lexicon_from(dictionary, chosen)
     inputs = resolve([a, b], chosen, EngineOptions.of(settings), keys=keys)
-    first, second = map(succeeded, embed_all(inputs, noise=True))
+    first, second = map(succeeded, attempt_each(lambda each: embed_input(each, True, _SPLITS), inputs))
     with stage("Scoring the words"):
         shared, warnings = pair_rows(first.space, second.space, lexicon)
         shared = commonest_first(shared)
-        noise = Noise(shared, first.halves, second.halves) if first.halves and second.halves else None
-        changes = Changes.of(shared, noise if noise and noise.is_enough else None)
+        splits = zip(*((each.halves, *each.other_splits) for each in (first, second)), strict=False)
+        changes = Changes.of(shared, *(Noise(shared, a, b) for a, b in splits if a and b))
         rows, missing = changes.most_changed_first(), list[Missing]()
         if asked is not None:
             own = {word: shared.a.find(word) for word in asked}
@@ -119,6 +127,9 @@ def words(
         b=second.space.name,
         words=tuple(Word(*vars(each).values(), *rest) for each, *rest in zip(found, *counts, *examples, strict=True)),
         missing=tuple(missing),
+        scored=len(rows),
+        significant=None if changes.movement is None else sum(map(bool, changes.significant(rows, len(rows)))),
+        listed=asked is not None,
         keys_are=shared.noun,
         inputs=(first.space.summary(), second.space.summary()),
         warnings=(*first.space.warnings, *second.space.warnings, *warnings),
@@ -131,7 +142,10 @@ def _asked(given: PathLike | Iterable[str] | None, settings: Settings) -> list[s
     if given is None:
         return None
     listed = read_keys(Location.of(given), settings.encoding) if isinstance(given, str | os.PathLike) else given
-    if not (distinct := list(dict.fromkeys(unicodedata.normalize("NFC", str(word)) for word in listed))):
+    if len(getattr(listed, "shape", ())) > 1:
+        raise InputError("`words` is a table. Give the column that holds them.")
+    filled = (str(word).strip() for word in listed if isinstance(word, str | int | np.integer))
+    if not (distinct := list(dict.fromkeys(unicodedata.normalize("NFC", word) for word in filled if word))):
         raise InputError("`words` lists none. Put one on each line.")
     return distinct
 
@@ -140,7 +154,7 @@ def _why(word: str, shared: SharedVocabulary, translated: bool) -> str:
     settings = shared.a.settings
     if settings and (tokens := TOKENIZERS[settings.tokenizer].split(word)) not in ([word], [word.lower()]):
         became = f"cuts it into {', '.join(tokens)}" if tokens else "drops it"
-        return f"`tokenizer={settings.tokenizer}` {became}"
+        return f"`tokenizer={settings.tokenizer}` {became}" + "; `tokenizer=whitespace` would not" * (" " not in word)
     lacking = [each for each in (shared.a, shared.b)[: 2 - translated] if each.find(word) is None]
     return "; ".join(_lack(word, each) for each in lacking) or f"no translation of it is in {shared.b.name}"
 
@@ -152,7 +166,8 @@ def _lack(word: str, space: Space) -> str:
         all_counted = sum(space.word_counts.values()) == space.statistics.tokens
         return f"{'not' if all_counted else 'rare or not'} in {space.name}"
     if count < space.settings.min_count:
-        return f"seen {count:,} times in {space.name}, below `min_count={space.settings.min_count}`"
+        times = "once" if count == 1 else f"{count:,} times"
+        return f"seen {times} in {space.name}, below `min_count={space.settings.min_count}`"
     return f"beyond `max_vocab`, or without any associate, in {space.name}"
 
 

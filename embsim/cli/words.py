@@ -16,7 +16,7 @@ _PRINTED = 30
 @click.command("words")
 @click.argument("a")
 @click.argument("b")
-@click.option("--words", "listed", metavar="FILE", help="Score these: one a line, or the first column of a table.")
+@click.option("--words", "listed", metavar="FILE", help="Score these: one a line, or a column of a table.")
 @options.flags(WordsOptions)
 @options.dictionary
 @options.keys
@@ -27,7 +27,9 @@ def command(a: str, b: str, listed: str | None, output: Output, **settings: Any)
     with showing_progress():
         content = embsim.words(a, b, listed, **settings).to_dict()
     most = None if listed or "top" in settings else _PRINTED
-    rest = f"These are the first {most}. --out writes them all." * bool(most and len(content["words"]) > most)
+    rest = f"These are the first {most}. --out writes them all." * bool(
+        most and len(words.worth_showing(content)) > most
+    )
     missing = (printable(f"missing: {each['word']}: {with_flags(each['reason'])}") for each in content["missing"])
     verdict = "\n".join(map(printable, words.verdict(content)))
     output.publish(content, [verdict, words.brief_table(content, most).to_text(), rest, "\n".join(missing)])

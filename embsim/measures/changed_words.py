@@ -41,12 +41,17 @@ class Changes:
     movement: Floats | None
 
     @classmethod
-    def of(cls, shared: SharedVocabulary, noise: Noise | None) -> "Changes":
-        """`shared` has the commonest first."""
+    def of(cls, shared: SharedVocabulary, *noises: Noise | None) -> "Changes":
+        """`shared` has the commonest first. Each of `noises` is from another split into halves."""
         distances = profile_distances(shared)
         medians, spreads = spread_by_band(distances, banded=shared.noun == "words")
         excess = (distances - medians) / np.maximum(spreads, _SMALLEST_SPREAD)
-        return cls(shared, distances, excess, noise.movement() if noise else None)
+        movements = [noise.movement() for noise in noises if noise and noise.is_enough]
+        return cls(shared, distances, excess, np.mean(movements, axis=0) if movements else None)
+
+    def significant(self, rows: Ints, among: int) -> list[bool] | list[None]:
+        """`among` is the number of words from which these were picked."""
+        return [None] * len(rows) if self.movement is None else (self.movement[rows] > threshold(among)).tolist()
 
     def most_changed_first(self) -> Ints:
         """A word with several translations is judged by the one that fits best."""
@@ -55,9 +60,7 @@ class Changes:
         return best[np.argsort(-self.excess[best], kind="stable")]
 
     def described(self, rows: Ints, among: int) -> tuple[ChangedWord, ...]:
-        """`among` is the number of words from which these were picked."""
-        found = self.shared.take(rows)
-        real = [None] * len(rows) if self.movement is None else (self.movement[rows] > threshold(among)).tolist()
+        found, real = self.shared.take(rows), self.significant(rows, among)
         columns = self.distances[rows].tolist(), self.excess[rows].tolist()
         near = _neighbours(found.a, found.a_rows), _neighbours(found.b, found.b_rows)
         return tuple(

@@ -16,6 +16,8 @@ _GAIN = 1.6
 """Twice the text is worth this much, as fitted on four corpora."""
 _NEAREST = 0.02
 """Added to distances before their logarithm is taken."""
+_STEADY_DIMENSIONS = 50
+"""With fewer, the chance loss of one dimension from a half moves a whole group of words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ class Noise:
         _, spreads = spread_by_band(straight - crossed)
         found = np.zeros(len(self.shared))
         found[self.measured] = (np.minimum(straight, crossed) - within) / np.maximum(spreads, 0.02)
-        return found
+        return found * min(self.a[0].dim / _STEADY_DIMENSIONS, self.b[0].dim / _STEADY_DIMENSIONS, 1) ** 0.3
 
     @lazy
     def _halves(self) -> list[tuple[Space, Ints]]:

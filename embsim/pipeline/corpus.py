@@ -71,8 +71,8 @@ class Corpus:
         with _cleaned(lines, self.settings, self.partitions) as cached:
             yield replace(self, lines=cached)
 
-    def halves(self) -> tuple["Corpus", "Corpus"]:
-        order = Order(self.settings.seed, Purpose.HALVES)
+    def halves(self, split: int = 0) -> tuple["Corpus", "Corpus"]:
+        order = Order(self.settings.seed, Purpose.HALVES, split)
         [middle], _ = find_cuts(self.lines.map(_units), [(order, self.totals.tokens // 2)])
         return self.restricted_to(Sample(order, stop=middle)), self.restricted_to(Sample(order, start=middle))
 

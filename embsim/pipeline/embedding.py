@@ -42,12 +42,12 @@ def build_space(corpus: Corpus) -> Space:
     return replace(space, word_counts=totals.words.as_dict(), warnings=warnings, engine=corpus.engine.name)
 
 
-def build_halves(corpus: Corpus) -> tuple[Space, Space]:
+def build_halves(corpus: Corpus, split: int = 0) -> tuple[Space, Space]:
     """At half of `min_count`, so that the halves keep about the words that the whole does."""
     settings = replace(corpus.settings, min_count=math.ceil(corpus.settings.min_count / 2))
     first, second = (
         build_space(replace(half, name=f"{corpus.name} (half {number})", settings=settings))
-        for number, half in enumerate(corpus.halves(), 1)
+        for number, half in enumerate(corpus.halves(split), 1)
     )
     return first, second
 

@@ -13,7 +13,7 @@ _TABLES = {
     "embed": ("inputs",),
     "map": ("mappings",),
     "drift": _OF_DRIFTS,
-    "words": ("words", "inputs"),
+    "words": ("words", "missing", "inputs"),
     "select": ("sources", "budgets", "inputs"),
     "run": (*_OF_PAIRS, *_OF_DRIFTS, "history"),
 }

@@ -25,12 +25,20 @@ def remark(pair: Record) -> str:
     return f"Noise was not measured, so chance may have moved these {noun}.{cure}"
 
 
+def worth_showing(result: Record) -> list[Record]:
+    """Those that were asked for by name, or else those that chance does not explain."""
+    return [each for each in result["words"] if result["listed"] or each["significant"] is not False]
+
+
 def verdict(result: Record) -> Iterator[str]:
-    found, between = result["words"], f"{result['keys_are']} are used differently in {result['a']} and {result['b']}"
-    if found and found[0]["significant"] is None:
-        yield f"Noise could not be measured, so it is not known which of these {len(found):,} {between}."
+    among = f"{result['scored']:,} {result['keys_are'][: -1 if result['scored'] == 1 else None]}"
+    between = f"used differently in {result['a']} and {result['b']}"
+    if result["significant"] is None:
+        yield f"Noise could not be measured, so it is not known which of {among} are {between}."
     else:
-        yield f"{sum(each['significant'] for each in found):,} of these {len(found):,} {between}."
+        yield f"{result['significant']:,} of {among} {'is' if result['significant'] == 1 else 'are'} {between}."
+    if result["significant"]:
+        yield "Another topic or genre counts as another use. Excess says which moved more than their peers."
     if result["missing"]:
         yield f"{len(result['missing']):,} could not be scored."
 
@@ -50,14 +58,14 @@ def brief_table(result: Record, most: int | None) -> Table:
             **{key: each[key] for key in ("excess", "significant", "count_a", "count_b")},
             **{side: " ".join(each[f"neighbours_{side}"][:3]) for side in "ab"},
         }
-        for each in result["words"][:most]
+        for each in worth_showing(result)[:most]
     )
     near = (Column(side, f"near, in {result[side]}") for side in "ab")
     return Table.of(rows, Column("word", result["keys_are"][:-1]), Column("excess", "excess", ".1f"), *near)
 
 
 def words_charts(result: Record) -> Iterator[Chart]:
-    if top := result["words"][:_CHARTED]:
+    if top := worth_showing(result)[:_CHARTED]:
         caption = "Standard deviations above the distance of others that are about as frequent."
         yield Chart("words", "What moved most", caption, 0.85 + 0.19 * len(top), partial(_bars, top))
 

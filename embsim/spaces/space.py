@@ -58,7 +58,7 @@ class Space:
         return self.vectors[self.index[word]]
 
     def __repr__(self) -> str:
-        return f"<Space {self.name!r}: {len(self):,} words, {self.dim} dimensions>"
+        return f"<Space {self.name!r}: {len(self):,} {self.keys_are.split()[-1]}, {self.dim} dimensions>"
 
     def _repr_html_(self) -> str:
         return showing().as_html(self.summary())

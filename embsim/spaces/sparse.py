@@ -33,7 +33,7 @@ class SparseRows:
 
     @classmethod
     def allocate(cls, rows: int, most_cells: int, dtype: DTypeLike) -> "SparseRows":
-        """MemoryBudget for a kernel to fill, with one spare cell for loops that write before they decide.
+        """Room for a kernel to fill, with one spare cell for loops that write before they decide.
 
         NumPy asks for huge pages and numba does not, so this is much faster than allocating in the kernel.
         """

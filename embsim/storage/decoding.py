@@ -62,7 +62,8 @@ def without_strays(data: bytes, encoding: str, location: Location, size: int) ->
 def wrong_encoding(location: Location, encoding: str, excerpt: str) -> InputError:
     where = f" (near {excerpt!r})" if excerpt else ""
     return InputError(
-        f"{location} is not {encoding.upper()} text{where}. Name its encoding, such as `encoding='cp1252'`."
+        f"{location} is not {encoding.upper()} text{where}. Save it as UTF-8; or, if all the files are in one other "
+        "encoding, name that, such as `encoding='cp1252'`."
     )
 
 

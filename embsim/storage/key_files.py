@@ -1,4 +1,4 @@
-"""Lists of words or keys: one a line, or the first column of a table."""
+"""Lists of words or keys: one a line, or a column of a table."""
 
 import csv
 
@@ -9,7 +9,8 @@ from embsim.storage.corpora.text_files import read_lines
 from embsim.storage.stores.listing import list_files
 from embsim.storage.stores.locations import Location
 
-_HEADERS = ("key", "keys", "word", "words", "token", "id", "item", "name", "label")
+_HEADERS = ("key", "keys", "word", "words", "lemma", "term", "token", "id", "item", "name", "label")
+"""The likeliest to head the wanted column come first."""
 
 
 def read_keys(location: Location, encoding: str | None, count: int | None = None) -> list[str]:
@@ -17,14 +18,20 @@ def read_keys(location: Location, encoding: str | None, count: int | None = None
     [file, *others] = list_files(location)
     if others:
         raise InputError(f"{location} holds several files. Name the one with the list.")
-    lines = [line.rstrip("\n") for line in read_lines(Split(file), encoding, [])]
+    lines = [line.rstrip("\n") for line in read_lines(Split(file), encoding, [])] or [""]
     is_csv = format_by_name(location) == "csv"
-    delimiter = ";" if lines and ";" in lines[0] else ","
+    delimiter = next((each for each in "\t;" if each in lines[0]), ",")
     rows = list(csv.reader(lines, delimiter=delimiter)) if is_csv else [line.split("\t") for line in lines]
-    keys = [row[0].strip() if row else "" for row in rows]
-    while keys and not keys[-1]:
-        keys.pop()
-    is_named = bool(keys) and keys[0].lower() in _HEADERS
+    heads = [cell.strip().lower() for cell in rows[0]]
+    column = next((heads.index(name) for name in _HEADERS if name in heads), None)
+    keys = ["".join(row[column or 0 :][:1]).strip() for row in rows]
+    filled = list(filter(None, keys))
     if count is None:
-        return list(filter(None, keys[is_named and (is_csv or len(rows[0]) > 1) :]))
-    return keys[1:] if len(keys) == count + 1 and (is_named or len(rows[0]) > 1) else keys
+        return filled[column is not None and (is_csv or len(heads) > 1) :]
+    # A blank line stands for a row of the matrix only if the numbers say so.
+    for listed in (keys, filled):
+        if len(listed) == count + 1 and listed[-1] and (column is not None or len(heads) > 1):
+            return listed[1:]
+        if len(listed) == count:
+            return listed
+    return filled

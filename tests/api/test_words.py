@@ -1,5 +1,6 @@
 import csv
 
+import pandas as pd
 import pytest
 
 import embsim
@@ -54,10 +55,27 @@ def test_a_list_and_why_a_word_is_missing(cli, swapped, tmp_path):
     assert {each["word"]: each["reason"] for each in result["missing"]} == {
         "rare": "seen 2 times in a, below --min-count 5; not in b",
         "absent": "not in a; not in b",
-        "x-15": "--tokenizer gensim drops it",
+        "x-15": "--tokenizer gensim drops it; --tokenizer whitespace would not",
     }
     [row] = csv.DictReader((tmp_path / "out/words.csv").read_text("utf-8-sig").splitlines())
     assert (row["word"], row["significant"]) == (wanted, "True")
+    assert "absent,not in a; not in b" in (tmp_path / "out/missing.csv").read_text()
+
+
+def test_top_does_not_change_the_verdict_and_chance_is_not_shown(cli, swapped, tmp_path):
+    sides = write_lines(tmp_path / "a.txt", A), write_lines(tmp_path / "b.txt", swapped[1])
+    whole, printed = embsim.words(*sides, **SMALL), cli("words", *sides, *SMALL_FLAGS, "--top", 50).out
+    real = {each.word for each in whole.words if each.significant}
+    assert printed.startswith(f"{len(real)} of {len(whole.words)} words are used differently")
+    assert swapped[0] <= {line.split()[0] for line in printed.splitlines()[4:] if line} <= real
+
+
+def test_a_list_from_a_table(swapped):
+    frame = pd.DataFrame({"word": [f"{min(swapped[0])} ", None], "note": ["", ""]})
+    found = embsim.words(A, swapped[1], frame["word"], **SMALL)
+    assert ([each.word for each in found.words], found.missing) == ([min(swapped[0])], ())
+    with pytest.raises(embsim.InputError, match="Give the column"):
+        embsim.words(A, swapped[1], frame, **SMALL)
 
 
 def test_dominus_and_imperator_changed_in_latin(data):

@@ -9,6 +9,8 @@ import pytest
 
 import embsim
 from embsim import InputError
+from embsim.storage.key_files import read_keys
+from embsim.storage.stores.locations import Location
 from tests.samples import random_space, write_lines
 
 KEYS = ["007", "NA", "null", "Ab", "ab", *(f"SKU-{number}" for number in range(95))]
@@ -107,3 +109,20 @@ def test_the_reported_cases(data, name):
     space, control = embsim.load(data.parent / "cases" / name), embsim.load(data.parent / "cases/ref.vec")
     np.testing.assert_allclose(space.vectors, control.vectors, atol=1e-4)
     assert name == "emb.npy" or space.words == control.words
+
+
+@pytest.mark.parametrize("spoilt", ["n/a", "#DIV/0!", "about 0.5"])
+def test_a_spoilt_cell_is_named_and_costs_no_dimension(tmp_path, spoilt):
+    rows = ["word,p,q,r,s", " cat ,0.5,1.5,2.5,3.5", "  ", "dog,1.5,0.5,0.5,0.5", "eel,0.5,{},0.5,1.5"]
+    space = embsim.load(write_lines(tmp_path / "clean.csv", [row.format(2.5) for row in rows]))
+    assert (space.words, space.dim) == (("cat", "dog", "eel"), 4)
+    with pytest.raises(embsim.InputError, match=f"'q' holds .*{spoilt}"):
+        embsim.load(write_lines(tmp_path / "spoilt.csv", [row.format(spoilt) for row in rows]))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [["label,word", "1,cat", "", "2,dog"], ["word\tn", "cat\t1", "dog\t2"], ["cat", "dog", ""], ["word", "cat", "dog"]],
+)
+def test_files_of_keys(tmp_path, lines):
+    assert read_keys(Location.of(write_lines(tmp_path / "keys.csv", lines)), None, 2) == ["cat", "dog"]

@@ -44,12 +44,14 @@ def space_of_table(name: str, table: pa.Table, settings: Settings) -> Space:
             raise InputError(f"{name} has no column {wanted!r}. It has {', '.join(table.column_names):.200}.")
     if not (columns := _vector_columns(table.slice(0, _HEAD_ROWS), settings.vector_column)):
         raise InputError(f"{name} has no vectors, or several columns of them. Name one with `vector_column`.")
-    try:
-        parts = [_as_matrix(table[each].combine_chunks(), len(columns) == 1) for each in columns]
-    except (pa.ArrowException, ValueError) as error:
-        raise InputError(f"{name}: {columns[0]!r} holds something other than whole vectors ({error}).") from None
+    parts = []
+    for each in columns:
+        try:
+            parts.append(_as_matrix(table[each].combine_chunks(), len(columns) == 1))
+        except (pa.ArrowException, ValueError) as error:
+            raise InputError(f"{name}: {each!r} holds something other than whole vectors ({error}). Mend it.") from None
     column = settings.key_column or _key_column(name, table.drop_columns(columns))
-    keys = table[column].cast(pa.string()).fill_null("").to_pylist() if column else None
+    keys = pc.utf8_trim(table[column].cast(pa.string()).fill_null(""), " ").to_pylist() if column else None
     return space_of_matrix(name, np.hstack(parts), keys, settings.max_vocab)
 
 
@@ -87,7 +89,7 @@ def _parse(data: bytes, file: File, lenient: bool) -> pa.Table:
                 delimiter=delimiter,
                 quote_char='"' if delimiter != "\t" or b'\t"[' in data[:9999] else False,
                 newlines_in_values=True,
-                invalid_row_handler=lambda _: "skip" if lenient else "error",
+                invalid_row_handler=lambda row: "skip" if lenient or not row.text.strip() else "error",
             ),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
@@ -130,9 +132,11 @@ def _kind_of_number(column: pa.ChunkedArray) -> type | None:
     if not _is_text(column):
         return float if pa.types.is_floating(column.type) else int if pa.types.is_integer(column.type) else None
     cells = [cell.strip() for cell in _texts(column)]
-    if not cells or not all(re.fullmatch(_NUMBER, cell) for cell in cells):
-        return None
-    return int if all(re.fullmatch(r"-?\d+", cell) for cell in cells) else float
+    if cells and all(re.fullmatch(r"-?\d+", cell) for cell in cells):
+        return int
+    # One spoilt cell must not cost every vector a dimension.
+    numbers = [cell for cell in cells if re.fullmatch(_NUMBER, cell.replace("\N{MINUS SIGN}", "-"))]
+    return float if 2 * len(numbers) > len(cells) and not all(map(str.isdigit, numbers)) else None
 
 
 def _as_matrix(column: pa.Array, of_lists: bool) -> Floats:
