@@ -2,6 +2,7 @@
 from typing import Any
 
 from embsim.api.compare import Comparison as Comparison
+from embsim.api.dictionary import InducedDictionary as InducedDictionary
 from embsim.api.drift import Drift as Drift
 from embsim.api.lmd import lmd_accuracy as lmd_accuracy
 from embsim.api.mapping import MappingFit as MappingFit
@@ -264,6 +265,46 @@ def fit_mapping(
     master: str | None = None,
     overwrite: bool = False,
 ) -> MappingFit: ...
+def induce_dictionary(
+    a: Any,
+    b: Any,
+    out: Any = None,
+    *,
+    top: int | None = None,
+    min_count: int = 50,
+    window: int = 5,
+    smoothing: float = 0.75,
+    shift: float = 1.0,
+    dim: int = 100,
+    eig: float = 0.0,
+    drop_rare: bool = False,
+    model: str = "ppmi",
+    epochs: int = 5,
+    workers: int = 1,
+    keep_duplicates: bool = False,
+    sample_tokens: int | None = None,
+    sample_index: int = 0,
+    format: str = "auto",
+    encoding: str | None = None,
+    max_vocab: int | None = None,
+    key_column: str | None = None,
+    vector_column: str | None = None,
+    allow_pickle: bool = False,
+    tokenizer: str = "gensim",
+    text_column: Any = None,
+    delimiter: str | None = None,
+    quoting: str = "auto",
+    no_header: bool = False,
+    document_column: str | None = None,
+    document_per_file: bool = False,
+    where: Any = None,
+    time_column: str | None = None,
+    days: str | None = None,
+    seed: int = 0,
+    engine: str = "auto",
+    master: str | None = None,
+    overwrite: bool = False,
+) -> InducedDictionary: ...
 def load(
     source: Any,
     *,

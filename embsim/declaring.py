@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, TypeVar, get_args
 
@@ -79,7 +80,8 @@ class Options:
     """A group of options. Each field's annotation gives its type."""
 
     @classmethod
-    def declared(cls) -> dict[str, Option]:
+    @cache
+    def declared(cls) -> Mapping[str, Option]:
         return {
             each.name: replace(each.metadata["option"], name=each.name, kind=(*get_args(each.type), each.type)[0])
             for each in fields(cls)

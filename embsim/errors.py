@@ -1,6 +1,7 @@
 """What embsim tells its user when something is wrong: errors, and warnings that carry a code."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain, repeat
 from typing import Any
@@ -49,6 +50,20 @@ def with_codes(warnings: Iterable[str]) -> dict[str, list[str]]:
 def cautions_in(document: Mapping[str, Any]) -> tuple[Caution, ...]:
     codes = chain(document.get("warning_codes", ()), repeat(_NO_CODE))
     return tuple(map(Caution, codes, document.get("warnings", ())))
+
+
+def few_of_each(warnings: Iterable[Caution], most: int = 10) -> list[Caution]:
+    """For people, who would miss a rare warning among thousands of another kind."""
+    warnings, seen = list(warnings), Counter[str]()
+    totals, kept = Counter(each.code for each in warnings), []
+    for warning in warnings:
+        seen[warning.code] += 1
+        if seen[warning.code] <= most:
+            kept.append(warning)
+        elif seen[warning.code] == most + 1:
+            text = f"There are {totals[warning.code] - most:,} more like that ({warning.code}). The JSON has them all."
+            kept.append(Caution(warning.code, text))
+    return kept
 
 
 def suggestion(wrong: object, known: Iterable[str]) -> str:

@@ -276,6 +276,11 @@ class WordsOptions(QuotingOptions):
 
 
 @dataclass(frozen=True)
+class DictionaryOptions(Options):
+    top: int | None = option(None, "Give only this many of the surest pairs.")
+
+
+@dataclass(frozen=True)
 class PermutationOptions(Options):
     permutations: int = option(100, "Reshuffles to draw.", limits=(1, 1_000_000))
     alpha: float = option(0.05, "Call them different at this p-value or below.", limits=(1e-9, 1))

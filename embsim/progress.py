@@ -24,18 +24,19 @@ def stage(title: str) -> Iterator[None]:
 
 
 class Countdown:
-    """Says how many steps are done and how long the rest will take: always on a terminal, each minute in a log."""
+    """Says how many steps are done and how long the rest will take: always on a terminal, now and then in a log."""
 
     def __init__(self, title: str, total: int) -> None:
         self._title, self._total, self._done = title, total, 0
-        self._started = self._logged = time.perf_counter()
+        self._started = time.perf_counter()
+        self._next_log = self._started + 10
 
-    def tick(self) -> None:
-        self._done += 1
+    def tick(self, steps: int = 1) -> None:
+        self._done += steps
         now = time.perf_counter()
         left = timedelta(seconds=round((now - self._started) / self._done * (self._total - self._done)))
-        message = f"{self._title} {self._done} of {self._total}, about {left} left"
+        message = f"{self._title} {self._done:,} of {self._total:,}, about {left} left"
         status(message)
-        if now - self._logged >= 60:
-            self._logged = now
+        if now >= self._next_log and self._done < self._total:
+            self._next_log = now + 30
             log.info(message)

@@ -17,6 +17,7 @@ OPTIONAL = {"json": "unless None"}
 INLINE = {"json": "inline"}
 """Marks a mapping whose keys stand beside the other fields."""
 NOT_JSON = {"json": "never"}
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 class Result:
@@ -61,6 +62,8 @@ def saved(result: Saved, out: "str | PathLike[str] | None", settings: Mapping[st
 
 
 def plain(value: Any) -> Any:
+    if type(value) in _SCALARS:
+        return value
     if is_dataclass(value):
         content: dict[str, Any] = {}
         for each in fields(value):

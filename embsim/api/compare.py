@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations, islice
 from typing import Any
 
-from embsim.api.embeddings import Embedding, attempt_each, embed_all, embed_corpus, engine_of, succeeded
-from embsim.api.evaluation import Reshuffling, evaluate_pair
+from embsim.api.embeddings import Embedding, embed_all, embed_corpus, engine_of
+from embsim.api.evaluation import Reshuffling, evaluate_many, evaluate_pair
 from embsim.api.inputs import Input, Source, in_groups, one_by_one, resolve
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
@@ -16,6 +17,7 @@ from embsim.api.names import unique_names
 from embsim.api.permutation_test import PermutationTest, open_for_testing
 from embsim.api.vector_inputs import Keys
 from embsim.errors import Caution, InputError
+from embsim.mapping.lexicon import Lexicon
 from embsim.measures.joint import Joint, joint_cca
 from embsim.measures.pair import Pair, matches_the_paper
 from embsim.measures.shared_vocabulary import matching_case, same_language
@@ -30,6 +32,7 @@ from embsim.options import (
     Settings,
     check,
 )
+from embsim.pipeline.pair_tiles import PairJob
 from embsim.progress import stage
 from embsim.results import OPTIONAL, Result, require_free, saved
 from embsim.spaces.sizing import TooFewWords, workable_options
@@ -211,24 +214,22 @@ def compare_inputs(
     if options.clean_dictionary and not lexicon:
         raise InputError("`clean_dictionary` needs `dictionary`.")
     embeddings = embed_all(inputs, options.relative, options.equal_size, options.noise)
-
-    def score(indices: tuple[int, int]) -> Pair:
-        a, b = (succeeded(embeddings[index]) for index in indices)
-        if not (lexicon and len(wanted) > 1 and same_language(a.space, b.space)):
-            return evaluate_pair(a, b, options, settings.seed, lexicon).pair
-        pair = evaluate_pair(a, b, options, settings.seed).pair
-        text = f"{pair.a} and {pair.b} seem to share a language, so they were paired without the dictionary."
-        return replace(pair, warnings=(*pair.warnings, Caution("dictionary-unused", text)))
-
+    spaces = [each.space for each in embeddings if isinstance(each, Embedding)]
+    score = partial(_score, options, settings.seed, len(wanted) > 1)
+    jobs, outcomes = [PairJob((a, b, "lexicon"), score) for a, b in wanted], list[Any]([None] * len(wanted))
+    needed = {"lexicon": lexicon, **dict[Any, Any](enumerate(embeddings))}
+    largest = max((space.vectors.nbytes for space in spaces), default=0)
     with stage("Scoring"):
-        outcomes = attempt_each(score, wanted)
+        scored_on = evaluate_many(jobs, needed.get, largest, EngineOptions.of(values), outcomes.__setitem__)
+    for outcome in outcomes:
+        if not isinstance(outcome, Pair | InputError):
+            raise outcome
     pairs = tuple(outcome for outcome in outcomes if isinstance(outcome, Pair))
     unscored = tuple(
         Unscored(inputs[a].name, inputs[b].name, str(outcome))
         for (a, b), outcome in zip(wanted, outcomes, strict=True)
         if isinstance(outcome, InputError)
     )
-    spaces = [each.space for each in embeddings if isinstance(each, Embedding)]
     warnings = [warning for space in spaces for warning in space.warnings]
     warnings += [warning for pair in pairs for warning in pair.warnings]
     warnings += not_scored(unscored)
@@ -240,4 +241,15 @@ def compare_inputs(
     found = [
         e.space if isinstance(e, Embedding) else e.counted if isinstance(e, TooFewWords) else None for e in embeddings
     ]
-    return replace(result, engine=engine_of(each for each in found if each is not None)), found
+    engine = "spark" if scored_on == "spark" else engine_of(each for each in found if each is not None)
+    return replace(result, engine=engine), found
+
+
+def _score(
+    options: ScoringOptions, seed: int, among_others: bool, a: Embedding, b: Embedding, lexicon: Lexicon | None
+) -> Pair:
+    if not (lexicon and among_others and same_language(a.space, b.space)):
+        return evaluate_pair(a, b, options, seed, lexicon).pair
+    pair = evaluate_pair(a, b, options, seed).pair
+    text = f"{pair.a} and {pair.b} seem to share a language, so they were paired without the dictionary."
+    return replace(pair, warnings=(*pair.warnings, Caution("dictionary-unused", text)))

@@ -1,17 +1,22 @@
 """The one way to evaluate a pair, for commands and studies alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from embsim.api.embeddings import Embedding
 from embsim.api.permutation_test import PermutationTest, run_test, run_translated_test
+from embsim.engines.blocks import Engine
+from embsim.engines.choice import Workload, choose_engine, start_engine
+from embsim.engines.local import LocalEngine
 from embsim.errors import with_codes
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.evidence import Evidence
 from embsim.measures.pair import Pair, score_pair
-from embsim.options import PermutationOptions, ScoringOptions
+from embsim.options import EngineOptions, PermutationOptions, ScoringOptions
+from embsim.pipeline.pair_tiles import PairJob, run_in_tiles
+from embsim.progress import log
 from embsim.storage.stores.locations import Location
 from embsim.threads import single_threaded_blas
 
@@ -19,6 +24,11 @@ if TYPE_CHECKING:
     from embsim.pipeline.corpus import Corpus
 
 _WORTH_THREADS = 20_000_000
+_MANY_PAIRS = 50
+_INTERPRETER_SECONDS_A_PAIR = 0.01
+_LARGEST_FOR_A_TASK = 256 << 20
+_THREADS = 4
+_SPARK_JOBS = 256
 
 
 @dataclass(frozen=True)
@@ -80,3 +90,23 @@ def evaluate_pair(
     except Exception as error:
         return Evaluation(pair, test_failure=error)
     return Evaluation(pair, test)
+
+
+def evaluate_many(
+    jobs: Sequence[PairJob],
+    fetch: Callable[[Any], Any],
+    space_bytes: int,
+    options: EngineOptions,
+    done: Callable[[int, Any], None],
+) -> str:
+    """As `run_in_tiles`, on the engine that suits so many pairs of spaces of this size. Gives its name."""
+    engine: Engine = LocalEngine()
+    if len(jobs) >= _MANY_PAIRS:
+        log.info("Scoring %s pairs", f"{len(jobs):,}")
+        workload = Workload(interpreter_seconds=_INTERPRETER_SECONDS_A_PAIR * len(jobs))
+        if space_bytes <= _LARGEST_FOR_A_TASK and choose_engine(options, workload) == "spark":
+            engine = spark if (spark := start_engine(replace(options, engine="spark"))).can_share else engine
+    # Spark's cores would idle between one tile and the next.
+    at_once = min(engine.cores, _THREADS) if engine.name == "local" else min(2 * engine.cores, _SPARK_JOBS)
+    run_in_tiles(engine, jobs, fetch, space_bytes, at_once, done)
+    return engine.name

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Mapping
 
+from embsim.api.dictionary import InducedDictionary
 from embsim.errors import InputError
 from embsim.mapping.lexicon import Lexicon
 from embsim.options import Settings
 from embsim.storage.dictionaries import read_dictionary
 from embsim.storage.stores.locations import Location, PathLike
 
-Dictionary = PathLike | Mapping[str, str] | Iterable[tuple[str, str]]
+Dictionary = PathLike | Mapping[str, str] | Iterable[tuple[str, str]] | InducedDictionary
 
 
 def lexicon_from(dictionary: Dictionary | None, settings: Settings) -> Lexicon | None:
@@ -17,6 +18,8 @@ def lexicon_from(dictionary: Dictionary | None, settings: Settings) -> Lexicon |
         return None
     if isinstance(dictionary, str | os.PathLike):
         return read_dictionary(Location.of(dictionary), settings.encoding)
+    if isinstance(dictionary, InducedDictionary):
+        return dictionary.lexicon()
     entries = tuple(dictionary.items() if isinstance(dictionary, Mapping) else dictionary)
     if not all(
         isinstance(entry, tuple | list) and [isinstance(word, str) for word in entry] == [True] * 2 for entry in entries

@@ -17,7 +17,9 @@ from embsim.options import with_flags
 from embsim.report.table import printable
 from embsim.version import __version__
 
-_COMMANDS = "compare demo doctor drift embed export map outcome prune rank report run select test translate words"
+_COMMANDS = (
+    "compare demo dictionary doctor drift embed export map outcome prune rank report run select test translate words"
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -6,11 +6,9 @@ import embsim
 from embsim.cli import options
 from embsim.cli.console import showing_progress
 from embsim.cli.output import Output
-from embsim.options import (
-    CompareOptions,
-)
+from embsim.options import CompareOptions
 from embsim.report import terminal
-from embsim.report.contents import scores_table
+from embsim.report.findings import Findings
 
 
 @click.command("compare")
@@ -26,11 +24,11 @@ def command(inputs: tuple[str, ...], output: Output, **settings: Any) -> None:
         result = embsim.compare(*inputs, **settings)
     content = result.to_dict()
     pairs = content["pairs"]
-    scores = scores_table(pairs).to_text()
+    scores = terminal.scores(pairs)
     parts = (
         [scores, terminal.yardstick(*pairs), terminal.words(*pairs)]
         if len(pairs) == 1 and not result.unscored
-        else [terminal.matrix(pairs), scores]
+        else [terminal.matrix(Findings({"command": "compare", **content})), scores]
     )
     if joint := result.joint:
         parts.append(f"Jointly, on {joint.shared:,} words: gcca {joint.gcca:.3f}, heldout {joint.heldout:.3f}")

@@ -1,6 +1,5 @@
 """Results on standard output, warnings on standard error."""
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 
 import click
 
-from embsim.errors import EmbsimError
+from embsim.errors import EmbsimError, cautions_in, few_of_each
 from embsim.options import with_flags
 from embsim.report.table import printable
 from embsim.results import plain
@@ -48,11 +47,11 @@ class Output:
 
         `kept` is a report that has been written already.
         """
-        from embsim.storage.saved.results import results_document
+        from embsim.storage.saved.results import as_json, results_document
         from embsim.storage.stores.locations import Location
 
         # A study's keys are keywords.
-        content = plain(content) if self.command == "run" else _naming_flags(plain(content))
+        content = content if self.command == "run" else _naming_flags(plain(content))
         document = results_document(self.command, content)
         pages, failures = [kept] if kept else [], []
         for folder in self.folders:
@@ -62,10 +61,10 @@ class Output:
                 pages.append(str(write_results(document, Location.of(folder), self.overwrite)))
             except EmbsimError as error:
                 failures.append(error)
-        warn(content.get("warnings", ()))
+        warn(few_of_each(cautions_in(content)))
         notes = map(printable, content.get("notes", ()))
         try:
-            click.echo(json.dumps(document, indent=2) if self.as_json else "\n\n".join(filter(None, [*parts, *notes])))
+            click.echo(as_json(document) if self.as_json else "\n\n".join(filter(None, [*parts, *notes])))
             for page in pages:
                 click.echo("\n" + printable(f"Report: {page}"), err=self.as_json)
         except OSError as error:

@@ -9,7 +9,6 @@ from embsim.cli.console import showing_progress
 from embsim.cli.output import Output
 from embsim.options import EngineOptions
 from embsim.report import terminal
-from embsim.report.contents import scores_table
 from embsim.report.table import Table, printable
 
 if TYPE_CHECKING:
@@ -49,6 +48,6 @@ def _describe(result: "StudyRun") -> list[str]:
     return [
         "\n".join(printable(f"{run.study}, {run.date}: {count}.") for run, count in zip(runs, counts, strict=True)),
         *(part for drift in drifts for part in terminal.drift(drift)),
-        "" if result.runs else scores_table(result.pairs).to_text(),
+        "" if result.runs else terminal.scores(result.pairs),
         "\n".join(printable(f"ALERT {f'{a.date} ' * bool(result.runs)}{a.message}") for a in result.alerts),
     ]

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 T = TypeVar("T")
@@ -30,6 +31,14 @@ class Engine(ABC):
     def spilling(self) -> "Engine":
         """One that keeps shuffled and cached blocks on disk, for data that need not fit in memory."""
         return self
+
+    @property
+    def can_share(self) -> bool:
+        return True
+
+    def sharing(self, fetch: Callable[[Any], T]) -> AbstractContextManager[Callable[[Any], Callable[[], T]]]:
+        """From a key to a handle, which gives a task what `fetch` gives. It travels to an executor at most once."""
+        return nullcontext(lambda key: partial(fetch, key))
 
     def to_frame(self, tables: "Blocks[Any]", schema: Any) -> Any:
         """Arrow tables as the engine's own DataFrame. Only an engine that has read one is asked."""

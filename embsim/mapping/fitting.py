@@ -8,7 +8,7 @@ import numpy as np
 from embsim.arrays import Floats, unit_rows
 from embsim.mapping import linear
 from embsim.mapping.evaluation import Examples
-from embsim.mapping.lmd import Retriever
+from embsim.mapping.lmd import mutual_neighbours
 from embsim.mapping.losses import cosine_loss, lmd_loss
 from embsim.mapping.network import Weights, forward, hidden_layer
 from embsim.mapping.training import Loss, Schedule, train
@@ -91,7 +91,8 @@ def _trained(
 def _with_induced(source: Space, target: Space, examples: Examples, weights: Weights) -> Examples:
     """Add the common words outside the dictionary that are each other's nearest, by CSLS, under `weights`."""
     mapped, targets = forward(weights, unit_rows(source.vectors[:_INDUCED_FROM]))[0], target.vectors[:_INDUCED_FROM]
-    there = Retriever.of(targets, mapped).nearest(mapped, 1)[:, 0]
-    back = Retriever.of(mapped, targets).nearest(targets, 1)[:, 0]
-    new = np.setdiff1d(np.flatnonzero(back[there] == np.arange(len(mapped))), examples.source_rows)
-    return Examples(np.concatenate([examples.source_rows, new]), np.concatenate([examples.target_rows, there[new]]))
+    rows, there = mutual_neighbours(mapped, targets)
+    new = ~np.isin(rows, examples.source_rows)
+    return Examples(
+        np.concatenate([examples.source_rows, rows[new]]), np.concatenate([examples.target_rows, there[new]])
+    )

@@ -1,7 +1,8 @@
 """A bilingual dictionary, and the rows of two spaces that it pairs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -11,10 +12,32 @@ from embsim.spaces.space import Space
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Of an induced dictionary."""
+
+    a: str
+    b: str
+    verdict: str
+
+    def warnings(self, name: str) -> tuple[Caution, ...]:
+        induced = Caution(
+            "induced-dictionary",
+            f"{name} was induced from {self.a} and {self.b}. Its pairs were chosen for agreeing, so scores through it "
+            "flatter those corpora, and others as far as they are like them.",
+        )
+        doubtful = Caution("doubtful-dictionary", f"{name} was doubtful when it was induced: most pairs may be wrong.")
+        return (induced,) if self.verdict == "sound" else (induced, doubtful)
+
+
+@dataclass(frozen=True)
 class Lexicon:
     name: str
     pairs: tuple[tuple[str, str], ...]
     warnings: tuple[Caution, ...] = ()
+
+    @property
+    def is_induced(self) -> bool:
+        return any(each.code == "induced-dictionary" for each in self.warnings)
 
     def reversed(self) -> "Lexicon":
         return replace(self, pairs=tuple((target, source) for source, target in self.pairs))
@@ -33,6 +56,34 @@ class Lexicon:
                 Caution("dictionary-reversed", f"{self.name} runs from {b.name} to {a.name}, so it was reversed.")
             ]
         return self, []
+
+
+def compose(legs: Sequence[Lexicon], pivots: Sequence[str], a: Space) -> Lexicon:
+    """From each word of `a` to every word that it reaches. In a pivot language, case does not count."""
+    warnings = [warning for leg in legs for warning in leg.warnings]
+
+    def translations(leg: Lexicon, is_known: Callable[[str], bool]) -> list[tuple[str, str]]:
+        forward, backward = (sum(is_known(p[side]) for p in leg.pairs if p[0] != p[1]) for side in (0, 1))
+        if backward > 2 * forward:
+            text = f"{leg.name} runs the other way than its key says, so it was reversed."
+            warnings.append(Caution("dictionary-reversed", text))
+            leg = leg.reversed()
+        return [pair for pair in leg.pairs if is_known(pair[0])]
+
+    def onward(pairs: Iterable[tuple[str, str]], leg: Lexicon) -> list[tuple[str, str]]:
+        sources: dict[str, list[str]] = {}
+        for source, pivot in pairs:
+            sources.setdefault(pivot.lower(), []).append(source)
+        reached = translations(leg, lambda word: word.lower() in sources)
+        return list(dict.fromkeys((source, target) for pivot, target in reached for source in sources[pivot.lower()]))
+
+    pairs = reduce(onward, legs[1:], translations(legs[0], lambda word: a.find(word) is not None))
+    composed = Caution(
+        "composed-dictionary",
+        f"Dictionaries were composed through {' and '.join(pivots)}. A pivot's several senses add wrong pairs, so "
+        "those scores are lower than through a direct dictionary. Compare them only with each other.",
+    )
+    return Lexicon(" and ".join(leg.name for leg in legs), tuple(pairs), (*warnings, composed))
 
 
 def _found(pairs: Iterable[tuple[str, str]], a: Space, b: Space) -> set[tuple[int, int]]:

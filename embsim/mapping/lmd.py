@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats, Ints, unit_rows
+from embsim.compiled import kernel
 
 _SCORES_AT_ONCE = 16_000_000
 _CSLS_NEIGHBOURS = 10
@@ -26,11 +27,7 @@ class Retriever:
         targets = unit_rows(np.asarray(targets, np.float32))
         if csls_pool is None:
             return cls(targets)
-        near = min(_CSLS_NEIGHBOURS, len(csls_pool))
-        crowding = []
-        for scores in cls.of(csls_pool)._scores(targets):
-            scores.partition(-near, axis=1)
-            crowding.append(scores[:, -near:].mean(axis=1))
+        crowding = list(map(_crowding, cls.of(csls_pool)._scores(targets)))
         # CSLS's other term is the same for all of a query's candidates.
         return cls(targets, np.concatenate(crowding) / 2)
 
@@ -58,3 +55,30 @@ class Retriever:
             if self.penalty is not None:
                 scores -= self.penalty
             yield scores
+
+
+def mutual_neighbours(x: Floats, y: Floats) -> tuple[Ints, Ints]:
+    """The rows that are each other's nearest by CSLS. All their similarities are held at once."""
+    x, y = (unit_rows(np.asarray(each, np.float32)) for each in (x, y))
+    scores, mirrored = x @ y.T, y @ x.T
+    x_crowding, y_crowding = _crowding(scores), _crowding(mirrored)
+    scores -= y_crowding / 2
+    mirrored -= x_crowding / 2
+    there, back = scores.argmax(axis=1), mirrored.argmax(axis=1)
+    rows = np.flatnonzero(back[there] == np.arange(len(x)))
+    return rows, there[rows]
+
+
+@kernel
+def _crowding(scores: Floats) -> Floats:
+    """The mean of each row's highest."""
+    means = np.empty(len(scores), np.float32)
+    for row in range(len(scores)):
+        highest = scores[row, :_CSLS_NEIGHBOURS].copy()
+        lowest = highest.min()
+        for score in scores[row, _CSLS_NEIGHBOURS:]:
+            if score > lowest:
+                highest[highest.argmin()] = score
+                lowest = highest.min()
+        means[row] = highest.mean()
+    return means

@@ -9,6 +9,7 @@ from embsim.errors import Caution, InputError
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.cca import Moments, fit_cca, linear_cka
 from embsim.measures.changed_words import CANDIDATES, commonest_first
+from embsim.measures.chosen_pairs import seems_chosen
 from embsim.measures.cleaning import Cleaning, clean_pairs
 from embsim.measures.frequency import Frequencies
 from embsim.measures.heldout import Heldout, correlate
@@ -39,6 +40,12 @@ class Evidence:
     def shared(self) -> SharedVocabulary:
         shared, warnings = pair_rows(self.a, self.b, self.lexicon)
         self.warnings += warnings
+        if self.lexicon and not self.lexicon.is_induced and seems_chosen(shared):
+            text = (
+                f"Nearly every pair of {self.lexicon.name} fits, which is rare in a real dictionary. If they were "
+                "induced from these corpora, or chosen for agreeing in them, scores through them flatter."
+            )
+            self.warnings.append(Caution("induced-dictionary", text))
         return shared
 
     @lazy

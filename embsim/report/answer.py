@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from embsim.errors import cautions_in
-from embsim.report import drift, selection, words
+from embsim.errors import cautions_in, few_of_each
+from embsim.report import dictionary, drift, selection, words
 from embsim.report.findings import Findings, Record
 
 _TESTS_SPELLED_OUT = 4
@@ -14,6 +14,7 @@ def answer(findings: Findings) -> list[str]:
     sentences = [*_outcome(findings), *_drifts(findings), *([] if findings.drifts else scores(findings))]
     sentences += selection.verdict(findings.selection) if findings.selection else ()
     sentences += words.verdict(findings.document) if "missing" in findings.document else ()
+    sentences += dictionary.verdict(findings.document) if "entries" in findings.document else ()
     for fit in findings.mappings:
         hits = fit["test"]["lmd_accuracy"]
         sentences.append(
@@ -58,7 +59,7 @@ def cautions(findings: Findings) -> list[str]:
     notes = [
         note for source in (findings.document, *findings.tests, *findings.drifts) for note in source.get("notes", ())
     ]
-    return list(dict.fromkeys([*found, *warnings, *notes, *sampling(findings.pairs)]))
+    return list(dict.fromkeys([*found, *few_of_each(warnings), *notes, *sampling(findings.pairs)]))
 
 
 def _outcome(findings: Findings) -> Iterator[str]:

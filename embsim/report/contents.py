@@ -25,6 +25,7 @@ def tables(findings: Findings) -> dict[str, Table]:
             for word in pair["changed_words"]
         ),
         "words": words.full_table(findings.document) if "missing" in findings.document else Table.of(()),
+        "entries": Table.of(findings.listed("entries")),
         "missing": Table.of(findings.listed("missing")),
         "drifts": drift.drifts_table(findings.drifts),
         "examples": _of_each_drift(findings, drift.examples_table),

@@ -48,6 +48,21 @@ class Findings:
         return [each["name"] for each in self.inputs if each["name"] in paired]
 
     @cached_property
+    def matrix(self) -> tuple[list[str], Any]:
+        """The names and their scores, NaN where there is none, in an order that puts like next to like."""
+        import numpy as np
+        from scipy.cluster.hierarchy import leaves_list, linkage
+
+        places = {name: place for place, name in enumerate(self.names)}
+        scores = np.full((len(places),) * 2, np.nan)
+        for pair in self.pairs:
+            a, b = places[pair["a"]], places[pair["b"]]
+            scores[a, b] = scores[b, a] = pair["heldout"]
+        distances = np.nan_to_num(1 - scores, nan=1 - np.nanmin(scores))[np.triu_indices(len(places), 1)]
+        order = leaves_list(linkage(np.maximum(distances, 0), "average", optimal_ordering=True))
+        return [self.names[place] for place in order], scores[np.ix_(order, order)]
+
+    @cached_property
     def target(self) -> str | None:
         """The input that every pair starts from, if there is one and several pairs."""
         starts = {pair["a"] for pair in self.pairs}

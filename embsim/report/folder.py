@@ -11,6 +11,7 @@ _OF_PAIRS = ("pairs", "changed-words", "inputs")
 _OF_DRIFTS = ("drifts", "examples", "segments", "inputs")
 _TABLES = {
     "embed": ("inputs",),
+    "dictionary": ("entries", "inputs"),
     "map": ("mappings",),
     "drift": _OF_DRIFTS,
     "words": ("words", "missing", "inputs"),

@@ -3,13 +3,13 @@
 from html import escape
 from typing import Any
 
-from embsim.errors import InputError, suggestion
-from embsim.report import drift, selection, words
+from embsim.errors import InputError, cautions_in, few_of_each, suggestion
+from embsim.report import dictionary, drift, selection, words
 from embsim.report import folder as results_folder
 from embsim.report.answer import scores
 from embsim.report.contents import mappings_table, scores_table, tables
 from embsim.report.findings import Findings, Record
-from embsim.report.table import Table
+from embsim.report.table import MOST_ROWS, Table
 from embsim.spaces.space import Space
 from embsim.storage.saved import spaces
 from embsim.storage.saved.outputs import Outputs
@@ -60,19 +60,22 @@ def as_html(content: Record) -> str:
         lines, table = list(selection.verdict(content)), selection.sources_table(content)
     elif "missing" in content:
         lines, table = list(words.verdict(content)), words.brief_table(content, _ROWS_SHOWN)
+    elif "entries" in content:
+        lines, table = list(dictionary.verdict(content)), dictionary.sample(content)
     elif findings.pairs:
         lines, table = scores(findings), scores_table(findings.pairs)
     elif findings.mappings:
         table = mappings_table(findings.mappings)
     else:
         table = Table.of([{key: value for key, value in content.items() if isinstance(value, str | int | float)}])
+    lines += [f"These are the first {MOST_ROWS} rows. to_pandas() has them all."] * (len(table.rows) > MOST_ROWS)
     lines = [*(each["message"] for each in findings.listed("alerts")), *lines]
     before, after = (
         "".join(f"<p>{escape(line)}</p>" for line in each)
-        for each in (lines, findings.listed("warnings") + findings.listed("notes"))
+        for each in (lines, few_of_each(cautions_in(content)) + findings.listed("notes"))
     )
     # These classes stop Jupyter from reading a word's dollar signs as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{before}{table.to_html()}{after}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore">{before}{table.head().to_html()}{after}</div>'
 
 
 def require_free(command: str, folder: PathLike, overwrite: bool) -> None:

@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from embsim.measures.catalogue import PAPER
-from embsim.report import drift
+from embsim.report import dictionary, drift
 from embsim.report import words as changed
 from embsim.report.answer import answer, cautions, scores
 from embsim.report.canvas import Chart
@@ -63,6 +63,7 @@ def _render(findings: Findings, stamp: str) -> str:
         stamp=stamp,
         title=f"{document['study']}, {document['date']}" if "study" in document else f"embsim {document['command']}",
         answer=answer(findings),
+        dictionary=dictionary,
         drift=drift,
         changed=changed,
         paper=PAPER,

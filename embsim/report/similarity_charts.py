@@ -11,20 +11,24 @@ from embsim.measures.catalogue import measure
 from embsim.report.canvas import BLUE, COLOURS, DASHES, GREY, VERMILION, Chart, legend, short
 from embsim.report.findings import Findings, Record
 
-_LARGEST_MATRIX = 60
+_MOST_NAMED = 120
+_CELLS_AS_SHAPES = 16
 _NUMBERS_FIT = 8
 _MOST_RANKED = 40
 _MOST_CURVES = 6
 _MOST_REFERENCES = 4
+_MOST_LANGUAGES = 6
 _HATCHES = ("", "///", "...", "xx", "\\\\\\", "--", "oo")
 
 
 def similarity_charts(findings: Findings) -> Iterator[Chart]:
     count = len(findings.names)
-    if not findings.target and 2 < count <= _LARGEST_MATRIX:
-        height = 0.9 + count * (0.36 if count <= _NUMBERS_FIT else 0.24 if count <= 16 else 0.15)
+    if not findings.target and count > 2:
+        row = 0.36 if count <= _NUMBERS_FIT else 0.24 if count <= 16 else 0.15 if count <= 60 else 0.1
+        height = 0.9 + row * min(count, _MOST_NAMED)
         caption = (
-            "Each cell is a pair's heldout; darker is more alike, white unscored. Columns go by the rows' numbers."
+            "Each cell is a pair's heldout; darker is more alike, white unscored. Like stands next to like, and "
+            "columns go by the rows' numbers."
         )
         yield Chart("matrix", "Similarity", caption, height, partial(_matrix, findings))
     most = _MOST_RANKED if findings.target else _MOST_RANKED // 2
@@ -57,25 +61,25 @@ def _label(findings: Findings, pair: Record) -> str:
 
 
 def _matrix(findings: Findings, figure: Any) -> None:
-    places = {name: place for place, name in enumerate(findings.names)}
-    count = len(places)
-    scores = np.full((count, count), np.nan)
-    for pair in findings.pairs:
-        a, b = places[pair["a"]], places[pair["b"]]
-        scores[a, b] = scores[b, a] = pair["heldout"]
+    names, scores = findings.matrix
+    count = len(names)
     bottom = float(np.nanmin(scores))
     top = max(float(np.nanmax(scores)), bottom + 0.1)  # a narrower range would make noise look like contrast
     axes = figure.subplots()
     centres = np.arange(1, count + 1)
-    mesh = axes.pcolormesh(
-        centres, centres, scores, cmap="cividis_r", vmin=bottom, vmax=top, edgecolors="white", lw=0.3
-    )
-    axes.set_yticks(centres, [f"{short(name, 18)} ({place + 1})" for name, place in places.items()])
-    axes.set_xticks(centres if count <= 16 else [1, *centres[4::5]])
-    axes.tick_params(
-        length=2, labelsize=9 if count <= 16 else 8, top=True, labeltop=True, bottom=False, labelbottom=False
-    )
-    axes.invert_yaxis()
+    colours = {"cmap": "cividis_r", "vmin": bottom, "vmax": top}
+    if count <= _CELLS_AS_SHAPES:
+        mesh = axes.pcolormesh(centres, centres, scores, edgecolors="white", lw=0.3, **colours)
+        axes.invert_yaxis()
+    else:  # a pixel a cell keeps the page small
+        edges = 0.5, count + 0.5, count + 0.5, 0.5
+        mesh = axes.imshow(scores, extent=edges, aspect="auto", interpolation="none", **colours)
+    named = centres[:: -(-count // _MOST_NAMED)]
+    axes.set_yticks(named, [f"{short(names[number - 1], 18)} ({number})" for number in named])
+    step = 5 * -(-count // 50)
+    axes.set_xticks(centres if count <= 16 else [1, *centres[step - 1 :: step]])
+    size = 9 if count <= 16 else 8 if count <= 60 else 6.5
+    axes.tick_params(length=2, labelsize=size, top=True, labeltop=True, bottom=False, labelbottom=False)
     axes.spines[:].set_visible(False)
     if count <= _NUMBERS_FIT:
         for row, column in np.argwhere(~np.isnan(scores)):
@@ -139,7 +143,8 @@ def _domain_charts(findings: Findings) -> Iterator[Chart]:
     for pair in findings.pairs:
         if other := labelled.get(pair["b"]):
             by_reference.setdefault(pair["a"], {})[other["domain"], other["language"]] = pair["heldout"]
-    spanning = {name: bars for name, bars in by_reference.items() if len({language for _, language in bars}) > 1}
+    languages = {name: len({language for _, language in bars}) for name, bars in by_reference.items()}
+    spanning = {name: bars for name, bars in by_reference.items() if 1 < languages[name] <= _MOST_LANGUAGES}
     for number, (name, bars) in enumerate(list(spanning.items())[:_MOST_REFERENCES], 1):
         caption = "A score across languages is lower than one within a language, so compare bars of one colour."
         title = f"{name} against each domain, by language"

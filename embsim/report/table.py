@@ -10,6 +10,8 @@ from typing import Any
 
 from rich.cells import cell_len
 
+MOST_ROWS = 200
+"""For people to read. Files have them all."""
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
@@ -70,6 +72,9 @@ class Table:
         """These columns, and the rows that have a value in one of `keys`."""
         rows = (row for row in self.rows if any(row.get(key) is not None for key in keys))
         return Table.of(({key: row.get(key) for key in (*leading, *keys)} for row in rows), *self.columns)
+
+    def head(self, rows: int = MOST_ROWS) -> "Table":
+        return Table(self.columns, self.rows[:rows])
 
     def to_text(self, header: bool = True) -> str:
         """Nothing is ever cut off."""

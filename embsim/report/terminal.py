@@ -1,5 +1,6 @@
 """Results as text for the terminal."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean, pstdev
 
@@ -7,19 +8,34 @@ from embsim.measures.catalogue import MEASURES
 from embsim.options import with_flags
 from embsim.report import drift as drift_words
 from embsim.report.answer import in_words, sampling
-from embsim.report.findings import Record
-from embsim.report.table import Column, Table, printable
+from embsim.report.contents import scores_table
+from embsim.report.findings import Findings, Record
+from embsim.report.table import MOST_ROWS, Column, Table, printable
 from embsim.report.words import remark, shown_words
 
 _WORDS_SHOWN = 8
 _QUOTED = 90
+_WIDEST_MATRIX = 16
+_ENDS = 15
 
 
-def matrix(pairs: Sequence[Record]) -> str:
-    names = list(dict.fromkeys(name for pair in pairs for name in (pair["a"], pair["b"])))
-    found = {frozenset((pair["a"], pair["b"])): pair["heldout"] for pair in pairs}
-    rows = tuple({"": a, **{b: found.get(frozenset((a, b))) for b in names}} for a in names)
+def matrix(findings: Findings) -> str:
+    if not 0 < len(findings.names) <= _WIDEST_MATRIX:
+        return ""
+    names, scores = findings.matrix
+    rows = tuple(
+        {"": a, **{b: score for b, score in zip(names, row, strict=True) if not math.isnan(score)}}
+        for a, row in zip(names, scores.tolist(), strict=True)
+    )
     return Table((Column("", "heldout"), *(Column(name, name) for name in names)), rows).to_text()
+
+
+def scores(pairs: Sequence[Record]) -> str:
+    if len(pairs) <= MOST_ROWS:
+        return scores_table(pairs).to_text()
+    ordered = sorted(pairs, key=lambda pair: -pair["heldout"])
+    note = f"These are the {_ENDS} nearest and farthest of {len(pairs):,} pairs. --json and pairs.csv have all of them."
+    return f"{scores_table([*ordered[:_ENDS], *ordered[-_ENDS:]]).to_text()}\n{note}"
 
 
 def nulls(test: Record) -> str:

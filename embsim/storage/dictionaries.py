@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from embsim.errors import Caution, InputError
-from embsim.mapping.lexicon import Lexicon
+from embsim.mapping.lexicon import Lexicon, Origin
 from embsim.storage.compression import open_decompressed
 from embsim.storage.decoding import read_chunks, without_strays
+from embsim.storage.saved.outputs import notes_on_export, write_export
 from embsim.storage.stores.locations import Location
 
 _DELIMITERS = ("\t", ";", ",", "|", None)
@@ -51,11 +52,10 @@ def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:
         )
     if wide := sum(len(entry) > 2 for entry in entries[header:] if _is_pair(entry)):
         notes["further-columns"] = f"{wide:,} entries have further columns of text; the first two were used."
-    return Lexicon(
-        location.name,
-        tuple(dict.fromkeys(pairs)),
-        tuple(Caution(code, f"{location.name}: {note}") for code, note in notes.items()),
-    )
+    warnings = tuple(Caution(code, f"{location.name}: {note}") for code, note in notes.items())
+    if origin := notes_on_export(location).get("induced"):
+        warnings += Origin(**origin).warnings(location.name)
+    return Lexicon(location.name, tuple(dict.fromkeys(pairs)), warnings)
 
 
 def _lines(location: Location, encoding: str | None) -> Iterator[str]:
@@ -116,3 +116,8 @@ def _is_header(entry: list[str]) -> bool:
 
 def as_dictionary(pairs: Iterable[Sequence[str]]) -> bytes:
     return "".join(f"{source}\t{target}\n" for source, target in pairs).encode()
+
+
+def write_induced(file: Location, pairs: Sequence[tuple[str, str]], origin: Origin, overwrite: bool) -> None:
+    """Other programs read the file too, so it holds only the pairs, and its ledger says where they came from."""
+    write_export(file, lambda: (f"{a} {b}\n".encode() for a, b in pairs), overwrite, induced=vars(origin))

@@ -24,7 +24,8 @@ from embsim.options import (
     Settings,
 )
 from embsim.storage.stores.locations import Location
-from embsim.study.model import CorpusEntry, Days, DeclaredCorpus, Keys, PairEntry, Path, Study
+from embsim.study.model import CorpusEntry, Days, DeclaredCorpus, Induced, Keys, PairEntry, Path, Study
+from embsim.study.routes import Routes
 from embsim.study.yaml_file import Place, YamlFile
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -35,7 +36,7 @@ class _Outline(Keys):
     name: Annotated[str, Field(pattern=r"^\w[\w.-]*$")] | None = None
     settings: dict[str, Any] | None = None
     corpora: Annotated[dict[str, Any], Field(min_length=1)]
-    dictionaries: dict[str, Path] | None = None
+    dictionaries: dict[str, Any] | None = None
     comparisons: Annotated[list[Any], Field(min_length=1)]
     webhook: Any = None  # checked apart, since a message must not quote it
 
@@ -51,7 +52,9 @@ def read_study(location: Location) -> Study:
     outline = _validated(_Outline, file.content, (), file)
     shared = _valid_options(_section(file, "settings", dict), Settings.declared(), ("settings",), file)
     corpora = {name: _corpus(key, raw, shared, file) for key, name, raw in _with_domains_found(file)}
-    pairs = _all_pairs(file, corpora)
+    declared = _section(file, "dictionaries", dict)
+    dictionaries = {str(key): _dictionary(key, raw, corpora, file) for key, raw in declared.items()}
+    pairs = _all_pairs(file, corpora, Routes(dictionaries))
     webhook = _among(file.content, ["webhook"]).get("webhook") or None
     if webhook and not (isinstance(webhook, str) and re.fullmatch(r"https?://\S+", webhook)):
         file.complain(["webhook"], "must be a URL that starts with https:// or http://.")
@@ -60,7 +63,7 @@ def read_study(location: Location) -> Study:
     name = outline.name or location.name.rsplit(".", 1)[0].lstrip("._") or "study"
     valid = {name: corpus for name, corpus in corpora.items() if corpus}
     store = Location.of(outline.store, location.parent)
-    return Study(name, location, store, valid, pairs, shared.get("encoding"), webhook)
+    return Study(name, location, store, valid, pairs, dictionaries, shared.get("encoding"), webhook)
 
 
 def _with_domains_found(file: YamlFile) -> Iterator[tuple[str, str, Any]]:
@@ -99,10 +102,28 @@ def _corpus(name: str, raw: Any, shared: dict[str, Any], file: YamlFile) -> Decl
     return corpus
 
 
-def _all_pairs(file: YamlFile, corpora: Mapping[str, Any]) -> tuple[PairEntry, ...]:
+def _dictionary(key: str, raw: Any, corpora: Mapping[str, Any], file: YamlFile) -> Any:
+    place = "dictionaries", key
+    if not isinstance(raw, dict):
+        if not (isinstance(raw, str) and raw and "\0" not in raw):
+            file.complain(place, "must be a path, or {induce: [CORPUS, CORPUS]}.")
+        return raw
+    if not (induced := _validated(Induced, raw, place, file)):
+        return None
+    for name in set(induced.induce) - corpora.keys():
+        file.complain((*place, "induce"), f"{name!r} is not a corpus. {suggestion(name, corpora)}")
+    if not all(sides := [corpora.get(name) for name in induced.induce]):
+        return None
+    first, second = (side.entry.language for side in sides if side)
+    if key not in (f"{first}-{second}", f"{second}-{first}"):
+        file.complain((*place, "induce"), f"needs a corpus of each language of {key}, and has {first} and {second}.")
+    return induced if key == f"{first}-{second}" else Induced(induce=induced.induce[::-1])
+
+
+def _all_pairs(file: YamlFile, corpora: Mapping[str, Any], routes: Routes) -> tuple[PairEntry, ...]:
     pairs: dict[tuple[str, str, int], PairEntry] = {}
     for index, raw in enumerate(_section(file, "comparisons", list)):
-        for pair in _pairs(raw, place := ("comparisons", index), corpora, file):
+        for pair in _pairs(raw, place := ("comparisons", index), corpora, routes, file):
             key, mirror = (pair.a, pair.b, pair.days_ago), (pair.b, pair.a, 0)
             if key not in pairs and mirror in pairs and not pair.days_ago:
                 if not pair.has_direction:
@@ -112,7 +133,7 @@ def _all_pairs(file: YamlFile, corpora: Mapping[str, Any]) -> tuple[PairEntry, .
             # A pair that is named again keeps its place and gains the new options.
             earlier = pairs.setdefault(key, pair)
             pairs[key] = replace(earlier, given={**earlier.given, **pair.given})
-            if pairs[key].alerts.alert_different and not pairs[key].test:
+            if pairs[key].given.get("alert_different") and not pairs[key].test:
                 file.complain((*place, "alert_different"), "needs permutations, such as 99.")
     return tuple(pairs.values())
 
@@ -125,7 +146,7 @@ def _comparison_options() -> dict[str, Option]:
     }
 
 
-def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], file: YamlFile) -> Iterator[PairEntry]:
+def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], routes: Routes, file: YamlFile) -> Iterator[PairEntry]:
     known = _comparison_options()
     comparison = _validated(_Comparison, raw, place, file, also=known)
     given = _valid_options(_among(raw, known), known, place, file)
@@ -141,7 +162,7 @@ def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], file: YamlFile) -
     wanted = [(a, b) for a, b in named if a != b or days_ago]
     if not wanted:
         file.complain(place, "pairs a corpus only with itself. Name another as b, or add days_ago.")
-    dictionaries = _section(file, "dictionaries", dict)
+    tests_drift = PairEntry("", "", days_ago, given).drift
     for a, b in wanted:
         if not (corpora[a] and corpora[b]):
             continue
@@ -150,10 +171,10 @@ def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], file: YamlFile) -
         source, target = corpora[a].entry.language, corpora[b].entry.language
         if None in (source, target) or source == target:
             yield PairEntry(a, b, days_ago, given)
-        elif PairEntry(a, b, days_ago, given).drift:
+        elif tests_drift:
             file.complain(place, f"tests {a} for drift from {b}, which is in another language. Narrow the pattern.")
-        elif key := next((key for key in (f"{source}-{target}", f"{target}-{source}") if key in dictionaries), None):
-            yield PairEntry(a, b, days_ago, given, dictionaries[key], key != f"{source}-{target}")
+        elif route := routes.between(source, target):
+            yield PairEntry(a, b, days_ago, given, route)
         else:
             languages = "-".join(sorted((source, target)))
             file.complain(place, f"needs a dictionary. Add {languages} under dictionaries, or narrow the pattern.")

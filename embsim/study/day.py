@@ -7,7 +7,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from embsim import machine
 from embsim.api.compare import Unscored
 from embsim.errors import Caution, EmbsimError, NoText, TooLittleText, cautions_in
 from embsim.measures.catalogue import columns_of
@@ -21,7 +20,6 @@ from embsim.study.identity import claim_name
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
 from embsim.study.store import Cache
 from embsim.study.work import CachedWork, Outcome, Prepared
-from embsim.threads import thread_pool
 
 _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 
@@ -71,8 +69,8 @@ def run_day(plan: Plan, engine: EngineOptions, overwrite: bool = False) -> Study
     work = CachedWork(cache, engine)
     with stage(f"Preparing {len(plan.corpora)} spaces"):
         prepared = work.prepare_all(list(plan.corpora.values()))
-    with stage(f"Scoring {len(plan.pairs)} pairs"), thread_pool(min(machine.cores(), 4)) as pool:
-        outcomes = list(pool.map(partial(work.examine, prepared=prepared), plan.pairs))
+    with stage(f"Scoring {len(plan.pairs):,} pairs"):
+        outcomes = work.examine_all(plan.pairs, prepared)
     ready = {name: each for name, each in prepared.items() if isinstance(each, Prepared)}
     inputs = {name: each.summary | _labels(plan.corpora[name]) for name, each in ready.items()}
 
@@ -164,7 +162,9 @@ def _replay(work: CachedWork, plan: Plan, outcome: Outcome, today: Row, earlier:
     if (then.a.key, then.b.key) == (outcome.pair.a.key, outcome.pair.b.key):
         return None  # its files have been written over
     then = replace(then, a=cut(then.a, "tokens_a"), b=cut(then.b, "tokens_b"))
-    return (work.examine(then, work.prepare_all([then.a, then.b])).scores or {}).get(key)
+    corpora = [then.a, then.b, *(corpus for each in then.dictionaries for corpus in each.corpora)]
+    [replayed] = work.examine_all([then], work.prepare_all(corpora))
+    return (replayed.scores or {}).get(key)
 
 
 def _missing_days(plan: Plan) -> Iterator[Caution]:

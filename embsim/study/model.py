@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -25,6 +26,11 @@ class CorpusEntry(Keys):
     last_days: Days = 1
 
 
+class Induced(Keys):
+    induce: tuple[str, str]
+    """Two corpora, in the order of the dictionary's key."""
+
+
 @dataclass(frozen=True)
 class DeclaredCorpus:
     entry: CorpusEntry
@@ -41,16 +47,29 @@ class DeclaredCorpus:
 
 
 @dataclass(frozen=True)
+class Leg:
+    """One dictionary on the way from a language to another."""
+
+    key: str
+    reverse: bool
+    into: str
+
+
+@dataclass(frozen=True)
 class PairEntry:
     a: str
     b: str
     days_ago: int
     """How much earlier `b` is taken."""
     given: Mapping[str, Any]
-    dictionary: str | None = None
-    reverse: bool = False
+    route: tuple[Leg, ...] = ()
+    """From the language of `a` to that of `b`."""
 
     @property
+    def pivots(self) -> list[str]:
+        return [leg.into for leg in self.route[:-1]]
+
+    @cached_property
     def scoring(self) -> ScoringOptions:
         return ScoringOptions.of(self.given)
 
@@ -58,11 +77,11 @@ class PairEntry:
     def test(self) -> PermutationOptions | None:
         return PermutationOptions.of(self.given) if self.given.get("permutations") else None
 
-    @property
+    @cached_property
     def alerts(self) -> AlertOptions:
         return AlertOptions.of(self.given)
 
-    @property
+    @cached_property
     def drift(self) -> DriftOptions | None:
         explaining = ExplainingOptions.of(self.given)
         if self.alerts.alert_new_share is None and not explaining.group_by:
@@ -86,6 +105,7 @@ class Study:
     store: Location
     corpora: Mapping[str, DeclaredCorpus]
     pairs: tuple[PairEntry, ...]
+    dictionaries: Mapping[str, str | Induced]
     dictionary_encoding: str | None
     webhook: str | None = field(default=None, repr=False)
 

@@ -11,6 +11,7 @@ from typing import Any
 from embsim.api.embeddings import Embedding
 from embsim.api.inputs import Input, SpaceInput, input_from_files
 from embsim.errors import Caution, EmbsimError, InputError, with_codes
+from embsim.mapping import induction
 from embsim.measures import drift
 from embsim.measures.catalogue import measure_versions
 from embsim.options import DocumentOptions, Settings
@@ -20,7 +21,7 @@ from embsim.storage.corpora.layouts import settle
 from embsim.storage.saved.formats import fingerprint
 from embsim.storage.stores.listing import File
 from embsim.storage.stores.locations import Location
-from embsim.study.model import CorpusEntry, PairEntry, Study
+from embsim.study.model import CorpusEntry, Induced, PairEntry, Study
 from embsim.study.store import Cache
 
 _LISTINGS_AT_ONCE = 8
@@ -101,20 +102,36 @@ class PlannedCorpus:
         return all(each.format == "text" for each in layouts) and not self.settings.by_document
 
 
+@dataclass(frozen=True, eq=False)
+class PlannedDictionary:
+    """A file, or two corpora to induce it from."""
+
+    name: str
+    listing: Listing | None = None
+    encoding: str | None = None
+    corpora: tuple[PlannedCorpus, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        if self.listing:
+            return fingerprint(self.name, self.listing.versions, self.encoding)
+        return fingerprint([(each.name, each.key) for each in self.corpora], induction.VERSION)
+
+
 @dataclass(frozen=True)
 class PlannedPair:
     a: PlannedCorpus
     b: PlannedCorpus
     entry: PairEntry
-    dictionary: Listing | None
-    dictionary_encoding: str | None
+    dictionaries: tuple[PlannedDictionary, ...]
+    """One for each leg of the entry's route."""
 
     @cached_property
     def key(self) -> str:
         sides = [(side.name, side.key) for side in (self.a, self.b)]
-        dictionary = self.dictionary and (self.dictionary.versions, self.dictionary_encoding, self.entry.reverse)
+        dictionary = [(each.key, vars(leg)) for each, leg in zip(self.dictionaries, self.entry.route, strict=True)]
         test = self.entry.test and replace(self.entry.test, score_on="driver")
-        return fingerprint(sides, dictionary, self.entry.scoring, test, measure_versions())
+        return fingerprint(sides, dictionary or None, self.entry.scoring, test, measure_versions())
 
     @property
     def reshuffles_key(self) -> str:
@@ -134,7 +151,8 @@ class PlannedPair:
     def keys(self) -> list[str]:
         """Of every entry in the cache that it may use."""
         of_documents = [self.drift_key, self.volume_key] if self.entry.has_direction else []
-        return [self.a.key, self.b.key, self.key, self.reshuffles_key, *of_documents]
+        induced = [key for each in self.dictionaries for side in each.corpora for key in (each.key, side.key)]
+        return [self.a.key, self.b.key, self.key, self.reshuffles_key, *of_documents, *induced]
 
 
 @dataclass(frozen=True)
@@ -162,24 +180,27 @@ def make_plan(study: Study, day: date) -> Plan:
             last = day - timedelta(days_ago)
             settings = replace(settings, days=f"{last - timedelta(entry.last_days - 1)}..{last}")
         locations = dict.fromkeys(locate(entry.path, days_ago + back) for back in reversed(range(entry.last_days)))
-        halves = any(pair.needs_halves for pair in study.pairs if (name, days_ago) in _sides(pair))
+        halves = (name, days_ago) in halved
         dated_name = f"{name}@-{days_ago}d" if days_ago else name
         return PlannedCorpus(dated_name, entry, settings, Listing.of([*locations]), halves, declared.drift_tokenizer)
 
+    def plan_dictionary(key: str) -> PlannedDictionary:
+        if isinstance(source := study.dictionaries[key], Induced):
+            return PlannedDictionary(key, corpora=tuple(corpora[name, 0] for name in source.induce))
+        return PlannedDictionary(locate(source).name, Listing.of([locate(source)]), study.dictionary_encoding)
+
+    used = list(dict.fromkeys(leg.key for pair in study.pairs for leg in pair.route))
+    inducing = {(name, 0) for key in used for name in getattr(study.dictionaries[key], "induce", ())}
+    halved = {side for pair in study.pairs if pair.needs_halves for side in _sides(pair)}
     order = list(study.corpora)
-    needed = sorted({side for pair in study.pairs for side in _sides(pair)}, key=lambda s: (order.index(s[0]), s[1]))
+    compared = {side for pair in study.pairs for side in _sides(pair)}
+    needed = sorted(compared | inducing, key=lambda side: (order.index(side[0]), side[1]))
     with ThreadPoolExecutor(_LISTINGS_AT_ONCE) as pool:
         corpora = dict(zip(needed, pool.map(lambda side: plan_corpus(*side), needed), strict=True))
-    dictionaries = {path: Listing.of([locate(path)]) for path in {pair.dictionary for pair in study.pairs} if path}
+        dictionaries = dict(zip(used, pool.map(plan_dictionary, used), strict=True))
     pairs = tuple(
-        PlannedPair(
-            corpora[pair.a, 0],
-            corpora[pair.b, pair.days_ago],
-            pair,
-            dictionaries.get(pair.dictionary or ""),
-            study.dictionary_encoding,
-        )
-        for pair in study.pairs
+        PlannedPair(corpora[p.a, 0], corpora[p.b, p.days_ago], p, tuple(dictionaries[leg.key] for leg in p.route))
+        for p in study.pairs
     )
     return Plan(study, day, {corpus.name: corpus for corpus in corpora.values()}, pairs)
 
@@ -191,7 +212,8 @@ def _sides(pair: PairEntry) -> tuple[tuple[str, int], tuple[str, int]]:
 def preview(plan: Plan) -> dict[str, Any]:
     """What a run would do."""
     cache = Cache(plan.study.store)
-    listings = [each.listing for each in plan.corpora.values()] + [p.dictionary for p in plan.pairs if p.dictionary]
+    dictionaries = dict.fromkeys(each for pair in plan.pairs for each in pair.dictionaries)
+    listings = [each.listing for each in plan.corpora.values()] + [d.listing for d in dictionaries if d.listing]
     missing = dict.fromkeys(Caution("missing-files", str(why)) for listing in listings for why in listing.missing)
     return {
         "date": str(plan.date),
@@ -211,7 +233,8 @@ def _action(corpus: PlannedCorpus, cache: Cache) -> str:
 
 
 def _pair_row(pair: PlannedPair) -> dict[str, Any]:
-    dictionary = pair.dictionary.locations[0].name + " (reversed)" * pair.entry.reverse if pair.dictionary else ""
+    legs = zip(pair.dictionaries, pair.entry.route, strict=True)
+    dictionary = ", then ".join(each.name + " (reversed)" * leg.reverse for each, leg in legs)
     permutations = pair.entry.test.permutations if pair.entry.test else 0
     names = {"a": pair.a.name, "b": pair.b.name}
     return names | {"dictionary": dictionary, "permutations": permutations, "drift": bool(pair.entry.drift)}

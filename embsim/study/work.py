@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
+from embsim import machine
 from embsim.api.drift import measure_drift, number_of_documents
 from embsim.api.embeddings import Embedding, embed_input
-from embsim.api.evaluation import Reshuffling, evaluate_pair
+from embsim.api.evaluation import Reshuffling, evaluate_many
 from embsim.api.inputs import CorpusInput, Input, on_one_engine
 from embsim.api.permutation_test import Corpora, open_for_testing
 from embsim.errors import EmbsimError, NoText
-from embsim.mapping.lexicon import Lexicon
 from embsim.options import EngineOptions
+from embsim.pipeline.pair_tiles import PairJob
 from embsim.progress import log
-from embsim.storage.dictionaries import read_dictionary
-from embsim.storage.saved.formats import digest
 from embsim.storage.stores.locations import without_secrets
-from embsim.study.plan import Listing, PlannedCorpus, PlannedPair
+from embsim.study.dictionaries import Dictionaries, Dictionary
+from embsim.study.plan import PlannedCorpus, PlannedDictionary, PlannedPair
+from embsim.study.scoring import score
 from embsim.study.store import Cache
 from embsim.threads import thread_pool
 
@@ -26,7 +27,7 @@ T = TypeVar("T")
 _SMALL_BYTES = 32 << 20
 _SMALL_AT_ONCE = 4
 _SPACES_IN_MEMORY = 6
-_DICTIONARIES_IN_MEMORY = 4
+_LOOK_UPS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class CachedWork:
     def __init__(self, cache: Cache, engine: EngineOptions) -> None:
         self._cache, self._engine = cache, engine
         self._loaded = lru_cache(_SPACES_IN_MEMORY)(cache.load)
-        self._lexicon = lru_cache(_DICTIONARIES_IN_MEMORY)(_read_lexicon)
+        self._dictionaries = Dictionaries(cache, lambda corpus: self._side(corpus.key, corpus.name, False).space)
+        self._planned: dict[str, PlannedDictionary] = {}
         self.engines_used: set[str] = set()
 
     def prepare_all(self, corpora: Sequence[PlannedCorpus]) -> dict[str, Prepared | EmbsimError]:
@@ -70,17 +72,38 @@ class CachedWork:
                 found |= {corpus.name: each for corpus, each in zip(group, prepared, strict=True)}
         return {corpus.name: found[corpus.name] for corpus in corpora}
 
-    def examine(self, pair: PlannedPair, prepared: Mapping[str, Prepared | EmbsimError]) -> Outcome:
-        outcome = Outcome(pair)
-        if failed := [side.name for side in (pair.a, pair.b) if isinstance(prepared[side.name], EmbsimError)]:
+    def examine_all(
+        self, pairs: Sequence[PlannedPair], prepared: Mapping[str, Prepared | EmbsimError]
+    ) -> list[Outcome]:
+        outcomes = list(map(Outcome, pairs))
+        self._planned |= {each.key: each for pair in pairs for each in pair.dictionaries}
+        with thread_pool(_LOOK_UPS_AT_ONCE) as pool:
+            list(pool.map(partial(self._look_up, prepared=prepared), outcomes))
+        wanted = [each for each in outcomes if not (each.scores or each.score_failure or each.pair.entry.test)]
+        if wanted and (failure := _attempt(partial(self._score_in_tiles, prepared=prepared), wanted)):
+            for outcome in wanted:
+                outcome.score_failure = None if outcome.scores else outcome.score_failure or failure
+        with thread_pool(min(machine.cores(), _SMALL_AT_ONCE)) as pool:
+            needing_text = (each for each in outcomes if each.pair.entry.test or each.pair.entry.has_direction)
+            list(pool.map(partial(self._examine_text, prepared=prepared), needing_text))
+        return outcomes
+
+    def _look_up(self, outcome: Outcome, prepared: Mapping[str, Prepared | EmbsimError]) -> None:
+        if failed := _failed_sides(outcome.pair, prepared):
             outcome.score_failure = EmbsimError(f"{' and '.join(failed)} failed.")
+        elif isinstance(found := _attempt(self._cache.load_pair, outcome.pair.key), EmbsimError):
+            outcome.score_failure = found
         else:
-            outcome.score_failure = _attempt(self._score, outcome)
-        for wanted, step in ((pair.entry.drift, self._test_for_drift), (pair.entry.alerts.alert_volume, self._count)):
+            outcome.scores = found
+
+    def _examine_text(self, outcome: Outcome, prepared: Mapping[str, Prepared | EmbsimError]) -> None:
+        entry = outcome.pair.entry
+        if not (outcome.scores or outcome.score_failure):
+            outcome.score_failure = _attempt(partial(self._score_and_test, prepared=prepared), outcome)
+        for wanted, step in ((entry.drift, self._test_for_drift), (entry.alerts.alert_volume, self._count)):
             failure = _attempt(step, outcome) if wanted else None
-            if not (failed and isinstance(failure, NoText)):  # which has been said
+            if not (_failed_sides(outcome.pair, prepared) and isinstance(failure, NoText)):  # which has been said
                 outcome.test_failure = outcome.test_failure or failure
-        return outcome
 
     def _prepare(self, corpus: PlannedCorpus) -> Prepared:
         corpus.listing.require_files()
@@ -92,26 +115,40 @@ class CachedWork:
         self._cache.save(corpus.key, embedding)
         return Prepared(embedding.space.summary(), reused=False)
 
-    def _score(self, outcome: Outcome) -> None:
-        pair = outcome.pair
-        outcome.scores = self._cache.load_pair(pair.key)
-        if outcome.scores:
-            return
-        entry, lexicon, recorded = pair.entry, None, {}
-        if pair.dictionary:
-            lexicon, recorded["dictionary_digest"] = self._lexicon(
-                pair.dictionary, pair.dictionary_encoding, entry.reverse
-            )
-        a, b = (self._side(side, entry.needs_halves) for side in (pair.a, pair.b))
+    def _score_in_tiles(self, outcomes: Sequence[Outcome], prepared: Mapping[str, Prepared | EmbsimError]) -> None:
+        def keep(place: int, result: Any) -> None:
+            outcome = outcomes[place]
+            failed = isinstance(result, Exception)
+            outcome.score_failure = _explained(result) if failed else _attempt(partial(self._keep, outcome), result)
+
+        sizes = (
+            each.summary["words"] * each.summary["dim"] for each in prepared.values() if isinstance(each, Prepared)
+        )
+        jobs, fetch = [_job(each.pair) for each in outcomes], partial(self._fetch, prepared=prepared)
+        self.engines_used.add(evaluate_many(jobs, fetch, 4 * max(sizes), self._engine, keep))
+
+    def _score_and_test(self, outcome: Outcome, prepared: Mapping[str, Prepared | EmbsimError]) -> None:
+        pair, job = outcome.pair, _job(outcome.pair)
+        assert pair.entry.test
         kept = self._cache.reshuffles(pair.reshuffles_key)
-        reshuffling = Reshuffling(entry.test, partial(self._open_corpora, pair), kept) if entry.test else None
-        evaluation = evaluate_pair(a, b, entry.scoring, pair.a.settings.seed, lexicon, reshuffling)
-        scores = evaluation.to_dict() | recorded
-        if evaluation.test_failure:
-            outcome.test_failure = _explained(evaluation.test_failure)
+        reshuffling = Reshuffling(pair.entry.test, partial(self._open_corpora, pair), kept)
+        self._keep(outcome, job.work(*(self._fetch(key, prepared) for key in job.needs), reshuffling=reshuffling))
+
+    def _keep(self, outcome: Outcome, result: tuple[dict[str, Any], Exception | None]) -> None:
+        scores, test_failure = result
+        if test_failure:
+            outcome.test_failure = _explained(test_failure)
         else:
-            self._cache.save_pair(pair.key, scores)
+            self._cache.save_pair(outcome.pair.key, scores)
         outcome.scores = scores
+
+    def _fetch(self, key: Any, prepared: Mapping[str, Prepared | EmbsimError]) -> Embedding | Dictionary:
+        if not (planned := self._planned.get(key)):
+            return self._side(*key)
+        for corpus in planned.corpora:
+            if isinstance(failure := prepared[corpus.name], EmbsimError):
+                raise EmbsimError(f"{planned.name} needs {corpus.name}, which failed: {failure}")
+        return self._dictionaries.get(planned)
 
     def _test_for_drift(self, outcome: Outcome) -> None:
         pair = outcome.pair
@@ -136,10 +173,10 @@ class CachedWork:
                 self._cache.save_pair(outcome.pair.volume_key, counted)
         outcome.documents = counted["documents"]
 
-    def _side(self, corpus: PlannedCorpus, halves: bool) -> Embedding:
-        if embedding := self._loaded(corpus.key, corpus.name, halves):
+    def _side(self, key: str, name: str, halves: bool) -> Embedding:
+        if embedding := self._loaded(key, name, halves):
             return embedding
-        raise EmbsimError(f"{corpus.name} vanished from the cache during the run. Run the study again.")
+        raise EmbsimError(f"{name} vanished from the cache during the run. Run the study again.")
 
     @contextmanager
     def _reading(self, *corpora: PlannedCorpus) -> Iterator[list[Input]]:
@@ -155,12 +192,15 @@ class CachedWork:
             yield corpora
 
 
-def _read_lexicon(listing: Listing, encoding: str | None, reverse: bool) -> tuple[Lexicon, str]:
-    """With a digest of its pairs, which stays the same when the file is merely copied or sorted."""
-    listing.require_files()
-    lexicon = read_dictionary(listing.locations[0], encoding)
-    listing.require_unchanged()
-    return lexicon.reversed() if reverse else lexicon, digest(sorted(set(map(tuple, map(sorted, lexicon.pairs)))))
+def _failed_sides(pair: PlannedPair, prepared: Mapping[str, Prepared | EmbsimError]) -> list[str]:
+    return [side.name for side in (pair.a, pair.b) if isinstance(prepared[side.name], EmbsimError)]
+
+
+def _job(pair: PlannedPair) -> PairJob:
+    sides = ((side.key, side.name, pair.entry.needs_halves) for side in (pair.a, pair.b))
+    return PairJob(
+        (*sides, *(each.key for each in pair.dictionaries)), partial(score, pair.entry, pair.a.settings.seed)
+    )
 
 
 def _attempt(work: Callable[[Any], T], item: Any) -> T | EmbsimError:

@@ -35,7 +35,10 @@ def read(tmp_path):
 @pytest.mark.parametrize("content", [VALID, "\ufeff" + VALID.replace("\n", "\r\n"), VALID.encode("utf-16")])
 def test_patterns_dictionaries_and_dates(read, tmp_path, content):
     plan = make_plan(read(content), date(2026, 3, 1))
-    assert [(p.a.name, p.b.name, p.entry.reverse, p.entry.given.get("permutations", 0)) for p in plan.pairs] == [
+    assert [
+        (p.a.name, p.b.name, any(leg.reverse for leg in p.entry.route), p.entry.given.get("permutations", 0))
+        for p in plan.pairs
+    ] == [
         ("no", "wiki-en", True, 0),
         ("no", "news-en", True, 0),
         ("wiki-en", "news-en", False, 99),

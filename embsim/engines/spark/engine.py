@@ -1,11 +1,15 @@
 """Spark as an engine: blocks live in RDDs where that is possible, or else in DataFrames."""
 
 import pickle
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
-from pyspark import SparkContext
+from py4j.protocol import Py4JError
+from pyspark import Broadcast, SparkContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
@@ -53,6 +57,31 @@ class SparkEngine(Engine):
             return (items[index] for batch in batches for index in batch.column(0).to_pylist())
 
         return FrameBlocks(self, self.session.range(0, len(items), 1, len(items)), look_up)
+
+    @property
+    def can_share(self) -> bool:
+        return isinstance(self.cluster, SparkContext)  # Spark Connect has no broadcast variables
+
+    @contextmanager
+    def sharing(self, fetch: Callable[[Any], T]) -> Iterator[Callable[[Any], Callable[[], T]]]:
+        """The JVM keeps them, on disk if need be, so the driver's Python holds one at a time."""
+        context, sending = self.cluster, threading.Lock()
+        assert isinstance(context, SparkContext)
+        sent: dict[Any, Broadcast[T]] = {}
+
+        def handle(key: Any) -> Callable[[], T]:
+            with sending, explaining_failures():
+                if key not in sent:
+                    sent[key] = context.broadcast(fetch(key))
+            variable = sent[key]
+            return lambda: variable.value
+
+        try:
+            yield handle
+        finally:
+            with suppress(Py4JError):  # a Spark that has died holds nothing
+                for variable in list(sent.values()):
+                    variable.destroy()
 
     def from_frame(self, frame: DataFrame, read: Callable[[Batches], Iterable[T]]) -> Blocks[T]:
         blocks = FrameBlocks(self, frame, read)

@@ -3,10 +3,12 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from embsim.errors import InputError
+from embsim.errors import EmbsimError, InputError
 from embsim.storage.compression import create_compressed, open_decompressed
 from embsim.storage.saved.bundles import MANIFEST
 from embsim.storage.saved.formats import RESULTS, USES, Format
@@ -74,12 +76,12 @@ class Outputs:
         for name in set(own) - set(files) if clear_others else ():
             (self.folder / name).remove()
 
-    def _record(self, own: Iterable[str], new: Mapping[str, str]) -> None:
+    def _record(self, own: Iterable[str], new: Mapping[str, str], **notes: Any) -> None:
         """Before the files and with their old checksums too, so that a run that is killed disowns nothing."""
         checksums = {name: [_checksum_of(self.folder / name)] for name in own}
         for name, checksum in new.items():
             checksums.setdefault(name, []).append(checksum)
-        LEDGER.write(self.folder / self.ledger_name, {"files": checksums})
+        LEDGER.write(self.folder / self.ledger_name, {"files": checksums, **notes})
 
     @cached_property
     def _ledger(self) -> dict[str, list[str]] | None:
@@ -98,16 +100,38 @@ class Outputs:
         )
 
 
-def write_export(file: Location, content: Callable[[], Iterable[bytes]], overwrite: bool) -> None:
-    """One large file, compressed if its name asks for that. Its ledger is its own, as exports may run side by side."""
-    outputs, checksum = Outputs(file.parent, overwrite, f".{file.name}.embsim.json"), hashlib.sha256()
+def write_export(file: Location, content: Callable[[], Iterable[bytes]], overwrite: bool, **notes: Any) -> None:
+    """One large file, compressed if its name asks for that. `notes` go into its ledger."""
+    outputs, checksum = _ledger_of_export(file, overwrite), hashlib.sha256()
     outputs.require_free([file.name], lambda _: _checksum(content()))
     with create_compressed(file) as stream:
         for chunk in content():
             checksum.update(chunk)
             stream.write(chunk)
         if not file.is_pipe:
-            outputs._record(filter(outputs.wrote, [file.name]), {file.name: checksum.hexdigest()})
+            outputs._record(filter(outputs.wrote, [file.name]), {file.name: checksum.hexdigest()}, **notes)
+
+
+def require_free_for_export(file: Location, overwrite: bool) -> None:
+    if file.kind() not in (None, "file") and not file.is_pipe:
+        raise InputError(f"{file} is a folder. Name a file.")
+    if not file.is_pipe:
+        file.parent.require_writable()
+        _ledger_of_export(file, overwrite).require_free([file.name])
+
+
+def notes_on_export(file: Location) -> Mapping[str, Any]:
+    """Nothing, unless the file is as embsim wrote it. A store may allow the file to be read, and nothing beside it."""
+    outputs = _ledger_of_export(file)
+    with suppress(EmbsimError):
+        if not file.is_pipe and outputs._ledger and outputs.wrote(file.name):
+            return LEDGER.read(file.parent / outputs.ledger_name)
+    return {}
+
+
+def _ledger_of_export(file: Location, overwrite: bool = False) -> Outputs:
+    """It has one of its own, as exports may run side by side."""
+    return Outputs(file.parent, overwrite, f".{file.name}.embsim.json")
 
 
 def own_output(files: Sequence[File], beside: Sequence[Location], root: Location) -> set[File]:

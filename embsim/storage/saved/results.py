@@ -1,5 +1,6 @@
 """The files that a command leaves in its `--out` folder."""
 
+import json
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,13 +11,21 @@ from embsim.storage.dictionaries import as_dictionary
 from embsim.storage.saved.formats import RESULTS
 from embsim.storage.stores.locations import Location
 
+_ROWS_INDENTED = 2000
+
 
 def results_document(command: str, content: Mapping[str, Any]) -> dict[str, Any]:
     return RESULTS.stamp({"command": command, **content, "versions": _versions()})
 
 
+def as_json(document: Mapping[str, Any]) -> str:
+    """Indented, unless it is too long for anyone to read: that takes five times as long, and twice the bytes."""
+    rows = sum(len(value) for value in document.values() if isinstance(value, list))
+    return json.dumps(document, indent=2 if rows <= _ROWS_INDENTED else None, allow_nan=False)
+
+
 def result_files(document: Mapping[str, Any]) -> dict[str, bytes]:
-    files, pairs = {"results.json": RESULTS.encode(document, indent=2)}, document.get("pairs", [document])
+    files, pairs = {"results.json": f"{as_json(RESULTS.stamp(document))}\n".encode()}, document.get("pairs", [document])
     for pair in pairs:
         prefix = f"{pair['a']}--{pair['b']}.".replace("/", "_") if len(pairs) > 1 else ""
         for kind in ("kept", "rejected"):

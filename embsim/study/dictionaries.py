@@ -1,0 +1,56 @@
+"""A study's dictionaries: read from their files, or induced once and kept in the cache."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from embsim.api.dictionary import dictionary_between
+from embsim.errors import InputError
+from embsim.mapping.lexicon import Lexicon, Origin
+from embsim.spaces.space import Space
+from embsim.storage.dictionaries import read_dictionary
+from embsim.storage.saved.formats import digest
+from embsim.study.plan import PlannedCorpus, PlannedDictionary
+from embsim.study.store import Cache
+
+_IN_MEMORY = 12
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    lexicon: Lexicon
+    digest: str
+    """Of its pairs, so it stays the same when the file is merely copied or sorted."""
+
+
+class Dictionaries:
+    def __init__(self, cache: Cache, space_of: Callable[[PlannedCorpus], Space]) -> None:
+        self._cache, self._space_of = cache, space_of
+        self._inducing = threading.Lock()
+        self._refusals: dict[str, str] = {}
+        self.get = lru_cache(_IN_MEMORY)(self._load)
+
+    def _load(self, planned: PlannedDictionary) -> Dictionary:
+        if listing := planned.listing:
+            listing.require_files()
+            lexicon = read_dictionary(listing.locations[0], planned.encoding)
+            listing.require_unchanged()
+        else:
+            with self._inducing:
+                lexicon = self._induced(planned)
+        return Dictionary(lexicon, digest(sorted(set(map(tuple, map(sorted, lexicon.pairs))))))
+
+    def _induced(self, planned: PlannedDictionary) -> Lexicon:
+        if refusal := self._refusals.get(planned.key):
+            raise InputError(refusal)
+        if not (stored := self._cache.load_pair(planned.key)):
+            a, b = map(self._space_of, planned.corpora)
+            try:
+                induced = dictionary_between(a, b, planned.corpora[0].settings.seed)
+            except InputError as error:
+                self._refusals[planned.key] = str(error)
+                raise
+            self._cache.save_pair(planned.key, stored := {"origin": vars(induced.origin), "pairs": induced.pairs})
+        warnings = Origin(**stored["origin"]).warnings(planned.name)
+        return Lexicon(planned.name, tuple(map(tuple, stored["pairs"])), warnings)
