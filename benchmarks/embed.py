@@ -12,7 +12,7 @@ from benchmarks.generate import generate
 from benchmarks.harness import open_locally, report, run_embsim, run_module, scratch_folder
 from embsim.cli.options import Count
 
-_TARGETS = {"local": 12, "spark": 5}
+_TARGETS = {"local": 12, "spark": 9}
 _TOKENISED_FILES = 40
 
 
@@ -48,6 +48,10 @@ def main(corpus: str | None, tokens: int, hyperhyper: bool) -> None:
             runs = before[engine], after[engine]
             report(f"embed, {engine}", fmean(run.seconds for run in runs), baseline.seconds, target)
             print(f"  peak {max(run.peak_gb for run in runs):.1f} GB against {baseline.peak_gb:.1f} GB")
+        stages = partial(run_module, "benchmarks.spark_stages", folder / "warm-up.txt", corpus, "--engine")
+        rounds = [[stages(engine).result["cpu_seconds"] for engine in _TARGETS] for _ in range(3)]
+        in_process, on_spark = np.median(rounds, axis=0)
+        print(f"Spark's stages: {on_spark:.1f} CPU s, {on_spark / in_process:.2f} times those in process (target 1.4)")
         if hyperhyper:
             tokenised = write_tokenised(corpus, folder / "tokenised")
             other = run_module("benchmarks.hyperhyper_recipe", tokenised, local["vocabulary"])

@@ -24,6 +24,8 @@ class Run:
     """The most memory that the command and all its descendants held together."""
     driver_peak_gb: float
     """The same for the command and its JVM alone."""
+    python_peak_gb: float
+    """The same for the command alone. A local Spark's JVM is its executor too."""
     worker_peak_gb: float
     """The most that any one of Spark's Python workers held."""
     stdout: str
@@ -39,7 +41,7 @@ def run_module(module: str, *arguments: object) -> Run:
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started = time.perf_counter()
         process = psutil.Popen(command, stdout=stdout, stderr=stderr)
-        peaks = (0, 0, 0)
+        peaks = (0, 0, 0, 0)
         while process.poll() is None:
             peaks = tuple(map(max, peaks, _resident_bytes(process)))
             with suppress(psutil.TimeoutExpired):
@@ -57,9 +59,9 @@ def run_embsim(*arguments: object) -> Run:
     return run_module("embsim", *arguments, "--json")
 
 
-def _resident_bytes(process: psutil.Process) -> tuple[int, int, int]:
-    """Of all processes, of the driver's two, and of the largest Python worker."""
-    total = driver = worker = 0
+def _resident_bytes(process: psutil.Process) -> tuple[int, int, int, int]:
+    """Of all processes, of the driver's two, of the command, and of the largest Python worker."""
+    total = driver = own = worker = 0
     with suppress(psutil.Error):
         for member in (process, *process.children(recursive=True)):
             with suppress(psutil.Error):
@@ -67,9 +69,10 @@ def _resident_bytes(process: psutil.Process) -> tuple[int, int, int]:
                 total += held
                 if process.pid in (member.pid, member.ppid()):
                     driver += held
+                    own += held * (member.pid == process.pid)
                 elif "pyspark.worker" in member.cmdline():
                     worker = max(worker, held)
-    return total, driver, worker
+    return total, driver, own, worker
 
 
 @contextmanager
@@ -83,6 +86,11 @@ def report(name: str, ours: float, baseline: float, target: float) -> None:
         f"{name}: {ours:.2f} s against {baseline:.2f} s, {baseline / ours:.2f} times faster (target {target})",
         flush=True,
     )
+
+
+def cpu_seconds() -> float:
+    """Of this process and all its descendants so far."""
+    return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(), *psutil.Process().children(recursive=True)))
 
 
 def open_locally(path: object) -> AbstractContextManager[Corpus]:

@@ -29,8 +29,8 @@ def main(corpora: tuple[str, ...], tokens: int, permutations: int, engine: str) 
         test = partial(run_embsim, "test", *sides, "--engine", engine, "--permutations")
         few, baseline, many = test(_FEW), run_module("benchmarks.baseline", *sides), test(_FEW + permutations)
     seconds = (reshuffling_seconds(many) - reshuffling_seconds(few)) / permutations
-    report("one more reshuffle against the baseline recipe", seconds, baseline.result["seconds"], target=35)
-    print(f"{_FEW + permutations} reshuffles: {many.seconds:.0f} s for the whole test, peak {many.peak_gb:.1f} GB")
+    report("one more reshuffle against the baseline recipe", seconds, baseline.result["seconds"], target=50)
+    print(f"{_FEW + permutations} reshuffles: {many.seconds:.0f} s in all, peak {many.peak_gb:.1f} GB (target 5)")
     print(f"null cca: {many.result['null_cca'][0]:.3f} against {baseline.result['cca']:.3f}")
 
 

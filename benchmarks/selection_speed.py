@@ -53,7 +53,10 @@ def main(folder: Path | None) -> None:
         for engine, before in small.items():
             after = run_embsim(*arguments, engine)
             growth = f"ten times the pool takes {after.seconds / before.seconds:.1f} times as long (target 11)"
-            memory = f"the driver holds {after.driver_peak_gb:.2f} GB against {before.driver_peak_gb:.2f} GB"
+            memory = (
+                f"the driver's Python holds {after.python_peak_gb:.2f} GB against {before.python_peak_gb:.2f} GB, or "
+                f"with any JVM {after.driver_peak_gb:.2f} GB against {before.driver_peak_gb:.2f} GB"
+            )
             print(f"{engine}: {before.seconds:.1f} s; {growth}, and {memory}", flush=True)
 
 

@@ -9,6 +9,7 @@ import click
 from pyspark import SparkContext
 
 import embsim
+from benchmarks.harness import cpu_seconds
 from embsim.engines.spark.session import get_cluster
 from embsim.progress import log
 
@@ -17,10 +18,12 @@ class StageTimes(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.seconds: dict[str, float] = {}
+        self.cpu_at_end: dict[str, float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "stage"):
-            self.seconds[record.stage.split(": ")[-1].split()[0]] = record.seconds
+            name = record.stage.split(": ")[-1].split()[0]
+            self.seconds[name], self.cpu_at_end[name] = record.seconds, cpu_seconds()
 
 
 def listed(sequence) -> list:
@@ -50,21 +53,27 @@ def start_executors(count: int) -> SparkContext:
 @click.argument("warm_up")
 @click.argument("corpus")
 @click.option("--executors", type=int, help="Of one core each, in processes of their own.")
-def main(warm_up: str, corpus: str, executors: int | None) -> None:
-    context = start_executors(executors) if executors else get_cluster()
-    embsim.embed(warm_up, engine="spark")
-    earlier = len(shuffles(context))
+@click.option("--engine", default="spark")
+def main(warm_up: str, corpus: str, executors: int | None, engine: str) -> None:
+    context = None if engine == "local" else start_executors(executors) if executors else get_cluster()
+    embsim.embed(warm_up, engine=engine)
+    earlier = len(shuffles(context)) if context else 0
     log.setLevel(logging.INFO)
     log.addHandler(times := StageTimes())
-    summary = embsim.embed(corpus, engine="spark").summary()
-    read = shuffles(context)[earlier:]
+    cpu_before = cpu_seconds()
+    summary = embsim.embed(corpus, engine=engine).summary()
     measured = {
         "spark_seconds": times.seconds["tokenising"] + times.seconds["counting"],
+        "cpu_seconds": times.cpu_at_end["counting"] - cpu_before,
         "svd_seconds": times.seconds["SVD"],
-        "shuffled_gb": sum(map(sum, read)) / 1e9,
-        "row_blocks": len(read[-1]),
-        "heaviest": max(read[-1]) / fmean(read[-1]),
     }
+    if read := context and shuffles(context)[earlier:]:
+        last = read[-1]
+        measured |= {
+            "shuffled_gb": sum(map(sum, read)) / 1e9,
+            "row_blocks": len(last),
+            "heaviest": max(last) / fmean(last),
+        }
     print(json.dumps({**summary, **measured}))
 
 

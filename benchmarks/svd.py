@@ -14,9 +14,12 @@ from embsim.arrays import unit_rows
 from embsim.measures.cca import Moments, fit_cca
 from embsim.pipeline.embedding import collect_ppmi
 from embsim.spaces.ppmi import unfold
-from embsim.spaces.svd import load_kernel, truncated_svd
+from embsim.spaces.sparse import SparseRows
+from embsim.spaces.svd import arpack_svd, load_kernel, truncated_svd
+from embsim.threads import single_threaded_blas
 
 _ROUNDS = 3
+_FEW_WORDS = 3168
 
 
 @click.command(help=__doc__)
@@ -39,6 +42,16 @@ def main(corpus: str | None) -> None:
     report("SVD against svds", median(ours), median(theirs), target=8)
     score = fit_cca(Moments.of(unit_rows(left), unit_rows(exact))).correlations.mean()
     print(f"its space against svds's: cca {score:.7f} (target 0.9999)")
+
+    few = SparseRows(*(getattr(csr[:_FEW_WORDS, :_FEW_WORDS], part) for part in ("indptr", "indices", "data")))
+    started = time.perf_counter()
+    _, values = truncated_svd(few, 1000, machine.cores())
+    between = time.perf_counter()
+    with single_threaded_blas():
+        np.testing.assert_allclose(values, arpack_svd(few, 1000)[1], rtol=1e-6)
+    report(
+        f"1,000 dimensions of {_FEW_WORDS:,} words against ARPACK", between - started, time.perf_counter() - between, 5
+    )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats
-from embsim.spaces.decompositions import svd, whitener
+from embsim.spaces.decompositions import svd_of_correlations, whitener
 
 _ROWS_AT_ONCE = 8192
 
@@ -41,10 +41,9 @@ class Moments:
     def mean(self) -> Floats:
         return self.sums / max(self.rows, 1)
 
-    def scatter(self, centre: Floats) -> Floats:
-        """Sums of products about `centre`."""
-        shift = np.outer(self.sums - self.rows * centre / 2, centre)
-        return self.products - shift - shift.T
+    def weighted_scatter(self, centre: Floats, weights: Floats) -> float:
+        """The sums of products about `centre`, times symmetric `weights` and added up."""
+        return float(np.vdot(weights, self.products) - (2 * self.sums - self.rows * centre) @ (weights @ centre))
 
     def paired_anew(self, blocks: Iterable[tuple[Floats, Floats]]) -> "Moments":
         """The moments of the same rows in another pairing, in which only the cross products differ."""
@@ -73,7 +72,7 @@ def fit_cca(moments: Moments) -> Cca:
     """Centred and unregularised. There are as many correlations as the lower-ranked side has dimensions."""
     xx, xy, yy = moments.covariances()
     x_white, y_white = whitener(xx), whitener(yy)
-    left, correlations, right = svd(x_white.T @ xy @ y_white)
+    left, correlations, right = svd_of_correlations(x_white.T @ xy @ y_white)
     return Cca(np.minimum(correlations, 1), x_white @ left, y_white @ right.T)
 
 

@@ -93,7 +93,7 @@ def cross_validate(cells: Sequence[Moments], train: Callable[[list[int]], Moment
         test = reduce(add, (cells[cell] for cell in held))
         score, gradient = _score(fit_cca(train(held) if train else whole - test), test)
         for cell in held:
-            totals[cell] += (sizes[cell] * score + np.vdot(gradient, cells[cell].scatter(test.mean))) / REPEATS
+            totals[cell] += (sizes[cell] * score + cells[cell].weighted_scatter(test.mean, gradient)) / REPEATS
     # Each cell's total is its words' share of the score, to first order; their spread gives the error.
     score = totals.sum() / whole.rows
     error = np.sqrt(((totals - sizes * score) ** 2).sum() * CELLS / (CELLS - 1)) / whole.rows

@@ -4,16 +4,20 @@ from dataclasses import dataclass
 
 from embsim.engines.blocks import Blocks, T
 from embsim.errors import InputError
+from embsim.spaces.svd import is_done_densely
 
 CELLS_IN_ONE_FETCH = 32_000_000
 _BYTES_A_CELL = 28
 """For a cell of the triangle: 12 as collected, and 8 for each of its two places in the square matrix."""
 _LANCZOS_VECTORS_A_DIMENSION = 10
+_DENSE_COPIES = 10
+"""LAPACK's five, in double precision."""
 _INTERPRETER_BYTES = 500 << 20
 
 
 def needed_bytes(words: int, cells: int, dim: int) -> int:
-    return _INTERPRETER_BYTES + _BYTES_A_CELL * cells + 4 * words * (_LANCZOS_VECTORS_A_DIMENSION * dim + 200)
+    vectors = _DENSE_COPIES * words if is_done_densely(words, dim) else _LANCZOS_VECTORS_A_DIMENSION * dim + 200
+    return _INTERPRETER_BYTES + _BYTES_A_CELL * cells + 4 * words * vectors
 
 
 @dataclass(frozen=True)

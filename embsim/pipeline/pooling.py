@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
 from embsim.engines.blocks import Blocks
@@ -86,5 +87,5 @@ def _describe(block: PooledLines) -> tuple[int, int, int, list[int]]:
         int(lines.lengths[block.from_first & ~block.pinned].sum()),
         int((block.from_first & block.pinned).sum()),
         int(scramble(lines.keys + scramble(lines.units)).sum()),
-        np.unique(block.movable()[0])[:MOST_UNITS_COUNTED].tolist(),
+        pc.unique(block.movable()[0])[:MOST_UNITS_COUNTED].to_pylist(),
     )

@@ -36,6 +36,7 @@ from embsim.threads import single_threaded_blas, thread_pool
 _CELLS_A_REDUCER = 8_000_000
 _CUTS_AT_ONCE = 128
 _LARGEST_BATCH = 20
+_CELLS_A_BATCH = 80_000_000
 _BYTES_A_CELL = 40
 """Driver memory that scoring one reshuffle takes, for each expected cell of the pooled triangle."""
 FIRST, SECOND, POOLED = range(3)
@@ -146,7 +147,7 @@ def null_scores(
         size = max(pool.whole.engine.cores, 2)
         yield from _on_executors(pool, reshuffler, pooled, _batches(pool, settings.seed, indices, size))
     else:
-        size = min(max(4 * CELLS_IN_ONE_FETCH // max(plan.expected_cells, 1), 1), _LARGEST_BATCH)
+        size = min(max(_CELLS_A_BATCH // max(plan.expected_cells, 1), 1), _LARGEST_BATCH)
         yield from _on_driver(pool, reshuffler, pooled, _batches(pool, settings.seed, indices, size))
 
 

@@ -4,10 +4,13 @@ NumPy's are LAPACK's divide and conquer, which can fail to converge when many va
 correlations are on few words. The QR algorithm is slower and then takes over.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from embsim.arrays import Floats
 
+_SMALLEST_SQUARE = 1e-10
 _FLAT = 1e-11
 """Directions with this share of the largest variance are the rounding noise of float32 vectors."""
 
@@ -20,6 +23,18 @@ def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
         import scipy.linalg
 
         return scipy.linalg.svd(matrix, full_matrices=False, lapack_driver="gesvd")
+
+
+def svd_of_correlations(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """As `svd`, and quicker: from the eigenvectors of the shorter side, unless a value is too small to be squared."""
+    if matrix.shape[0] > matrix.shape[1]:
+        right, values, left = svd_of_correlations(matrix.T)
+        return left.T, values, right.T
+    squares, left = eigh(matrix @ matrix.T)
+    if not len(squares) or squares[0] < _SMALLEST_SQUARE:
+        return svd(matrix)
+    values, left = np.sqrt(squares[::-1]), np.ascontiguousarray(left[:, ::-1])
+    return left, values, left.T @ matrix / values[:, None]
 
 
 def eigh(symmetric: Floats) -> tuple[Floats, Floats]:
@@ -43,6 +58,22 @@ def whitener(covariance: Floats) -> Floats:
     """Columns that give uncorrelated coordinates of variance 1, leaving out directions without variance."""
     variances = np.diag(covariance)
     scale = 1 / np.sqrt(np.where(variances > _FLAT**2 * variances.max(), variances, np.inf))
-    strengths, directions = eigh(covariance * np.outer(scale, scale))
+    correlations = covariance * np.outer(scale, scale)
+    with suppress(np.linalg.LinAlgError):  # Cholesky's is several times quicker, where no direction is nearly flat
+        inverse = _inverse_of_lower(np.linalg.cholesky(correlations))
+        if np.vdot(inverse, inverse) * len(inverse) < 0.01 / _FLAT:
+            return scale[:, None] * inverse.T
+    strengths, directions = eigh(correlations)
     kept = strengths > _FLAT * max(strengths[-1], 1)
     return scale[:, None] * directions[:, kept] / np.sqrt(strengths[kept])
+
+
+def _inverse_of_lower(triangle: Floats) -> Floats:
+    """By halves, since NumPy has no triangular solver and its general one does six times the work."""
+    if (half := len(triangle) // 2) < 32:
+        return np.linalg.inv(triangle)
+    inverse = np.zeros_like(triangle)
+    inverse[:half, :half] = first = _inverse_of_lower(triangle[:half, :half])
+    inverse[half:, half:] = second = _inverse_of_lower(triangle[half:, half:])
+    inverse[half:, :half] = -second @ triangle[half:, :half] @ first
+    return inverse

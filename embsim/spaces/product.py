@@ -14,12 +14,13 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 
 from embsim.arrays import Floats, Ints
-from embsim.compiled import kernel
+from embsim.compiled import kernel, prefetch
 from embsim.spaces.sparse import SparseRows, balanced_bounds
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _CACHE_LINE = 64
+_ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))
 
 
 class GramProduct:
@@ -113,15 +114,23 @@ def _multiply(
     for row in range(start, stop):
         near = columns[offsets[row] : offsets[row + 1]]
         weights = values[offsets[row] : offsets[row + 1]]
-        even, odd = _zero(), _zero()  # two chains hide the latency of the additions
-        for pair in range(len(near) // 2):
-            cell = np.uint64(2 * pair)
-            following = cell + np.uint64(1)
-            even = _add_scaled(even, weights[cell], _load(x, near[cell]))
-            odd = _add_scaled(odd, weights[following], _load(x, near[following]))
-        if len(near) % 2:
-            even = _add_scaled(even, weights[-1], _load(x, near[-1]))
-        product = _add_scaled(even, 1.0, odd)
+        first, second, third, fourth = _zero(), _zero(), _zero(), _zero()  # four chains hide the additions' latency
+        for four in range(len(near) // 4):
+            cell = np.uint64(4 * four)
+            first = _add_scaled(first, weights[cell], _load(x, near[cell]))
+            second = _add_scaled(second, weights[cell + _ONE], _load(x, near[cell + _ONE]))
+            third = _add_scaled(third, weights[cell + _TWO], _load(x, near[cell + _TWO]))
+            fourth = _add_scaled(fourth, weights[cell + _THREE], _load(x, near[cell + _THREE]))
+        for last in range(len(near) // 4 * 4, len(near)):
+            first = _add_scaled(first, weights[last], _load(x, near[last]))
+        product = _add_scaled(_add_scaled(first, 1.0, second), 1.0, _add_scaled(third, 1.0, fourth))
         _store(image, row, product)
-        for index in range(len(near)):
-            _store(out, near[index], _add_scaled(_load(out, near[index]), weights[index], product))
+        for eight in range(len(near) // 8):
+            # This row is in the cache by now, so memory is free to bring the next.
+            prefetch(columns, offsets[row + 1] + 8 * eight)
+            prefetch(values, offsets[row + 1] + 8 * eight)
+            for step in range(8):
+                cell = np.uint64(8 * eight + step)
+                _store(out, near[cell], _add_scaled(_load(out, near[cell]), weights[cell], product))
+        for last in range(len(near) // 8 * 8, len(near)):
+            _store(out, near[last], _add_scaled(_load(out, near[last]), weights[last], product))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import reduce
 from itertools import repeat
 
@@ -17,6 +18,9 @@ from embsim.threads import single_threaded_blas
 TOLERANCE = 2e-3
 """The largest residual of a wanted eigenpair, relative to its eigenvalue."""
 _HINT_STRENGTH = 3
+_WORTH_THREADS = 1000
+_DEAR_TO_CHECK = 1000
+"""With so large a basis, one check costs more than dozens of steps."""
 _NOISE = 1e-4
 """Directions this much weaker than the strongest drown in single precision."""
 
@@ -26,9 +30,12 @@ def truncated_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | Non
 
     A `hint` from a similar matrix saves steps, and changes the result only within the tolerance.
     """
-    with single_threaded_blas():
-        found = lanczos_svd(matrix, dim, threads, hint) if len(matrix) >= 4 * dim + 8 * WIDTH else None
-        left, values = found or arpack_svd(matrix, dim)
+    if is_done_densely(len(matrix), dim):
+        with nullcontext() if threads > 1 and len(matrix) > _WORTH_THREADS else single_threaded_blas():
+            left, values = dense_svd(matrix, dim)
+    else:
+        with single_threaded_blas():
+            left, values = lanczos_svd(matrix, dim, threads, hint) or arpack_svd(matrix, dim)
     # A singular vector's sign is arbitrary; fix it so that equal corpora give equal files.
     return left * np.where(left.sum(axis=0) < 0, -1, 1).astype(np.float32), values
 
@@ -45,6 +52,19 @@ def hint_from(matrix: SparseRows, left: Floats, values: Floats) -> Floats:
 def load_kernel(matrix: SparseRows) -> None:
     with ThreadPoolExecutor(1) as pool:
         GramProduct(matrix, pool, 1)(np.zeros((len(matrix), WIDTH), np.float32))
+
+
+def is_done_densely(size: int, dim: int) -> bool:
+    """Lanczos would need a basis about as large as the matrix."""
+    return size < 4 * dim + 8 * WIDTH
+
+
+def dense_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
+    dense = np.zeros((len(matrix),) * 2)
+    dense[np.repeat(np.arange(len(matrix)), np.diff(matrix.offsets)), matrix.columns] = matrix.values
+    dense = dense @ dense.T
+    squares, left = eigh(dense)
+    return left[:, : -dim - 1 : -1].astype(np.float32), np.sqrt(np.maximum(squares[: -dim - 1 : -1], 0))
 
 
 def arpack_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
@@ -99,6 +119,8 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None 
                 ), values
             # A step gains a factor of three at best, so the checks in between would be wasted.
             next_check = used + WIDTH * int(np.log(residual / TOLERANCE) / np.log(3))
+            if used > _DEAR_TO_CHECK:
+                next_check = min(max(next_check, used + used // 5), most)
     return None
 
 

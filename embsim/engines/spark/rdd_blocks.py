@@ -1,8 +1,10 @@
 """Blocks as pickles in an RDD. The JVM only passes bytes on, so it never has to start Spark SQL or Arrow."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 from py4j.java_gateway import JavaClass
@@ -31,24 +33,25 @@ def can_shuffle(context: Any) -> bool:
         return False
 
 
+@dataclass(frozen=True)
 class RddBlocks(Blocks[T]):
-    def shuffle(self: Blocks[tuple[int, U]], partitions: int) -> Blocks[U]:
+    united: tuple["RddBlocks[T]", ...] = ()
+    """Joined only after their last step, since a step that reads a union would take a second Python worker."""
+
+    def map_partitions(self, step: Callable[[Iterable[T]], Iterable[U]]) -> Blocks[U]:
+        mapped: Any = super().map_partitions(step)
+        return replace(mapped, united=tuple(each.map_partitions(step) for each in self.united))
+
+    def shuffle(self: Any, partitions: int) -> Blocks[U]:
         """`partitionBy` without its buffer, which holds up to a thousand objects however large they are."""
-        task, context = as_task(self), self.source.context
-
-        def keys_and_values(partition: Iterable[Any]) -> Iterator[bytes]:
-            for route, block in task(partition):
-                yield route.to_bytes(8, "big")
-                yield pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
-
-        keyed = self.source.mapPartitions(keys_and_values)
-        keyed._bypass_serializer = True
-        pairs = context._jvm.PairwiseRDD(keyed._jrdd.rdd()).asJavaPairRDD()
+        context = self.source.context
+        keyed = reduce(lambda first, second: first.union(second), map(_keys_and_values, _parts(self)))
+        pairs = context._jvm.PairwiseRDD(keyed.rdd()).asJavaPairRDD()
         values = context._jvm.PythonRDD.valueOfPair(pairs.partitionBy(context._jvm.PythonPartitioner(partitions, 0)))
         return RddBlocks(self.engine, RDD(values, context, serializers.CPickleSerializer()), arrivals)
 
     def union(self, other: Blocks[T]) -> Blocks[T]:
-        return RddBlocks(self.engine, computed(self).union(computed(other)), arrivals)
+        return replace(self, united=(*self.united, *_parts(other)))
 
     @contextmanager
     def cached(self) -> Iterator[Blocks[T]]:
@@ -72,5 +75,26 @@ class RddBlocks(Blocks[T]):
 
 
 def computed(blocks: Blocks[Any]) -> Any:
-    task = as_task(blocks.map(lambda block: (0, block)))
-    return blocks.source.mapPartitions(lambda partition: (block for _, block in task(partition)))
+    def own(part: Blocks[Any]) -> Any:
+        task = as_task(part.map(lambda block: (0, block)))
+        return part.source.mapPartitions(lambda partition: (block for _, block in task(partition)))
+
+    return reduce(RDD.union, map(own, _parts(blocks)))
+
+
+def _parts(blocks: Any) -> list[RddBlocks[Any]]:
+    return [replace(blocks, united=()), *blocks.united]
+
+
+def _keys_and_values(routed: Blocks[tuple[int, Any]]) -> Any:
+    """As the JVM's own RDD of bytes."""
+    task = as_task(routed)
+
+    def alternating(partition: Iterable[Any]) -> Iterator[bytes]:
+        for route, block in task(partition):
+            yield route.to_bytes(8, "big")
+            yield pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
+
+    keyed = routed.source.mapPartitions(alternating)
+    keyed._bypass_serializer = True
+    return keyed._jrdd

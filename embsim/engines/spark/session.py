@@ -134,6 +134,8 @@ def _local_settings(scratch: str) -> dict[str, str]:
         "spark.executor.extraJavaOptions": java_options,
         "spark.executorEnv.GLIBC_TUNABLES": _MALLOC,
         "spark.python.daemon.module": "embsim.engines.spark.daemon",
+        "spark.buffer.size": str(1 << 20),
+        "spark.shuffle.file.buffer": "1m",
         "spark.rdd.compress": "false",  # nothing crosses a network, and blocks are packed already
         "spark.shuffle.compress": "false",
         "spark.shuffle.checksum.enabled": "false",

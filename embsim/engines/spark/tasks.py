@@ -1,9 +1,11 @@
 """Running steps as Spark tasks, and reducing their failures to the cause and, for the usual ones, the cure."""
 
+import gc
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from py4j.protocol import Py4JError
@@ -45,8 +47,16 @@ def as_task(routed: Blocks[tuple[int, Any]]) -> Callable[[Any], Iterator[tuple[i
         except InputError as error:
             # Bad input travels to the driver as data: retries cannot cure it, and its message stays whole.
             yield 0, error
+        _freeze_imports(len(sys.modules))
 
     return task
+
+
+@cache
+def _freeze_imports(_modules: int) -> None:
+    """A worker collects garbage after every task, and walking numba's objects took an eighth of its time."""
+    gc.collect()
+    gc.freeze()
 
 
 def arrivals(blocks: Iterable[Any]) -> Iterator[Any]:

@@ -28,11 +28,11 @@ class Format:
     def stamp(self, content: Mapping[str, Any]) -> dict[str, Any]:
         return {"format": self.name, "format_version": self.version, "embsim_version": __version__, **content}
 
-    def encode(self, content: Mapping[str, Any], indent: int | None = None) -> bytes:
-        return json.dumps(self.stamp(content), indent=indent, allow_nan=False).encode() + b"\n"
+    def encode(self, content: Mapping[str, Any]) -> bytes:
+        return json.dumps(self.stamp(content), allow_nan=False).encode() + b"\n"
 
-    def write(self, location: Location, content: Mapping[str, Any], indent: int | None = None) -> None:
-        location.write(self.encode(content, indent))
+    def write(self, location: Location, content: Mapping[str, Any]) -> None:
+        location.write(self.encode(content))
 
     def is_at(self, location: Location) -> bool:
         start = rb'\{\s*"format": "%s"' % self.name.encode()
