@@ -80,8 +80,8 @@ def compose(legs: Sequence[Lexicon], pivots: Sequence[str], a: Space) -> Lexicon
     pairs = reduce(onward, legs[1:], translations(legs[0], lambda word: a.find(word) is not None))
     composed = Caution(
         "composed-dictionary",
-        f"Dictionaries were composed through {' and '.join(pivots)}. A pivot's several senses add wrong pairs, so "
-        "those scores are lower than through a direct dictionary. Compare them only with each other.",
+        f"Dictionaries were composed through {' and '.join(pivots)}. A pivot loses some pairs and adds wrong ones, so "
+        "the scores that have pivots are a little lower than through a direct dictionary.",
     )
     return Lexicon(" and ".join(leg.name for leg in legs), tuple(pairs), (*warnings, composed))
 

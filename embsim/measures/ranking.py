@@ -16,7 +16,7 @@ _FEWEST_TOKENS = 200
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Standings:
     pairs: tuple[Pair, ...]
     ranked_by: str | None
     """None if no order can be trusted."""
@@ -25,7 +25,7 @@ class Ranking:
 
 def rank_candidates(
     target: Space, candidates: Mapping[str, Space], scored: Sequence[Pair], translated: bool
-) -> Ranking:
+) -> Standings:
     """A space may hold word counts alone. `scored` has the pairs whose spaces could be compared."""
     pairs = {pair.b: pair for pair in scored}
     counted = [name for name, each in candidates.items() if _has_counts(target) and _has_counts(each)]
@@ -61,10 +61,10 @@ def rank_candidates(
     )
     if ranked and ranked[0].b in foreign:
         text = f"{target.name} seems to be in another language than the candidates, so none wins. Give `dictionary`."
-        return Ranking(ranked, None, (Caution("different-languages", text),))
+        return Standings(ranked, None, (Caution("different-languages", text),))
     if ranked and measure != "jensen_shannon" and ranked[0].heldout_interval[0] <= 0:
-        return Ranking(ranked, None, (Caution("no-winner", "No candidate scores clearly above 0, so none wins."),))
-    return Ranking(ranked, measure, tuple(warnings))
+        return Standings(ranked, None, (Caution("no-winner", "No candidate scores clearly above 0, so none wins."),))
+    return Standings(ranked, measure, tuple(warnings))
 
 
 def _has_counts(space: Space) -> bool:

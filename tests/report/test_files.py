@@ -1,6 +1,8 @@
 import csv
 import shutil
 import subprocess
+from itertools import groupby
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -40,3 +42,14 @@ def test_other_json_is_refused(cli, tmp_path):
     (tmp_path / "results.json").write_text("[]")
     outcome = cli("report", tmp_path)
     assert (outcome.status, "no embsim results file" in outcome.err) == (2, True)
+
+
+def test_a_large_matrix_puts_like_next_to_like_and_the_page_stays_small(tmp_path):
+    families = [random_space(60, 4, seed) for seed in range(3)]
+    spaces = {f"{n}-{'xyz'[n % 3]}": rotated_copy(families[n % 3], 0.3, n)[0] for n in range(24)}
+    result = embsim.compare(spaces, engine="local")
+    names = [label.get_text() for label in result.plot("matrix").axes[0].get_yticklabels()]
+    assert len([family for family, _ in groupby(name.split("-")[1][0] for name in names)]) == 3
+    page = Path(result.save(tmp_path / "out")).read_text()
+    assert "The first 200 of 276 rows" in page
+    assert len((tmp_path / "out/pairs.csv").read_text().splitlines()) == 277

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import scipy.sparse
 from scipy import sparse
 from scipy.sparse.linalg import svds
 
@@ -70,3 +71,13 @@ def test_a_word_with_an_empty_row_is_dropped(ppmi):
 def test_too_low_a_rank_is_refused():
     with pytest.raises(InputError, match="Lower `dim`"):
         factorise("corpus", words(300), rows_of(np.ones((300, 300))), Settings(dim=5), 2)
+
+
+def test_few_words_in_many_dimensions_equal_lapack():
+    dense = np.random.default_rng(0).random((150, 150)).astype(np.float32)
+    dense[dense < 0.8] = 0
+    csr = scipy.sparse.csr_array(dense)
+    left, values = truncated_svd(SparseRows(csr.indptr, csr.indices, csr.data), 100, 2)
+    expected_left, expected, _ = np.linalg.svd(dense.astype(float))
+    np.testing.assert_allclose(values, expected[:100], rtol=1e-9)
+    np.testing.assert_allclose(np.abs(left), np.abs(expected_left[:, :100]), atol=1e-6)
