@@ -69,6 +69,18 @@ def induction(data: Path, folder: Path) -> None:
         print(error)
 
 
+def scores_through_induced(data: Path) -> None:
+    for language in ("es", "de", "cs"):
+        office, game = (
+            [embsim.embed(data / f"{domain}.{each}.txt.gz", min_count=10) for each in (language, "en")]
+            for domain in ("office", "game")
+        )
+        dictionaries = muse(data, language).reversed().pairs, embsim.induce_dictionary(*office)
+        for name, spaces in (("office", office), ("game", game)):
+            real, induced = (embsim.compare(*spaces, dictionary=each).pairs[0].heldout for each in dictionaries)
+            print(f"{name}.{language}: {real:.3f} through MUSE, {induced:.3f} induced from office", flush=True)
+
+
 def pivots(data: Path) -> None:
     for source, target in (("de", "es"), ("de", "cs"), ("es", "cs")):
         spaces = [
@@ -95,6 +107,7 @@ def pivots(data: Path) -> None:
 def main(data: Path) -> None:
     with scratch_folder() as folder:
         induction(data, folder)
+    scores_through_induced(data)
     pivots(data)
 
 

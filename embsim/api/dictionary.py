@@ -8,7 +8,7 @@ from embsim.api.inputs import Source, resolve
 from embsim.api.keywords import accepts
 from embsim.errors import Caution, InputError
 from embsim.mapping.induction import DOUBTFUL_BELOW, FAILED_BELOW, induce
-from embsim.mapping.lexicon import Lexicon, Origin
+from embsim.mapping.lexicon import InducedPair, Origin
 from embsim.options import DictionaryOptions, EngineOptions, OutputOptions, Settings
 from embsim.progress import stage
 from embsim.results import Result, require_free
@@ -19,7 +19,7 @@ from embsim.storage.stores.locations import Location, PathLike
 
 _FEWEST_WORDS = 100
 _WORDS_A_DIMENSION = 3
-_CURE = "It needs corpora on the same subjects, at best a million words each, and `min_count=10` with `dim=100`."
+_BEST_SETTINGS = {"min_count": 10, "dim": 100}
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,12 @@ class InducedDictionary(Result):
 
     @property
     def pairs(self) -> tuple[tuple[str, str], ...]:
-        return tuple((each.a, each.b) for each in self.entries)
+        origin = self.origin
+        return tuple(InducedPair.of(each.a, each.b, origin) for each in self.entries)
 
     @property
     def origin(self) -> Origin:
-        return Origin(self.a, self.b, self.verdict)
-
-    def lexicon(self, name: str = "The dictionary") -> Lexicon:
-        return Lexicon(name, self.pairs, self.origin.warnings(name))
+        return Origin(self.a, self.b, self.verdict, self.trust, sum(each.sure for each in self.entries))
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> str:
         """Write dictionary.txt and a report, and give the path of the report."""
@@ -111,12 +109,12 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
         found = induce(a, b, seed)
     if found.trust < FAILED_BELOW:
         raise InputError(
-            f"No dictionary was found between {a.name} and {b.name}: its trust is {found.trust:.2f}, and unrelated "
-            f"corpora reach {FAILED_BELOW}. {_CURE}"
+            f"No dictionary was found between {a.name} and {b.name}: its trust is {found.trust:.2f}, and under "
+            f"{FAILED_BELOW} that may be chance. {_cure(a, b)}"
         )
     doubts = []
     if found.trust < DOUBTFUL_BELOW:
-        text = f"The trust is only {found.trust:.2f}, so most pairs are likely wrong. Check them. {_CURE}"
+        text = f"The trust is only {found.trust:.2f}, so most pairs are likely wrong. Check them. {_cure(a, b)}"
         doubts.append(Caution("doubtful-dictionary", text))
     columns = found.a_rows.tolist(), found.b_rows.tolist(), found.similarities.tolist(), found.sure.tolist()
     entries = (Entry(a.words[own], b.words[other], *rest) for own, other, *rest in zip(*columns, strict=True))
@@ -134,3 +132,10 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
         warnings=(*a.warnings, *b.warnings, *doubts),
         engine=engine_of([a, b]),
     )
+
+
+def _cure(a: Space, b: Space) -> str:
+    built_with = [vars(each.settings) for each in (a, b) if each.settings]
+    others = [f"`{key}={best}`" for key, best in _BEST_SETTINGS.items() if any(s[key] != best for s in built_with)]
+    needs = "It needs corpora on the same subjects, at best a million words each."
+    return f"{needs} Try {' and '.join(others)}." if others else needs

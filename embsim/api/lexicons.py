@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from embsim.api.dictionary import InducedDictionary
 from embsim.errors import InputError
-from embsim.mapping.lexicon import Lexicon
+from embsim.mapping.lexicon import InducedPair, Lexicon
 from embsim.options import Settings
 from embsim.storage.dictionaries import read_dictionary
 from embsim.storage.stores.locations import Location, PathLike
@@ -19,10 +19,12 @@ def lexicon_from(dictionary: Dictionary | None, settings: Settings) -> Lexicon |
     if isinstance(dictionary, str | os.PathLike):
         return read_dictionary(Location.of(dictionary), settings.encoding)
     if isinstance(dictionary, InducedDictionary):
-        return dictionary.lexicon()
+        dictionary = dictionary.pairs
     entries = tuple(dictionary.items() if isinstance(dictionary, Mapping) else dictionary)
     if not all(
         isinstance(entry, tuple | list) and [isinstance(word, str) for word in entry] == [True] * 2 for entry in entries
     ):
         raise InputError("A dictionary is a path, or pairs of strings.")
-    return Lexicon("the dictionary", tuple((source, target) for source, target in entries))
+    origins = dict.fromkeys(entry.origin for entry in entries if isinstance(entry, InducedPair))
+    warnings = tuple(warning for origin in origins for warning in origin.warnings("The dictionary"))
+    return Lexicon("the dictionary", tuple((source, target) for source, target in entries), warnings)

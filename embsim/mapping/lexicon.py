@@ -10,6 +10,8 @@ from embsim.arrays import Ints
 from embsim.errors import Caution
 from embsim.spaces.space import Space
 
+_AGAINST_KEY = "the other way than its key says"
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -18,15 +20,31 @@ class Origin:
     a: str
     b: str
     verdict: str
+    trust: float
+    sure: int
+    """The number of pairs at its head that are sure."""
 
     def warnings(self, name: str) -> tuple[Caution, ...]:
         induced = Caution(
             "induced-dictionary",
-            f"{name} was induced from {self.a} and {self.b}. Its pairs were chosen for agreeing, so scores through it "
-            "flatter those corpora, and others as far as they are like them.",
+            f"{name} was induced from {self.a} and {self.b}, with a trust of {self.trust:.2f}. Its pairs were chosen "
+            "for agreeing, so scores through it flatter those corpora. For other text its mistakes can lower them by "
+            "half or more, and look like changed words. Set them only against scores through the same dictionary.",
         )
         doubtful = Caution("doubtful-dictionary", f"{name} was doubtful when it was induced: most pairs may be wrong.")
         return (induced,) if self.verdict == "sound" else (induced, doubtful)
+
+
+class InducedPair(tuple[str, str]):
+    """Still says where it came from after a caller has sliced or filtered the dictionary."""
+
+    origin: Origin
+
+    @classmethod
+    def of(cls, a: str, b: str, origin: Origin) -> "InducedPair":
+        pair = cls((a, b))
+        pair.origin = origin
+        return pair
 
 
 @dataclass(frozen=True)
@@ -34,13 +52,17 @@ class Lexicon:
     name: str
     pairs: tuple[tuple[str, str], ...]
     warnings: tuple[Caution, ...] = ()
+    is_reversed: bool = False
+    """Against its file, as a study's key may ask."""
 
     @property
     def is_induced(self) -> bool:
         return any(each.code == "induced-dictionary" for each in self.warnings)
 
     def reversed(self) -> "Lexicon":
-        return replace(self, pairs=tuple((target, source) for source, target in self.pairs))
+        return replace(
+            self, pairs=tuple((target, source) for source, target in self.pairs), is_reversed=not self.is_reversed
+        )
 
     def rows(self, a: Space, b: Space) -> tuple[Ints, Ints]:
         """Every distinct pair found in both spaces, in the order of their rows; many-to-many pairs stay."""
@@ -52,9 +74,8 @@ class Lexicon:
         """Reversed, with a warning, if it clearly runs from b's language to a's."""
         telling = [pair for pair in self.pairs if pair[0] != pair[1]]
         if len(_found(telling, b, a)) > 2 * len(_found(telling, a, b)):
-            return self.reversed(), [
-                Caution("dictionary-reversed", f"{self.name} runs from {b.name} to {a.name}, so it was reversed.")
-            ]
+            way = _AGAINST_KEY if self.is_reversed else f"from {b.name} to {a.name}"
+            return self.reversed(), [_reversal(self.name, way)]
         return self, []
 
 
@@ -65,8 +86,7 @@ def compose(legs: Sequence[Lexicon], pivots: Sequence[str], a: Space) -> Lexicon
     def translations(leg: Lexicon, is_known: Callable[[str], bool]) -> list[tuple[str, str]]:
         forward, backward = (sum(is_known(p[side]) for p in leg.pairs if p[0] != p[1]) for side in (0, 1))
         if backward > 2 * forward:
-            text = f"{leg.name} runs the other way than its key says, so it was reversed."
-            warnings.append(Caution("dictionary-reversed", text))
+            warnings.append(_reversal(leg.name, _AGAINST_KEY))
             leg = leg.reversed()
         return [pair for pair in leg.pairs if is_known(pair[0])]
 
@@ -84,6 +104,10 @@ def compose(legs: Sequence[Lexicon], pivots: Sequence[str], a: Space) -> Lexicon
         "the scores that have pivots are a little lower than through a direct dictionary.",
     )
     return Lexicon(" and ".join(leg.name for leg in legs), tuple(pairs), (*warnings, composed))
+
+
+def _reversal(name: str, way: str) -> Caution:
+    return Caution("dictionary-reversed", f"{name} runs {way}, so it was reversed.")
 
 
 def _found(pairs: Iterable[tuple[str, str]], a: Space, b: Space) -> set[tuple[int, int]]:

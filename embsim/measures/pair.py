@@ -90,7 +90,8 @@ def score_pair(evidence: Evidence) -> Pair:
             figures[measure.key] = measure.compute(evidence)
         if measure.interval:
             figures[f"{measure.key}_interval"] = measure.interval(evidence)
-    figures["changed_words"] = Changes.of(evidence.candidates, evidence.noise).standing_out()
+    is_induced = evidence.lexicon and evidence.lexicon.is_induced  # its own mistakes would pass for change
+    figures["changed_words"] = () if is_induced else Changes.of(evidence.candidates, evidence.noise).standing_out()
     figures["keys_are"], size = evidence.scored.noun, len(evidence.scored)
     figures["neighbours_sampled"] = queries_for(size) if queries_for(size) < size else None
     if frequencies := evidence.frequencies:

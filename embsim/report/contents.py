@@ -7,7 +7,7 @@ from typing import Any
 
 from embsim.measures.catalogue import MEASURES, Measure, columns_of
 from embsim.report import drift, selection, words
-from embsim.report.findings import Findings, Record
+from embsim.report.findings import Findings, Record, dictionary_kinds
 from embsim.report.table import Column, Table
 
 _FOR_ITEMS = ("cka", "neighbour_overlap")
@@ -16,7 +16,9 @@ _FOR_ITEMS = ("cka", "neighbour_overlap")
 
 def tables(findings: Findings) -> dict[str, Table]:
     """By file name; only those that have rows."""
-    pairs = ({"a": pair["a"], "b": pair["b"], **columns_of(pair)} for pair in findings.nearest_first)
+    pairs = (
+        {"a": pair["a"], "b": pair["b"], **columns_of(pair), **_dictionary(pair)} for pair in findings.nearest_first
+    )
     found = {
         "pairs": Table.of(pairs, *_measure_columns()),
         "changed-words": Table.of(
@@ -46,7 +48,7 @@ def scores_table(pairs: Sequence[Record], labels: Sequence[Record] = ()) -> Tabl
         each for each in _measure_columns() if not (each.key in _FOR_ITEMS and pairs and pairs[0].get("jensen_shannon"))
     ]
     rows = (
-        {**label, **{each.key: pair.get(each.key) for each in columns}}
+        {**label, **{each.key: pair.get(each.key) for each in columns}, **_dictionary(pair)}
         for label, pair in zip(labels, pairs, strict=True)
     )
     return Table.of(rows, *columns)
@@ -59,7 +61,7 @@ def sections(pairs: Table) -> Iterator[tuple[str, Table, str]]:
         by_heading.setdefault(measure.section or measure.label, []).append(measure)
     for heading, measures in by_heading.items():
         note = " ".join(each.about for each in measures if each.about)
-        yield heading, pairs.only(*(each.key for each in measures), leading=("a", "b")), note
+        yield heading, pairs.only(*(each.key for each in measures), leading=("a", "b", "dictionary")), note
 
 
 def mappings_table(fits: Iterable[Record]) -> Table:
@@ -72,6 +74,10 @@ def _measure_columns() -> Iterator[Column]:
         yield Column(measure.key, measure.label, measure.format)
         if measure.interval:
             yield Column(f"{measure.key}_interval", "95% interval", measure.format)
+
+
+def _dictionary(pair: Record) -> Record:
+    return {"dictionary": " and ".join(kinds)} if (kinds := dictionary_kinds(pair)) else {}
 
 
 def _of_each_drift(findings: Findings, table: Callable[[Record], Table]) -> Table:

@@ -98,3 +98,8 @@ class Findings:
 
     def label(self, pair: Record) -> str:
         return pair["b"] if self.target else f"{pair['a']} · {pair['b']}"
+
+
+def dictionary_kinds(pair: Record) -> list[str]:
+    """What keeps the pair's scores from being set against those through a plain dictionary."""
+    return [kind for kind in ("induced", "composed") if f"{kind}-dictionary" in pair.get("warning_codes", ())]

@@ -5,18 +5,22 @@ from functools import partial
 from typing import Any
 
 from embsim.report.canvas import BLUE, Chart, legend, short
-from embsim.report.findings import Record
+from embsim.report.findings import Record, dictionary_kinds
 from embsim.report.table import Column, Table
 
 _CHARTED = 25
 
 
 def shown_words(pair: Record) -> list[Record]:
+    if "induced" in dictionary_kinds(pair):
+        return []
     return [word for word in pair["changed_words"] if word.get("significant") is not False]
 
 
 def remark(pair: Record) -> str:
     noun = pair.get("keys_are", "words")
+    if "induced" in dictionary_kinds(pair):
+        return f"No {noun[:-1]} is named as changed, since an induced dictionary's mistakes would lead the list."
     if not (shown := shown_words(pair)):
         return f"No {noun[:-1]} moves more than chance would move it." if pair.get("one_domain") is not None else ""
     if shown[0].get("significant") is not None:

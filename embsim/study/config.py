@@ -115,7 +115,9 @@ def _dictionary(key: str, raw: Any, corpora: Mapping[str, Any], file: YamlFile) 
     if not all(sides := [corpora.get(name) for name in induced.induce]):
         return None
     first, second = (side.entry.language for side in sides if side)
-    if key not in (f"{first}-{second}", f"{second}-{first}"):
+    if not (first and second):
+        file.complain((*place, "induce"), "needs the `language` of both corpora. Add it to them.")
+    elif key not in (f"{first}-{second}", f"{second}-{first}"):
         file.complain((*place, "induce"), f"needs a corpus of each language of {key}, and has {first} and {second}.")
     return induced if key == f"{first}-{second}" else Induced(induce=induced.induce[::-1])
 

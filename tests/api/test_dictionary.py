@@ -71,8 +71,12 @@ def test_no_score_through_an_induced_dictionary_is_given_without_saying_so(cli, 
     assert found.save(tmp_path / "saved").endswith("report.html")
     assert list(found.to_pandas().columns) == ["a", "b", "similarity", "sure"]
     cut_short = write_lines(tmp_path / "first.txt", lines[:500])
-    for dictionary in (files[2], found, tmp_path / "saved/dictionary.txt", cut_short):
-        assert codes(embsim.compare(own, other, dictionary=dictionary)) == ["induced-dictionary"]
+    for dictionary in (files[2], found, found.pairs[:200], tmp_path / "saved/dictionary.txt"):
+        compared = embsim.compare(own, other, dictionary=dictionary)
+        assert (codes(compared), compared.pairs[0].changed_words) == (["induced-dictionary"], ())
+    assert codes(embsim.compare(own, other, dictionary=cut_short)) == ["induced-dictionary"]
+    shown = cli("compare", *files[:2], "--dictionary", files[2]).out
+    assert "No word is named as changed" in shown
     assert "induced-dictionary" in codes(embsim.fit_mapping(own, other, files[2]))
     assert codes(embsim.compare(own, other, dictionary=write_lines(files[2], map(" ".join, gold)))) == []
     assert "is in the way" in cli("dictionary", *files[:2], "--out", files[2]).err

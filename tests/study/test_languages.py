@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -61,11 +62,21 @@ def test_a_pivot_gives_what_the_composed_pairs_give(study, tmp_path):
     assert (pair["pivots"], pair["warning_codes"]) == (["en"], ["dictionary-reversed", "composed-dictionary"])
 
 
+def test_a_wrong_key_is_not_blamed_on_the_file(study, tmp_path):
+    file, spaces = study(["en", "de"], {"de-en": "en-de"}, [{"a": "en", "b": "de"}])
+    write_lines(tmp_path / "en-de", map(" ".join, zip(spaces["en"].words, spaces["de"].words, strict=True)))
+    [warning] = embsim.run_study(file).pairs[0]["warnings"]
+    assert warning.endswith("runs the other way than its key says, so it was reversed.")
+
+
 def test_an_induced_dictionary_is_made_once_and_always_owned_up_to(study, monkeypatch):
     declared = {"en-de": {"induce": ["de", "en"]}, "en-es": {"induce": ["en", "es"]}}
     file, _ = study(["en", "de", "es"], declared, [{"a": "de", "b": "es"}])
-    [pair] = embsim.run_study(file).pairs
+    run = embsim.run_study(file)
+    [pair] = run.pairs
     assert pair["heldout"] > 0.9
+    assert list(run.to_pandas()["dictionary"]) == ["induced and composed"]
+    assert re.search(r"en-de was induced from en and de, with a trust of [01]\.\d\d", pair["warnings"][0])
     assert pair["warning_codes"] == ["induced-dictionary", "induced-dictionary", "composed-dictionary"]
     monkeypatch.delattr(dictionaries, "dictionary_between")
     file.write_text(file.read_text().replace('"a": "de"', '"a": "*"'))
@@ -83,7 +94,7 @@ def test_a_dictionary_that_fails_takes_only_its_own_pairs(study, tmp_path):
 
 def test_mistakes_in_an_induced_dictionary(study):
     file, _ = study(["en", "de"], {"en-de": {"induce": ["en", "dee"]}, "en-fr": {"induce": ["en", "de"]}, "a-b": [3]})
-    with pytest.raises(embsim.InputError, match=r"(?s)Did you mean 'de'.*each language of en-fr.*must be a path"):
+    with pytest.raises(embsim.InputError, match=r"(?s)must be a path.*Did you mean 'de'.*each language of en-fr"):
         embsim.run_study(file)
 
 
