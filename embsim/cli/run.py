@@ -1,3 +1,4 @@
+import gc
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,7 @@ def command(study: str, date: str | None, until: str | None, dry_run: bool, outp
             planned = preview(make_plan(read_study(Location.of(study)), days_between(date, until)[0]))
         tables = [Table.of(planned[part]).to_text() for part in ("corpora", "pairs")]
         return Output("plan", output.as_json).publish(planned, tables)
+    gc.set_threshold(20_000)  # thousands of pairs are millions of small objects, none of them garbage
     with showing_progress():
         result = embsim.run_study(study, date, until, overwrite=output.overwrite, **engine)
     output.publish(result.to_dict(), _describe(result), kept=result.report)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import xlogy
-from scipy.stats import hypergeom, rankdata
 
 from embsim.arrays import Floats, Ints, Mask, unit_rows
 from embsim.spaces.decompositions import eigh
@@ -111,6 +110,8 @@ def words_of(documents: Documents, picked: Ints) -> Ints:
 
 def surging_words(reference: Ints, new: Ints, sizes: tuple[int, int], most: int = 200) -> tuple[Ints, Floats]:
     """From the numbers of documents that hold each word: the most enriched, and Fisher's exact p-values, corrected."""
+    from scipy.stats import hypergeom  # a second to import, which most studies can do without
+
     totals = reference + new
     top = np.argsort(-signed_deviance(new, totals, np.array(sizes[1] / sum(sizes))), kind="stable")[:most]
     top = top[new[top] * sizes[0] >= _SMALLEST_RATIO * reference[top] * sizes[1]]
@@ -225,7 +226,7 @@ def _surprise(values: Floats) -> Floats:
     Ranks stop at one in the number of shuffles, which would let four quiet statistics outvote one that is certain.
     So the top is continued as an exponential tail.
     """
-    surprise = -np.log(rankdata(-values, "max") / len(values))
+    surprise = -np.log(np.searchsorted(np.sort(-values), -values, "right") / len(values))
     high, highest = np.quantile(values, [0.9, 0.99], method="lower")
     if highest <= high:
         return surprise

@@ -54,7 +54,7 @@ def cautions(findings: Findings) -> list[str]:
     ]
     warnings = cautions_in(findings.document)
     if (inflated := sum(warning.code == "mostly-chance" for warning in warnings)) > 1:
-        found.append(f"In {inflated} pairs, cca is mostly chance because few words are shared. Go by heldout.")
+        found.append(f"In {inflated:,} pairs, cca is mostly chance because few words are shared. Go by heldout.")
         warnings = tuple(warning for warning in warnings if warning.code != "mostly-chance")
     notes = [
         note for source in (findings.document, *findings.tests, *findings.drifts) for note in source.get("notes", ())
@@ -103,7 +103,7 @@ def _similarity(findings: Findings) -> Iterator[str]:
             yield f"Nearest to {best['a']} is {_scored(best, best['b'])}. Farthest is {_scored(worst, worst['b'])}."
         else:
             nearest, farthest = (_scored(pair, f"{pair['a']} and {pair['b']}") for pair in (best, worst))
-            yield f"Of {len(findings.pairs)} pairs, the most alike are {nearest}."
+            yield f"Of {len(findings.pairs):,} pairs, the most alike are {nearest}."
             yield f"The least alike are {farthest}."
         if close := [pair for pair in others if _tied(best, pair)]:
             rivals = ", ".join(map(findings.label, close[:3])) + (

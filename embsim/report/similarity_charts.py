@@ -36,7 +36,7 @@ def similarity_charts(findings: Findings) -> Iterator[Chart]:
         caption = f"{measure(findings.measure).label}: higher is more alike."
         caption += " It is 0 by chance. Bars are 95% intervals." * (findings.measure == "heldout")
         if len(ranked) < len(findings.pairs):
-            caption += f" These are the nearest {len(ranked)} of {len(findings.pairs)} pairs."
+            caption += f" These are the nearest {len(ranked)} of {len(findings.pairs):,} pairs."
         title = f"Ranking for {findings.target}" if findings.target else "Ranking" if len(ranked) > 1 else "The pair"
         yield Chart("ranking", title, caption, 0.85 + 0.23 * len(ranked), partial(_ranking, findings, ranked))
     if scored := findings.with_spaces[:most]:

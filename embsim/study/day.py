@@ -12,7 +12,7 @@ from embsim.errors import Caution, EmbsimError, NoText, TooLittleText, cautions_
 from embsim.measures.catalogue import columns_of
 from embsim.options import EngineOptions
 from embsim.progress import stage
-from embsim.results import NOT_JSON, OPTIONAL, Result
+from embsim.results import NOT_JSON, OPTIONAL, Result, plain
 from embsim.study.alerts import Alert, Notice, Watch
 from embsim.study.baselines import Row
 from embsim.study.history import DRIFT_COLUMNS, History, LeftOut
@@ -52,6 +52,10 @@ class StudyRun(Result):
     """Its page in the store."""
     runs: "list[StudyRun] | None" = field(default=None, repr=False, metadata=OPTIONAL)
     """Of a backfill, each date."""
+
+    def to_dict(self) -> dict[str, Any]:
+        # The pairs are plain already, and walking through thousands takes seconds.
+        return plain(replace(self, pairs=[])) | {"pairs": list(map(dict, self.pairs))}
 
     def troubles(self) -> Iterator[str]:
         yield from (f"failed: {name}: {reason}" for name, reason in self.failures.items())
