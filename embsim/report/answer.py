@@ -37,7 +37,7 @@ def in_words(pair: Record) -> str:
     sentence = f"{pair['a']} and {pair['b']} score {pair['heldout']:.2f} ({low:.2f} to {high:.2f})"
     if pair.get("one_domain") is None:
         return f"{sentence}."
-    return f"{sentence}, where two samples of one domain would score about {pair['one_domain']:.2f}."
+    return f"{sentence}, where two samples of one domain would score {_yardstick(pair)}."
 
 
 def sampling(pairs: Sequence[Record]) -> Iterator[str]:
@@ -111,10 +111,15 @@ def _similarity(findings: Findings) -> Iterator[str]:
             )
             yield f"The lead of the first is too small to tell it from {rivals}."
         if best.get("one_domain") is not None:
-            yield f"Two samples of one domain, of the first pair's sizes, would score about {best['one_domain']:.2f}."
+            yield f"Two samples of one domain, of the first pair's sizes, would score {_yardstick(best)}."
     yield "The score is heldout: how well one side's vectors predict the other's. It is 0 by chance."
     if best.get("one_domain") is None and best.get("keys_are", "words") == "words":
         yield "It grows with the amount of text, and what one domain would score at this size was not measured."
+
+
+def _yardstick(pair: Record) -> str:
+    """Halves are in one language, so they pay nothing for a dictionary's mistakes."""
+    return f"about {pair['one_domain']:.2f}" + " through a perfect dictionary" * ("coverage" in pair)
 
 
 def _ranking(findings: Findings) -> Iterator[str]:

@@ -19,7 +19,7 @@ def verdict(result: Record) -> Iterator[str]:
         f"words agree on {result['agreement']:.0%} of the commonest, and from a random start on {result['chance']:.0%}."
     )
     yield f"The first {sure:,} pairs are the surest. Even in a sound dictionary, most of the others are wrong."
-    yield "Its pairs were chosen for agreeing, so a score through it flatters these two corpora."
+    yield "Its pairs were chosen for agreeing, so scores through it flatter these corpora, and may understate others."
 
 
 def sample(result: Record) -> Table:

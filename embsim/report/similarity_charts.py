@@ -112,7 +112,7 @@ def _cca(findings: Findings, pairs: list[Record], figure: Any) -> None:
         *axes.plot(cca, rows, "D", color=VERMILION, ms=4),
         *axes.plot(chance, rows, "|", color=GREY, ms=8, mew=1.5),
     ]
-    axes.set_xlim(0, None)
+    axes.set_xlim(0, 1.05 * max(*cca, *chance))
     legend(figure, handles, ["cca", "its chance level"], 2)
 
 

@@ -100,3 +100,9 @@ def test_spanish_and_unrelated_text(data, real_space, tmp_path):
     assert "induced-dictionary" not in codes(embsim.compare(spanish, english, dictionary=first_senses))
     with pytest.raises(embsim.InputError, match="No dictionary was found"):
         embsim.induce_dictionary(*(real_space(n, min_count=10, max_vocab=1500) for n in ("bible.es", "office.en")))
+
+
+def test_the_yardstick_across_languages_says_what_it_assumes(cli, data):
+    files = [data / f"{name}.txt.gz" for name in ("game.en", "game.es", "dict.en-es")]
+    shown = cli("compare", *files[:2], "--dictionary", files[2], "--min-count", 10, "--dim", 50).out
+    assert "through a perfect dictionary" in " ".join(shown.split())
