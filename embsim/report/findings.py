@@ -60,6 +60,7 @@ class Findings:
             scores[a, b] = scores[b, a] = pair["heldout"]
         distances = np.nan_to_num(1 - scores, nan=1 - np.nanmin(scores))[np.triu_indices(len(places), 1)]
         order = leaves_list(linkage(np.maximum(distances, 0), "average", optimal_ordering=True))
+        order = order if order[0] < order[-1] else order[::-1]  # either way is as good, so follow the inputs
         return [self.names[place] for place in order], scores[np.ix_(order, order)]
 
     @cached_property
