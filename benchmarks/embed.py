@@ -34,9 +34,10 @@ def write_tokenised(corpus: str, folder: Path) -> Path:
 def main(corpus: str | None, tokens: int, hyperhyper: bool) -> None:
     with scratch_folder() as folder:
         corpus = corpus or str(generate(folder / "corpus.txt", tokens))
-        # Kernels are compiled once per installation, so that is not part of the measurement.
-        run_embsim("embed", generate(folder / "warm-up.txt", 1_000_000), "--out", folder / "warm-up")
         embed = partial(run_embsim, "embed", corpus, "--out", folder / "space", "--engine")
+        # Kernels are compiled once per installation, and only a first run finds the files cold.
+        for engine in _TARGETS:
+            embed(engine)
         before = {engine: embed(engine) for engine in _TARGETS}
         baseline = run_module("benchmarks.baseline", corpus)
         after = {engine: embed(engine) for engine in _TARGETS}
@@ -48,7 +49,8 @@ def main(corpus: str | None, tokens: int, hyperhyper: bool) -> None:
             runs = before[engine], after[engine]
             report(f"embed, {engine}", fmean(run.seconds for run in runs), baseline.seconds, target)
             print(f"  peak {max(run.peak_gb for run in runs):.1f} GB against {baseline.peak_gb:.1f} GB")
-        stages = partial(run_module, "benchmarks.spark_stages", folder / "warm-up.txt", corpus, "--engine")
+        warm_up = generate(folder / "warm-up.txt", 1_000_000)
+        stages = partial(run_module, "benchmarks.spark_stages", warm_up, corpus, "--engine")
         rounds = [[stages(engine).result["cpu_seconds"] for engine in _TARGETS] for _ in range(3)]
         in_process, on_spark = np.median(rounds, axis=0)
         print(f"Spark's stages: {on_spark:.1f} CPU s, {on_spark / in_process:.2f} times those in process (target 1.4)")

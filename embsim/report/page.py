@@ -25,7 +25,12 @@ _PAIRS_IN_WORDS = 12
 
 def stamp_of(document: Record) -> str:
     """It stands at the top of the page, and changes when the page would."""
-    return fingerprint({key: value for key, value in document.items() if key not in ("built", "reused", "engine")})
+    told = {key: value for key, value in document.items() if key not in ("built", "reused", "engine")}
+    if document.get("command") == "run":
+        told["inputs"] = [{**each, "engine": None} for each in document["inputs"]]
+        # These are most of its bytes, and cannot move without a pair's scores.
+        told["pairs"] = [{**pair, "correlations": None, "changed_words": None} for pair in document["pairs"]]
+    return fingerprint(told)
 
 
 def report_files(document: Record, figures: str | None = None) -> dict[str, bytes]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import embsim
+from embsim.report.page import stamp_of
 from embsim.study import dictionaries
 from embsim.study.routes import Routes
 from tests.samples import random_space, rotated_copy, write_lines
@@ -60,6 +61,13 @@ def test_a_pivot_gives_what_the_composed_pairs_give(study, tmp_path):
     [expected] = embsim.compare(*spaces.values(), dictionary=composed).pairs
     assert (pair["shared"], pair["heldout"]) == (expected.shared, pytest.approx(expected.heldout, abs=1e-4))
     assert (pair["pivots"], pair["warning_codes"]) == (["en"], ["dictionary-reversed", "composed-dictionary"])
+
+
+def test_the_report_is_not_drawn_again_for_another_engine(study):
+    file, _ = study(["en", "de", "es"], {"en-de": "en-de", "en-es": "en-es"}, [{"a": "de", "b": "es"}])
+    first = {"command": "run", **embsim.run_study(file).to_dict()}
+    assert stamp_of(first | {"inputs": [each | {"engine": "spark"} for each in first["inputs"]]}) == stamp_of(first)
+    assert stamp_of(first | {"pairs": [each | {"heldout": 0.5} for each in first["pairs"]]}) != stamp_of(first)
 
 
 def test_a_wrong_key_is_not_blamed_on_the_file(study, tmp_path):
