@@ -226,7 +226,9 @@ def _surprise(values: Floats) -> Floats:
     Ranks stop at one in the number of shuffles, which would let four quiet statistics outvote one that is certain.
     So the top is continued as an exponential tail.
     """
-    surprise = -np.log(np.searchsorted(np.sort(-values), -values, "right") / len(values))
+    from scipy.stats import rankdata
+
+    surprise = -np.log(rankdata(-values, "max") / len(values))
     high, highest = np.quantile(values, [0.9, 0.99], method="lower")
     if highest <= high:
         return surprise

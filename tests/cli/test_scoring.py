@@ -17,8 +17,7 @@ def test_rank_builds_each_space_once_and_reports_what_it_could_not_score(cli, co
 
 def test_compare_prints_a_matrix_and_saves_the_joint_spaces(cli, corpora, tmp_path):
     outcome = cli("compare", *corpora, "--joint", "--out", tmp_path, *SMALL_FLAGS)
-    label, *alike, odd = outcome.out.splitlines()[0].split()
-    assert (label, sorted(alike), odd) == ("heldout", ["more-news", "news"], "law")
+    assert outcome.out.splitlines()[0].split() == ["heldout", "more-news", "news", "law"]
     assert embsim.load(tmp_path / "joint/law").dim == 10
 
 
