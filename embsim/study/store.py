@@ -12,7 +12,7 @@ from datetime import date
 from typing import Any
 
 from embsim.api.embeddings import Embedding
-from embsim.errors import InputError
+from embsim.errors import InputError, NoText
 from embsim.progress import log
 from embsim.storage.saved.bundles import MANIFEST
 from embsim.storage.saved.formats import USES, Format, fingerprint
@@ -108,7 +108,7 @@ def prune(store: Location, days: float, dry_run: bool) -> list[Pruned]:
 def _files(folder: Location) -> list[File]:
     try:
         return list_files(folder)
-    except InputError:
+    except NoText:
         return []
 
 

@@ -89,6 +89,15 @@ def test_history_alerts_and_pruning(run, cli, spark, tmp_path):
     assert actions(run("--dry-run")) == {"news": "reuse", "daily": "build", "vectors": "reuse"}
 
 
+def test_pruning_stops_if_it_cannot_list_what_is_in_use(run, cli, tmp_path):
+    run()
+    for path in (tmp_path / "store/spaces").rglob("*"):
+        os.utime(path, (0, 0))
+    os.symlink("gone", tmp_path / "store/uses/broken.json")
+    assert "broken.json is a pipe, a device or a broken link" in cli("prune", tmp_path / "store").err
+    assert set(actions(run("--dry-run")).values()) == {"reuse"}
+
+
 def test_a_pair_that_leaves_the_study_keeps_its_history(run, tmp_path):
     run()
     (tmp_path / "study.yaml").write_text(STUDY.replace('b: "*"', "b: daily"))
