@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from embsim.errors import InputError
 from embsim.storage.stores.locations import Location
+from embsim.storage.stores.versions import Version
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -43,8 +44,8 @@ def opener_for(head: bytes) -> Callable[..., Any] | None:
 
 
 @contextmanager
-def open_decompressed(location: Location, listed_size: int = 0) -> Iterator[IO[bytes]]:
-    with location.open(listed_size) as raw:
+def open_decompressed(location: Location, listed_size: int = 0, version: Version | None = None) -> Iterator[IO[bytes]]:
+    with location.open(listed_size, version) as raw:
         opener = opener_for(raw.peek(10))
         if opener is None:
             yield raw

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from embsim.errors import InputError
-from embsim.storage.compression import open_decompressed
 from embsim.storage.corpora.rows import Rows
 from embsim.storage.corpora.splits import Split
 
@@ -46,7 +45,7 @@ def read_arrow(split: Split) -> Iterator[Rows]:
 @contextmanager
 def _opened(split: Split, kind: str) -> Iterator[IO[bytes]]:
     location = split.file.location
-    with open_decompressed(location, split.file.size) as stream, ExitStack() as copies:
+    with split.open() as stream, ExitStack() as copies:
         if location.is_web:  # these formats are read from their end
             shutil.copyfileobj(stream, stream := copies.enter_context(tempfile.TemporaryFile()))
             stream.seek(0)

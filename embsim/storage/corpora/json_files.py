@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.json
 
 from embsim.errors import InputError
-from embsim.storage.compression import open_decompressed
 from embsim.storage.corpora.rows import Path, Rows, fields_of
 from embsim.storage.corpora.schemas import schema_of, storable
 from embsim.storage.corpora.splits import Split
@@ -61,7 +60,7 @@ def _regular_rows(data: bytes, text: Sequence[Path]) -> pa.RecordBatch | None:
 def read_json(split: Split, encoding: str | None) -> Iterator[Rows]:
     """An element at a time, so that an array need not fit in memory. A bare string is the field `text`."""
     location, rest, depth = split.file.location, "", 0
-    with open_decompressed(location, split.file.size) as stream:
+    with split.open() as stream:
         try:
             for piece in codecs.iterdecode(read_pieces(stream, encoding, location, split.chunk_bytes), "utf-8"):
                 values, rest, depth = _whole_values(rest + piece, depth)

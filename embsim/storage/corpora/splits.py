@@ -1,15 +1,18 @@
 """Dividing a corpus's files among tasks: large files are cut up, small ones are grouped."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import IO
 
 from embsim.options import ReadingOptions
 from embsim.storage import compression
 from embsim.storage.corpora.formats import HEAD_BYTES, format_of
 from embsim.storage.decoding import CHUNK_BYTES, encoding_of
 from embsim.storage.stores.listing import File
+from embsim.storage.stores.versions import Version
 
 SMALLEST_TASK_BYTES = 2 << 20
 LARGEST_TASK_BYTES = 64 << 20
@@ -27,6 +30,11 @@ class Split:
     start: int = 0
     stop: int | None = None
     chunk_bytes: int = CHUNK_BYTES
+    version: Version | None = None
+    """Of a remote file when it was cut. Its splits are opened one by one, and must all find the same file."""
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return compression.open_decompressed(self.file.location, self.file.size, self.version)
 
     @property
     def text_bytes(self) -> int:
@@ -53,20 +61,19 @@ def plan_tasks(files: Sequence[File], cores: int, settings: ReadingOptions) -> l
     return list(tasks.values())
 
 
-def _cut(whole: Split, share: float, settings: ReadingOptions) -> Iterator[Split]:
+def _cut(whole: Split, share: float, settings: ReadingOptions) -> list[Split]:
     parts = round(whole.text_bytes / share)
-    if parts > 1 and _can_be_cut(whole.file, settings):
-        bounds = [whole.file.size * part // parts for part in range(parts + 1)]
-        yield from (replace(whole, start=start, stop=stop) for start, stop in pairwise(bounds))
-    else:
-        yield whole
+    if parts < 2 or whole.file.location.is_web or settings.document_per_file:
+        return [whole]
+    with whole.file.location.open() as stream:
+        head, version = stream.read(HEAD_BYTES), getattr(stream.raw, "version", None)
+    if not _can_be_cut(whole.file, head, settings):
+        return [whole]
+    bounds = [whole.file.size * part // parts for part in range(parts + 1)]
+    return [replace(whole, start=start, stop=stop, version=version) for start, stop in pairwise(bounds)]
 
 
-def _can_be_cut(file: File, settings: ReadingOptions) -> bool:
-    if file.location.is_web or settings.document_per_file:
-        return False
-    with file.location.open() as stream:
-        head = stream.read(HEAD_BYTES)
+def _can_be_cut(file: File, head: bytes, settings: ReadingOptions) -> bool:
     if compression.opener_for(head):
         return False
     kind = format_of(file.location, head, settings)

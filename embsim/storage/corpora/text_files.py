@@ -5,7 +5,6 @@ from codecs import BOM_UTF8
 from collections.abc import Generator, Iterator
 from typing import IO
 
-from embsim.storage.compression import open_decompressed
 from embsim.storage.corpora.splits import Split
 from embsim.storage.decoding import CHUNK_BYTES, read_chunks, whole_lines, without_strays
 from embsim.text.accounting import Accounting
@@ -14,7 +13,7 @@ from embsim.text.chunks import Text
 
 def read_text(split: Split, asked_encoding: str | None) -> Generator[Text, None, None]:
     location = split.file.location
-    with open_decompressed(location, split.file.size) as stream:
+    with split.open() as stream:
         if split.stop is None:
             chunks = read_chunks(stream, asked_encoding, location, split.chunk_bytes)
         else:

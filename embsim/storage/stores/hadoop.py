@@ -160,8 +160,8 @@ class HadoopFileSystem(AbstractFileSystem):
 
     rmdir = rm_file
 
-    def _open(self, path: str, mode: str = "rb", **_: Any) -> "_HadoopFile":
-        return _HadoopFile(self, path, mode)
+    def _open(self, path: str, mode: str = "rb", block_size: int | None = None, **_: Any) -> "_HadoopFile":
+        return _HadoopFile(self, path, mode, block_size)
 
     def _path(self, path: str) -> Any:
         return self._filesystem.makeQualified(self._jvm.org.apache.hadoop.fs.Path(self._root + path))
@@ -174,4 +174,8 @@ class HadoopFileSystem(AbstractFileSystem):
 
 class _HadoopFile(AbstractBufferedFile):
     def _fetch_range(self, start: int, end: int) -> bytes:
-        return self.fs.cat_file(self.path, start, end)
+        """Each range opens the path anew, and may find another file there."""
+        opened, data = self.details, self.fs.cat_file(self.path, start, end)
+        if self.fs.info(self.path) != opened:
+            raise OSError("it changed while it was being read")
+        return data

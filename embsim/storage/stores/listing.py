@@ -11,6 +11,7 @@ from typing import Any
 
 from embsim.errors import InputError, NoText
 from embsim.storage.stores.locations import Location
+from embsim.storage.stores.versions import TIME_KEYS, Version
 
 # What Spark, Hadoop, Hive, Impala and desktops leave beside data. Other names that start with "_" are data.
 _MARKER = re.compile(
@@ -19,8 +20,6 @@ _MARKER = re.compile(
     r"|.*_\$folder\$|.*\._COPYING_|__MACOSX|Thumbs\.db|desktop\.ini"
 )
 Info = dict[str, Any]
-_TIME_KEYS = ("mtime", "LastModified", "last_modified", "updated", "created")
-_VERSION_KEYS = ("ETag", "etag", "generation", "Last-Modified", *_TIME_KEYS)
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ class File:
     location: Location
     size: int
     version: str
-    """An ETag or a modification time: it changes when the content does."""
     modified: float = field(default=0, compare=False)
 
 
@@ -56,7 +54,9 @@ def list_with_markers(location: Location) -> tuple[list[File], list[Location]]:
 
     found = sorted(location.with_filesystem(find).items())
     files = [
-        File(location.at(name), info["size"] or 0, _version(info), _modified(info)) for name, info in found if info
+        File(location.at(name), info["size"] or 0, Version.of(info).value, _modified(info))
+        for name, info in found
+        if info
     ]
     if not files:
         raise NoText(f"{location}: there are no data files here. Check the path.")
@@ -67,13 +67,9 @@ def _is_marker(name: str) -> bool:
     return bool(_MARKER.fullmatch(name))
 
 
-def _version(info: Info) -> str:
-    return next((str(info[key]) for key in _VERSION_KEYS if info.get(key)), "")
-
-
 def _modified(info: Info) -> float:
     """Seconds since 1970; now, if the store does not say."""
-    when = next((info[key] for key in _TIME_KEYS if info.get(key) is not None), time.time())
+    when = next((info[key] for key in TIME_KEYS if info.get(key) is not None), time.time())
     when = datetime.fromisoformat(when.replace("Z", "+00:00")) if isinstance(when, str) else when
     return when.timestamp() if isinstance(when, datetime) else when
 

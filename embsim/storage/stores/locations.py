@@ -16,7 +16,8 @@ import fsspec
 from embsim import machine
 from embsim.errors import EmbsimError, InputError, NoText
 from embsim.scratch import temporary_path
-from embsim.storage.stores.remote import HADOOP_ONLY, RemoteStream, filesystem_for, with_retries
+from embsim.storage.stores.remote import ATTEMPTS, HADOOP_ONLY, RemoteStream, filesystem_for, with_retries
+from embsim.storage.stores.versions import Replaced, Version
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -130,15 +131,23 @@ class Location:
             return []
 
         def names(filesystem: Any, path: str) -> set[str]:
+            try:
+                if self.is_local:  # an older fsspec takes one file that goes meanwhile for a missing folder
+                    return set(os.listdir(path))
+                entries = filesystem.ls(path, detail=False)
+            except FileNotFoundError:  # on an object store, a folder goes with its last file
+                return set()
             # An object store lists a folder's own marker among its contents.
-            entries = (entry for entry in filesystem.ls(path, detail=False) if entry.strip("/") != path.strip("/"))
-            return {entry.rstrip("/").rsplit("/", 1)[-1] for entry in entries}
+            return {entry.rstrip("/").rsplit("/", 1)[-1] for entry in entries if entry.strip("/") != path.strip("/")}
 
         return sorted(self.with_filesystem(names))
 
     @contextmanager
-    def open(self, listed_size: int = 0) -> Iterator[io.BufferedReader]:
-        """A file that shrinks ends early without any sign, so its size is checked again on leaving."""
+    def open(self, listed_size: int = 0, version: Version | None = None) -> Iterator[io.BufferedReader]:
+        """A file that shrinks ends early without any sign, so its size is checked again on leaving.
+
+        With `version`, a remote file must still be that version, and of the listed size.
+        """
         with self.explaining("read"):
             if self.is_local:
                 with open(self.url, "rb") as stream:
@@ -146,17 +155,28 @@ class Location:
                     yield stream
                     shrank = os.fstat(stream.fileno()).st_size < expected
             else:
-                with RemoteStream(self._connect) as remote:
+                with RemoteStream(str(self), self._connect, version) as remote:
+                    if version and remote.size not in (None, listed_size):
+                        raise Replaced.at(str(self))
                     yield io.BufferedReader(remote, 1 << 16)
                     shrank = not self.is_web and remote.ends_before(listed_size)
         if shrank:
             raise InputError(f"{self} shrank while it was being read. Run again once nothing is writing to it.")
 
-    def _connect(self) -> Any:
+    def _connect(self, afresh: bool) -> Any:
         filesystem, path = filesystem_for(self.url)
+        if afresh:  # or it goes by what its last listing said of the file
+            filesystem.invalidate_cache()
         return filesystem.open(path, block_size=0 if self.is_web else _REMOTE_BLOCK_BYTES)
 
     def read(self) -> bytes:
+        """From the start again if it is replaced meanwhile, as two runs that make the same file will do."""
+        for _ in range(ATTEMPTS - 1):
+            with suppress(Replaced):
+                return self._read_once()
+        return self._read_once()
+
+    def _read_once(self) -> bytes:
         with self.open() as stream:
             return b"".join(iter(lambda: stream.read(1 << 24), b""))
 
