@@ -9,13 +9,15 @@ import pyarrow.parquet as pq
 import pytest
 import s3fs
 
-import embsim
 from embsim import InputError
-from embsim.pipeline import reading
+from embsim.options import Settings
 from embsim.storage.corpora import splits
+from embsim.storage.corpora.folders import input_files
+from embsim.storage.corpora.layouts import settle
+from embsim.storage.corpora.reading import read_texts
 from embsim.storage.stores.locations import Location
 from embsim.storage.stores.remote import RemoteStream
-from tests.samples import SMALL, topical_lines
+from tests.samples import topical_lines
 
 
 @pytest.fixture
@@ -61,14 +63,21 @@ def test_a_folder_that_goes_with_its_last_file_is_empty(other, monkeypatch):
     assert Location("s3://bucket/probed").children() == []
 
 
-@pytest.mark.parametrize("size", [50, 200])
-def test_a_file_that_is_replaced_before_its_first_byte_is_read_as_it_is_now(replaceable, size):
+@pytest.mark.parametrize("size", [50, 100, 200])
+def test_a_file_that_is_replaced_just_after_opening_is_read_as_it_is_now(replaceable, monkeypatch, size):
     file, put = replaceable
     put(b"a" * 100)
-    assert file.parent.children()  # which the client remembers
+    after(monkeypatch, Location, "_connect", lambda: put(b"b" * size))
+    assert file.read() == b"b" * size
+
+
+def test_an_earlier_listing_does_not_hide_a_new_version(replaceable):
+    file, put = replaceable
+    put(b"old")
+    assert "file" in file.parent.children()
+    put(b"newer")
     with file.open() as stream:
-        put(b"b" * size)
-        assert stream.read() == b"b" * size
+        assert stream.read() == b"newer"
 
 
 def test_two_versions_of_a_file_are_never_spliced(replaceable, monkeypatch):
@@ -93,14 +102,22 @@ def as_parquet(lines):
 
 
 @pytest.mark.parametrize("encode", [lambda lines: "\n".join(lines).encode(), as_parquet], ids=["text", "parquet"])
-def test_the_splits_of_a_file_come_from_one_version(replaceable, monkeypatch, encode):
+@pytest.mark.parametrize("when", ["before cutting", "after cutting"])
+def test_the_splits_of_a_file_come_from_one_version(replaceable, monkeypatch, encode, when):
     file, put = replaceable
-    monkeypatch.setattr(splits, "SMALLEST_TASK_BYTES", 20_000)
-    monkeypatch.setattr(splits, "LARGEST_TASK_BYTES", 20_000)
-    put(encode(topical_lines(1000)))
-    assert embsim.embed(file.url, engine="local", **SMALL).statistics.tokens == len(
-        " ".join(topical_lines(1000)).split()
-    )
-    after(monkeypatch, reading, "plan_tasks", lambda: put(encode(topical_lines(2000, domain=1))))
+    monkeypatch.setattr(splits, "SMALLEST_TASK_BYTES", 10_000)
+    put(data := encode(lines := topical_lines(1000)))
+    reading = settle("a", files := input_files(file), Settings())
+
+    def cut():
+        return [split for task in splits.plan_tasks(files, 2, Settings()) for split in task]
+
+    assert len(planned := cut()) == 2
+    assert b"".join(text.data for text in read_texts(planned, reading)).decode().splitlines() == lines
+    if when == "before cutting":
+        put(encode(lines * 2))
+        planned = cut()
+    else:
+        put(data.replace(last := lines[-1].encode(), last[::-1]))
     with pytest.raises(InputError, match="file changed while it was being read"):
-        embsim.embed(file.url, engine="local", **SMALL)
+        list(read_texts(planned[1:], reading))

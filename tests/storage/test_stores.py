@@ -1,5 +1,6 @@
 """What URLs and Hadoop's settings come to. tests/cluster tries them on real servers."""
 
+import io
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -14,6 +15,7 @@ from embsim.errors import NoText
 from embsim.storage.stores.access import Access, current_access
 from embsim.storage.stores.locations import Location
 from embsim.storage.stores.s3 import Bucket
+from embsim.storage.stores.versions import Version
 from embsim.storage.stores.web import WebFileSystem
 from tests.samples import SMALL, topical_lines, write_lines
 
@@ -66,6 +68,13 @@ def test_the_clusters_files_count_without_spark(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(value))
     options = Bucket("any", current_access()).options()
     assert (options["endpoint_url"], options["client_kwargs"]) == ("http://own", {"region_name": "eu-1"})
+
+
+def test_a_client_that_says_nothing_of_its_open_files(monkeypatch):
+    """As SFTP's does."""
+    monkeypatch.setattr(Location, "_connect", lambda *_: io.BytesIO(b"text"))
+    with Location("sftp://127.0.0.1/a.txt").open(4, Version("", "", 4)) as stream:
+        assert stream.read() == b"text"
 
 
 @pytest.fixture

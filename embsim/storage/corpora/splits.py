@@ -69,6 +69,7 @@ def _cut(whole: Split, share: float, settings: ReadingOptions) -> list[Split]:
         head, version = stream.read(HEAD_BYTES), getattr(stream.raw, "version", None)
     if not _can_be_cut(whole.file, head, settings):
         return [whole]
+    version = version and replace(version, size=whole.file.size)  # which the bounds go by
     bounds = [whole.file.size * part // parts for part in range(parts + 1)]
     return [replace(whole, start=start, stop=stop, version=version) for start, stop in pairwise(bounds)]
 

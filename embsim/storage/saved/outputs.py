@@ -14,6 +14,7 @@ from embsim.storage.saved.bundles import MANIFEST
 from embsim.storage.saved.formats import RESULTS, USES, Format
 from embsim.storage.stores.listing import File
 from embsim.storage.stores.locations import Location
+from embsim.storage.stores.versions import again_if_replaced
 
 LEDGER = Format("embsim outputs", 1)
 RESULTS_LEDGER = ".embsim-outputs.json"
@@ -160,9 +161,13 @@ def _may_be_results(name: str) -> bool:
 
 
 def _checksum_of(file: Location) -> str:
-    try:
+    @again_if_replaced
+    def read() -> str:
         with open_decompressed(file) as stream:
             return _checksum(iter(lambda: stream.read(1 << 24), b""))
+
+    try:
+        return read()
     except InputError:
         return ""
 

@@ -174,8 +174,4 @@ class HadoopFileSystem(AbstractFileSystem):
 
 class _HadoopFile(AbstractBufferedFile):
     def _fetch_range(self, start: int, end: int) -> bytes:
-        """Each range opens the path anew, and may find another file there."""
-        opened, data = self.details, self.fs.cat_file(self.path, start, end)
-        if self.fs.info(self.path) != opened:
-            raise OSError("it changed while it was being read")
-        return data
+        return self.fs.cat_file(self.path, start, end)

@@ -11,7 +11,7 @@ from typing import Any
 
 from embsim.errors import InputError, NoText
 from embsim.storage.stores.locations import Location
-from embsim.storage.stores.versions import TIME_KEYS, Version
+from embsim.storage.stores.versions import TIME_KEYS, tag_in
 
 # What Spark, Hadoop, Hive, Impala and desktops leave beside data. Other names that start with "_" are data.
 _MARKER = re.compile(
@@ -27,6 +27,7 @@ class File:
     location: Location
     size: int
     version: str
+    """An ETag or a modification time: it changes when the content does."""
     modified: float = field(default=0, compare=False)
 
 
@@ -54,9 +55,7 @@ def list_with_markers(location: Location) -> tuple[list[File], list[Location]]:
 
     found = sorted(location.with_filesystem(find).items())
     files = [
-        File(location.at(name), info["size"] or 0, Version.of(info).value, _modified(info))
-        for name, info in found
-        if info
+        File(location.at(name), info["size"] or 0, tag_in(info)[1], _modified(info)) for name, info in found if info
     ]
     if not files:
         raise NoText(f"{location}: there are no data files here. Check the path.")

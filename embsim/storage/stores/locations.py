@@ -16,8 +16,8 @@ import fsspec
 from embsim import machine
 from embsim.errors import EmbsimError, InputError, NoText
 from embsim.scratch import temporary_path
-from embsim.storage.stores.remote import ATTEMPTS, HADOOP_ONLY, RemoteStream, filesystem_for, with_retries
-from embsim.storage.stores.versions import Replaced, Version
+from embsim.storage.stores.remote import HADOOP_ONLY, RemoteStream, filesystem_for, with_retries
+from embsim.storage.stores.versions import Replaced, Version, again_if_replaced
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -146,7 +146,7 @@ class Location:
     def open(self, listed_size: int = 0, version: Version | None = None) -> Iterator[io.BufferedReader]:
         """A file that shrinks ends early without any sign, so its size is checked again on leaving.
 
-        With `version`, a remote file must still be that version, and of the listed size.
+        A remote file must stay one version throughout: `version`, if that is given.
         """
         with self.explaining("read"):
             if self.is_local:
@@ -155,30 +155,31 @@ class Location:
                     yield stream
                     shrank = os.fstat(stream.fileno()).st_size < expected
             else:
-                with RemoteStream(str(self), self._connect, version) as remote:
-                    if version and remote.size not in (None, listed_size):
+                with RemoteStream(str(self), self._connect, afresh=bool(version) or not listed_size) as remote:
+                    if version and version.differs_from(remote.version):
                         raise Replaced.at(str(self))
                     yield io.BufferedReader(remote, 1 << 16)
+                    remote.require_unchanged()
                     shrank = not self.is_web and remote.ends_before(listed_size)
         if shrank:
             raise InputError(f"{self} shrank while it was being read. Run again once nothing is writing to it.")
 
     def _connect(self, afresh: bool) -> Any:
         filesystem, path = filesystem_for(self.url)
-        if afresh:  # or it goes by what its last listing said of the file
+        if afresh:
             filesystem.invalidate_cache()
         return filesystem.open(path, block_size=0 if self.is_web else _REMOTE_BLOCK_BYTES)
 
     def read(self) -> bytes:
-        """From the start again if it is replaced meanwhile, as two runs that make the same file will do."""
-        for _ in range(ATTEMPTS - 1):
-            with suppress(Replaced):
-                return self._read_once()
-        return self._read_once()
+        return self._take(lambda stream: b"".join(iter(lambda: stream.read(1 << 24), b"")))
 
-    def _read_once(self) -> bytes:
+    def head(self, size: int) -> bytes:
+        return self._take(lambda stream: stream.read(size))
+
+    @again_if_replaced
+    def _take(self, take: Callable[[IO[bytes]], bytes]) -> bytes:
         with self.open() as stream:
-            return b"".join(iter(lambda: stream.read(1 << 24), b""))
+            return take(stream)
 
     @contextmanager
     def create(self) -> Iterator[IO[bytes]]:
@@ -202,10 +203,6 @@ class Location:
     def write(self, data: bytes) -> None:
         with self.create() as stream:
             stream.write(data)
-
-    def head(self, size: int) -> bytes:
-        with self.open() as stream:
-            return stream.read(size)
 
     def require_writable(self) -> None:
         """Of a folder, which need not exist yet. Nothing is left behind."""

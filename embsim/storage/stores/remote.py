@@ -82,19 +82,19 @@ def with_retries(call: Callable[[], T]) -> T:
 
 
 class RemoteStream(io.RawIOBase):
-    """A remote file that can be buffered, and that picks up where it was after a broken connection.
+    """A remote file that can be buffered, and that picks up where it was after a broken connection."""
 
-    All its bytes are of one version: the one given, or else the one that is there when they are first asked for.
-    """
-
-    def __init__(self, shown: str, connect: Callable[[bool], Any], version: Version | None = None) -> None:
+    def __init__(self, shown: str, connect: Callable[[bool], Any], afresh: bool) -> None:
+        """`connect` is told whether to ask the store afresh, or go by what its last listing said of the file."""
         self._shown, self._connect = shown, connect
-        self.version, self._pinned = version, version is not None
-        self.size: int | None = None
         self._position = 0
         self._ended_early = False
         self._remote = None
-        self._remote = with_retries(self._open)
+        self._remote = with_retries(lambda: connect(afresh))
+        self.version = Version.of_open(self._remote)
+        self._size = self.version.size
+        # s3fs names the ETag in every request. Other clients give ranges of whatever file is there.
+        self._keeps_version = type(self._remote).__name__ == "S3File"
 
     def readable(self) -> bool:
         return True
@@ -103,37 +103,36 @@ class RemoteStream(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self.size or 0)[whence]
-        self._pinned |= whence == io.SEEK_END
+        self._position = offset + (0, self._position, self._size or 0)[whence]
         return self._position
 
     def readinto(self, buffer: Any) -> int:
         data = with_retries(lambda: self._read(len(buffer)))
         buffer[: len(data)] = data
-        self._ended_early |= not data and self._position < (self.size or 0)
-        self._pinned = True
+        self._ended_early |= not data and self._position < (self._size or 0)
         self._position += len(data)
         return len(data)
 
     def ends_before(self, size: int) -> bool:
-        return self._ended_early or (self.size is not None and self.size < size)
+        return self._ended_early or (self._size is not None and self._size < size)
+
+    def require_unchanged(self) -> None:
+        if self.version.key and not self._keeps_version:
+            with_retries(self._reconnect).close()
 
     def close(self) -> None:
         if self._remote is not None:
             self._remote.close()
         super().close()
 
-    def _open(self) -> Any:
-        remote = self._connect(self.version is not None)
-        found = Version.of(getattr(remote, "details", {}))
-        if self._pinned and self.version and found.differs_from(self.version):
+    def _reconnect(self) -> Any:
+        if self.version.differs_from(Version.of_open(remote := self._connect(True))):
             remote.close()
             raise Replaced.at(self._shown)
-        self.version, self.size = found, getattr(remote, "size", None)
         return remote
 
     def _read(self, size: int) -> bytes:
-        remote, self._remote = self._remote or self._open(), None
+        remote, self._remote = self._remote or self._reconnect(), None
         if remote.tell() != self._position:
             remote.seek(self._position)
         data = remote.read(size)
