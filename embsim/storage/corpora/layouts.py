@@ -9,7 +9,6 @@ from typing import Any
 
 from embsim.errors import Caution, InputError
 from embsim.options import ReadingOptions
-from embsim.storage.compression import open_decompressed
 from embsim.storage.corpora.arrow_files import read_arrow, read_parquet
 from embsim.storage.corpora.columns import Columns
 from embsim.storage.corpora.csv_dialects import Head, settle_dialect
@@ -104,7 +103,7 @@ def settle_table(name: str, samples: Samples, options: ReadingOptions, also: Seq
 
 
 def _own_format(file: File, options: ReadingOptions) -> str | None:
-    with open_decompressed(file.location, file.size) as stream:
+    with Split(file).open() as stream:
         head = stream.read(HEAD_BYTES)
     return format_of(file.location, head, options) if head.strip() or len(head) == HEAD_BYTES else None
 

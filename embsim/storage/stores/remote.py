@@ -92,7 +92,6 @@ class RemoteStream(io.RawIOBase):
         self._remote = None
         self._remote = with_retries(lambda: connect(afresh))
         self.version = Version.of_open(self._remote)
-        self._size = self.version.size
         # s3fs names the ETag in every request. Other clients give ranges of whatever file is there.
         self._keeps_version = type(self._remote).__name__ == "S3File"
 
@@ -103,18 +102,18 @@ class RemoteStream(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size or 0)[whence]
+        self._position = offset + (0, self._position, self.version.size or 0)[whence]
         return self._position
 
     def readinto(self, buffer: Any) -> int:
         data = with_retries(lambda: self._read(len(buffer)))
         buffer[: len(data)] = data
-        self._ended_early |= not data and self._position < (self._size or 0)
+        self._ended_early |= not data and self._position < (self.version.size or 0)
         self._position += len(data)
         return len(data)
 
     def ends_before(self, size: int) -> bool:
-        return self._ended_early or (self._size is not None and self._size < size)
+        return self._ended_early or (self.version.size is not None and self.version.size < size)
 
     def require_unchanged(self) -> None:
         if self.version.key and not self._keeps_version:
