@@ -82,6 +82,7 @@ def test_large_sides_are_sampled_and_a_rare_topic_is_still_found(tmp_path, monke
     [
         (["2026-03-01", "2026-03-02T00:00:00Z", "2026-03-02T00:30:00+01:00", "2026-02-28 23:59:59"], 2),
         ([1772323200, 1772323199, 1772409599_000, 1772409600_000], 2),
+        (["1772323200", "2026-03-01", "9999999999", "2026-02-28"], 2),
     ],
 )
 def test_filters_by_value_and_day(drift, tmp_path, times, kept):

@@ -51,8 +51,7 @@ def _days_of(times: pa.Array) -> np.ndarray:
     text = pd.Series(times.to_pylist(), dtype=object).str.decode("utf-8", "replace").astype(object).fillna("")
     unix = text.str.extract(r"^(\d{10})(?:\d{3})*(?:\.\d*)?$", expand=False)
     written = pd.to_datetime(text.where(unix.isna()), utc=True, format="ISO8601", errors="coerce")
-    days = (
-        each.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
-        for each in (pd.to_datetime(unix.astype(float), unit="s", utc=True), written)
-    )
+    # Not through pandas: where a number is missing, version 2.2 rounds memory that it never set, and may overflow.
+    seconds = unix.to_numpy(object, na_value="0").astype(np.int64).astype("datetime64[s]")
+    days = (each.astype("datetime64[D]") for each in (seconds, written.dt.tz_localize(None).to_numpy()))
     return np.where(unix.notna(), *days)
