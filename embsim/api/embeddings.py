@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from embsim.api.inputs import CorpusInput, Input
 from embsim.engines.local import LocalEngine
 from embsim.errors import InputError
-from embsim.measures.relative import Halves
+from embsim.measures.noise import Halves
 from embsim.spaces.space import Space
 from embsim.threads import thread_pool
 

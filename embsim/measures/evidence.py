@@ -14,8 +14,8 @@ from embsim.measures.cleaning import Cleaning, clean_pairs
 from embsim.measures.frequency import Frequencies
 from embsim.measures.heldout import Heldout, correlate
 from embsim.measures.neighbours import neighbour_overlap
-from embsim.measures.noise import Noise
-from embsim.measures.relative import Halves, relative_score
+from embsim.measures.noise import Halves, Noise
+from embsim.measures.relative import relative_score
 from embsim.measures.shared_vocabulary import SharedVocabulary, pair_rows
 from embsim.options import ScoringOptions
 from embsim.spaces.space import Space

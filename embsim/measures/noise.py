@@ -7,11 +7,11 @@ import numpy as np
 from embsim.arrays import Floats, Ints
 from embsim.measures.heldout import heldout
 from embsim.measures.profiles import profile_distances, spread_by_band
-from embsim.measures.relative import Halves
 from embsim.measures.shared_vocabulary import SharedVocabulary, rows_of
 from embsim.spaces.space import Space
 from embsim.threads import lazy
 
+Halves = tuple[Space, Space]
 _GAIN = 1.6
 """Twice the text is worth this much, as fitted on four corpora."""
 _NEAREST = 0.02
@@ -23,7 +23,7 @@ _STEADY_DIMENSIONS = 50
 @dataclass(frozen=True, eq=False)
 class Noise:
     shared: SharedVocabulary
-    """Commonest first."""
+    """Commonest first, for `movement`."""
     a: Halves
     b: Halves
 
@@ -37,11 +37,19 @@ class Noise:
     def is_enough(self) -> bool:
         return len(self.measured) >= 1.5 * max(half.dim for half in (*self.a, *self.b)) + 25
 
+    def within(self, seed: int) -> list[float]:
+        """heldout between the halves of each corpus."""
+        a1, a2, b1, b2 = self._halves
+        return [heldout(_paired(*each), seed).score for each in ((a1, a2), (b1, b2))]
+
+    def across(self, seed: int) -> list[float]:
+        """heldout between opposite halves of the two corpora."""
+        a1, a2, b1, b2 = self._halves
+        return [heldout(_paired(*each), seed).score for each in ((a1, b2), (a2, b1))]
+
     def one_domain(self, seed: int) -> float:
         """What two samples of one domain, of these sizes, would score on these words."""
-        a1, a2, b1, b2 = self._halves
-        halved = np.maximum([heldout(_paired(*each), seed).score for each in ((a1, a2), (b1, b2))], 0)
-        return float(np.sqrt(np.prod(doubled(halved))))
+        return float(np.sqrt(np.prod(doubled(np.maximum(self.within(seed), 0)))))
 
     def movement(self) -> Floats:
         """For each row, the standard deviations by which it is farther across the corpora than within them."""
