@@ -12,7 +12,7 @@ from embsim.errors import Caution, InputError
 from embsim.measures.frequency import jensen_shannon
 from embsim.options import SelectOptions
 from embsim.pipeline.documents import brief
-from embsim.pipeline.selection import Scored, below, columns_of, find_limits
+from embsim.pipeline.selection import Scored, below, find_limits
 
 _BUDGETS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 _PICKS = 5
@@ -61,7 +61,7 @@ def evidence(scored: Blocks[Scored], target: Target, pool: Inventory, cuts: Cuts
 
     def summed(block: Scored) -> tuple[Any, Any, list[tuple[int, Pick]]]:
         documents, lines = block.documents, block.documents.lines
-        columns, width = columns_of(lines, held_words)[lines.ids], len(held_words) + 1
+        columns, width = lines.places_in(held_words)[lines.ids], len(held_words) + 1
         words = []  # for each order, the counts within each budget and last in the whole pool
         for at, ranks in enumerate((block.ranks, block.random_ranks)):
             level = np.sum([~below(ranks, each[at]) for each in cuts.limits.values()], axis=0, dtype=np.int32)

@@ -16,7 +16,7 @@ from embsim.measures.relevance import Relevance, fit_relevance
 from embsim.measures.shared_vocabulary import same_language
 from embsim.pipeline.distinct_documents import Distinct
 from embsim.pipeline.reading import RecordSet
-from embsim.pipeline.selection import columns_of, sample_of
+from embsim.pipeline.selection import sample_of
 from embsim.spaces.space import Space
 from embsim.text.accounting import Accounting
 from embsim.text.lines import Lines
@@ -122,7 +122,7 @@ def model_target(
         warnings.append(Caution("few-documents", text))
     words = WordCounts.sum([WordCounts.of(seen), pool_counts]).commonest(2).words
     with single_threaded_blas():
-        model = fit_relevance(*(each.as_counts(columns_of(each, words), len(words) + 1) for each in (seen, usual)))
+        model = fit_relevance(*(each.as_counts(each.places_in(words), len(words) + 1) for each in (seen, usual)))
     return Target(words, model, held.words, np.append(held.counts / max(held.counts.sum(), 1), 0), warnings)
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
 from embsim.engines.blocks import Blocks
-from embsim.pipeline.documents import QUOTED, document_table, joined, with_text
+from embsim.pipeline.documents import QUOTED, document_table, joined, rows_with_text
 from embsim.pipeline.reading import RecordSet
 from embsim.storage.corpora.records import Records, partition_values
 from embsim.storage.corpora.rows import Rows
@@ -77,7 +77,7 @@ def _keyed(corpus: RecordSet, source: int, partitions: int) -> Blocks[tuple[int,
     options, root = corpus.reading.options, corpus.root
 
     def unread(records: Records) -> Iterator[tuple[int, _Unread]]:
-        present = with_text(records)
+        present = rows_with_text(records)
         if options.by_document:
             table = document_table(records, options, root, None, None).drop_columns("segment")
         else:

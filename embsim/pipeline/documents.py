@@ -112,7 +112,7 @@ def brief(quote: str) -> str:
     return " ".join(quote.split()) + "…" * (len(quote) == QUOTED)
 
 
-def with_text(records: Records) -> Ints:
+def rows_with_text(records: Records) -> Ints:
     text = records.text.view(pa.large_string())
     blank = pc.or_(pc.utf8_is_space(text), pc.equal(text, "")).fill_null(True)
     return np.flatnonzero(~np.asarray(blank))
@@ -129,7 +129,7 @@ def document_table(
 
     Without `offsets`, numbers and keys are distinct and no more.
     """
-    text, present = records.text.view(pa.large_string()), with_text(records)
+    text, present = records.text.view(pa.large_string()), rows_with_text(records)
     file = str(records.source).removeprefix(root)
     before = records.part << 32 if offsets is None else offsets.get((records.source.url, records.part), 0)
     numbers = records.numbers[present].astype(np.uint64) + np.uint64(before % 2**64)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from embsim.pipeline.reading import Texts
 from embsim.text.chunks import Text
@@ -31,8 +30,8 @@ def example_lines(texts: Texts, words: Sequence[str], tokenizer: Tokenizer, seed
             lines, written = encode(text, tokenizer, shortest=0).without_repeated_words(), text.data.split(b"\n")
             awkward = (lines.lengths < _TELLING_TOKENS[0]) | (lines.lengths > _TELLING_TOKENS[1])
             ranks = order.ranks(lines.keys) >> np.uint64(2) | awkward.astype(np.uint64) << np.uint64(62)
-            rows = np.repeat(np.arange(len(lines)), lines.lengths)
-            places = pc.index_in(lines.words, wanted).fill_null(len(words)).to_numpy()[lines.ids]
+            rows: np.ndarray = np.repeat(np.arange(len(lines)), lines.lengths)
+            places = lines.places_in(wanted)[lines.ids]
             for _ in range(_EXAMPLES):
                 rows, places = (each[ranks[rows] < limits[places]] for each in (rows, places))
                 lowest = limits.copy()

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from embsim.arrays import Floats, Hashes, Ints
 from embsim.engines.blocks import Blocks
@@ -32,11 +31,6 @@ class Scored:
     random_ranks: Hashes
 
 
-def columns_of(lines: Lines, words: pa.Array) -> Ints:
-    """For each of the block's words, its place among `words`, or else the place after them."""
-    return pc.index_in(lines.words, words).fill_null(len(words)).to_numpy()
-
-
 def sample_of(blocks: Blocks[Distinct], share: float, seed: int) -> Lines:
     """In the order of their keys."""
     order = Order(seed, Purpose.SAMPLE)
@@ -47,7 +41,7 @@ def sample_of(blocks: Blocks[Distinct], share: float, seed: int) -> Lines:
 
 def score(block: Distinct, words: pa.Array, model: Relevance, seed: int, sampling: bool) -> Scored:
     lines = block.lines
-    log_odds = model.log_odds(lines.as_counts(columns_of(lines, words), len(words) + 1)).astype(np.float32)
+    log_odds = model.log_odds(lines.as_counts(lines.places_in(words), len(words) + 1)).astype(np.float32)
     # Adding Gumbel noise and taking the top draws without replacement, in proportion to the odds.
     uniform = ((Order(seed, Purpose.SELECTION).ranks(lines.keys) >> np.uint64(12)) + 0.5) / 2**52
     bits = (log_odds - sampling * np.log(-np.log(uniform))).astype(np.float32).view(np.uint32)

@@ -62,6 +62,10 @@ class Lines:
         _mark(self.ids, used)
         return replace(self, words=self.words.filter(used), ids=_look_up(np.cumsum(used, dtype=np.int32) - 1, self.ids))
 
+    def places_in(self, words: pa.Array) -> Ints:
+        """For each of the block's words, its place among `words`, or else the place after them."""
+        return pc.index_in(self.words, words).fill_null(len(words)).to_numpy()
+
     def as_counts(self, columns: Ints, width: int) -> Any:
         """A sparse matrix with a row for each line. `columns` has the column of each word."""
         import scipy.sparse as sp

@@ -12,9 +12,8 @@ from embsim.errors import InputError
 from embsim.spaces.space import Space
 from embsim.storage.compression import open_decompressed
 from embsim.storage.stores.locations import Location
+from embsim.storage.vectors.formats import NPY_MAGIC
 from embsim.storage.vectors.rows import tidy_space
-
-NPY_MAGIC = b"\x93NUMPY"
 
 
 def space_of_matrix(name: str, matrix: Any, keys: Sequence[str] | None, limit: int | None = None) -> Space:

@@ -9,6 +9,7 @@ from embsim.storage.decoding import encoding_of
 from embsim.storage.stores.locations import Location
 
 _HEAD_BYTES = 1 << 18
+NPY_MAGIC = b"\x93NUMPY"
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\r|\Z)")
 NUMBER = re.compile(rb"[-+]?(\d+\.?\d*(e[-+]?\d+)?|\.\d+(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
@@ -22,7 +23,7 @@ def sniff(location: Location) -> str | None:
         head = stream.read(_HEAD_BYTES)
     if head.startswith(FASTTEXT_MAGIC):
         return "fasttext"
-    if head.startswith(b"\x93NUMPY") or re.match(rb"(?s)PK\x03\x04.{26}[^/]{1,200}?\.npy", head):
+    if head.startswith(NPY_MAGIC) or re.match(rb"(?s)PK\x03\x04.{26}[^/]{1,200}?\.npy", head):
         return "numpy"
     if re.match(rb"\x80[\x02-\x05]", head):
         return "gensim"
