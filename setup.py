@@ -11,7 +11,7 @@ setup(
     description="How alike are two corpora or embedding spaces, and is the difference real?",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    python_requires=">=3.10",
+    python_requires=">=3.10,<3.14",  # gensim has no wheel for 3.14
     packages=find_packages(include=["embsim", "embsim.*"]),
     package_data={
         "embsim": ["py.typed", "*.pyi"],
@@ -20,15 +20,18 @@ setup(
     },
     entry_points={"console_scripts": ["embsim = embsim.cli:main"]},
     install_requires=[
-        "backports.zstd>=1; python_version < '3.14'",
+        "backports.zstd>=1",
         "click>=8.2",
+        "fastavro[snappy,zstandard]>=1.9.4",
         "fsspec[http]>=2024.2",
+        "ftfy>=6.2",
         "gensim>=4.3.3",
         "icu4py>=1",
         "jinja2>=3.1",
         "matplotlib>=3.8",
         "numba>=0.61",
         "numpy>=1.26",
+        "openpyxl>=3.1",
         "pandas>=2.2",  # Spark's mapInArrow refuses to run without it
         "psutil>=5.9",
         "pyarrow>=18",
@@ -48,6 +51,7 @@ setup(
         "benchmarks": ["data-selection", "evidently", "huggingface-hub", "hyperhyper", "pandas<3", "scikit-learn"],
         "dev": [
             "deltalake",
+            "duckdb",
             "hypothesis",
             "import-linter",
             "ipykernel",

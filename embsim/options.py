@@ -14,6 +14,7 @@ from typing import Any
 from embsim.declaring import LARGEST, Option, Options, declared_in, flag, mistakes_in, option
 from embsim.errors import InputError
 
+CORPUS_FORMATS = ("text", "jsonl", "json", "parquet", "arrow", "orc", "avro", "xlsx", "csv", "tsv", "wikiextractor")
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "fasttext", "gensim", "numpy", "vector-table")
 _TOKENIZERS = ("gensim", "whitespace", "unicode")
 
@@ -35,7 +36,7 @@ class FileOptions(Options):
     format: str = option(
         "auto",
         "What the input files hold, if their content does not tell.",
-        choices=("auto", "text", "jsonl", "json", "parquet", "arrow", "csv", "tsv", "wikiextractor", *VECTOR_FORMATS),
+        choices=("auto", *CORPUS_FORMATS, *VECTOR_FORMATS),
         shapes_scores=_never,
     )
     encoding: str | None = option(
@@ -61,8 +62,8 @@ class ReadingOptions(FileOptions):
     )
     quoting: str = option(
         "auto",
-        "How CSV writes a quotation mark in a cell.",
-        choices=("auto", "doubled", "backslash", "none"),
+        "How CSV writes a quotation mark in a cell. With escaped, a backslash protects delimiters and line breaks.",
+        choices=("auto", "doubled", "backslash", "escaped", "none"),
         shapes_scores=_never,
     )
     no_header: bool = option(

@@ -14,7 +14,7 @@ from embsim.arrays import Hashes, Ints, Mask
 from embsim.engines.blocks import Blocks
 from embsim.pipeline.documents import QUOTED, document_table, joined, rows_with_text
 from embsim.pipeline.reading import RecordSet
-from embsim.storage.corpora.records import Records, partition_values
+from embsim.storage.corpora.records import Records
 from embsim.storage.corpora.rows import Rows
 from embsim.storage.corpora.splits import parts_for
 from embsim.text.accounting import Accounting
@@ -88,7 +88,7 @@ def _keyed(corpus: RecordSet, source: int, partitions: int) -> Blocks[tuple[int,
         for home, picks in rows_by_bucket(table["key"].to_numpy(), partitions):
             assert records.rows is not None
             packed = pickle.dumps(records.rows.take(present[picks]).content, pickle.HIGHEST_PROTOCOL)
-            piece = Piece(source, packed, partition_values(records.source), np.arange(len(picks)))
+            piece = Piece(source, packed, dict(records.partition), np.arange(len(picks)))
             yield home, _Unread(table.take(picks), [piece])
 
     def whole(parts: Iterable[_Unread]) -> Iterator[tuple[int, _Unread]]:

@@ -4,20 +4,16 @@ import bz2
 import gzip
 import lzma
 import re
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from backports import zstd
+
 from embsim.errors import InputError
 from embsim.storage.stores.locations import Location
 from embsim.storage.stores.versions import Version
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 def _open_zstd(stream: IO[bytes], mode: str) -> Any:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from embsim.errors import InputError
 from embsim.progress import log
 from embsim.storage.corpora.formats import format_by_name
+from embsim.storage.corpora.partitions import with_partitions
 from embsim.storage.corpora.table_logs import live_files
 from embsim.storage.saved.outputs import own_output
 from embsim.storage.saved.selections import PART, require_finished
@@ -24,7 +25,7 @@ _ABOUT_TABLES = re.compile(
 def input_files(location: Location) -> list[File]:
     files, markers = list_with_markers(location)
     if [file.location for file in files] == [location]:
-        return files
+        return with_partitions(files)
     beside = [*markers, *_around(location, files)]
     files = live_files(files, beside, location)
     passed_over = own_output(files, beside, location)
@@ -44,7 +45,7 @@ def input_files(location: Location) -> list[File]:
         log.info("%s: passed over %d files that are not data, such as %s", location, len(names), ", ".join(names[:3]))
     if not (kept := [file for file in files if file not in passed_over]):
         raise InputError(f"{location} holds no data, only what embsim wrote or a table has deleted. Check the path.")
-    return kept
+    return with_partitions(kept)
 
 
 def _around(location: Location, files: Sequence[File]) -> list[Location]:

@@ -15,7 +15,6 @@ from embsim.storage.corpora.csv_dialects import Head, settle_dialect
 from embsim.storage.corpora.csv_files import Dialect, read_csv
 from embsim.storage.corpora.formats import HEAD_BYTES, format_by_name, format_of
 from embsim.storage.corpora.json_files import read_json, read_json_lines
-from embsim.storage.corpora.records import partition_values
 from embsim.storage.corpora.rows import Rows, Samples, merged
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
@@ -87,9 +86,10 @@ def settle(name: str, files: Sequence[File], options: ReadingOptions, also: Sequ
     sampled = {claimed: _sampled(group, options) for claimed, group in groups.items()}
     if not options.by_document and {kind for group in sampled.values() for kind in group.values()} == {"wikiextractor"}:
         options = replace(options, document_column="id")
+    partition_columns = list(dict.fromkeys(name for file in files for name, _ in file.partition))
     layouts, warnings = {}, list[Caution]()
     for claimed, group in sampled.items():
-        layouts[claimed], text = _layout(group, options, also)
+        layouts[claimed], text = _layout(group, options, also, partition_columns)
         warnings += cautions_about(name, text, options.tokenizer, layouts[claimed].format == "text" != options.format)
     return Reading(options, layouts, tuple({each.code: each for each in warnings}.values()))
 
@@ -117,7 +117,9 @@ def _sampled(files: Sequence[File], options: ReadingOptions) -> dict[File, str]:
         return {file: kind for file, kind in zip(picked, kinds, strict=True) if kind}
 
 
-def _layout(files: Mapping[File, str], options: ReadingOptions, also: Sequence[str]) -> tuple[Layout, str]:
+def _layout(
+    files: Mapping[File, str], options: ReadingOptions, also: Sequence[str], partition_columns: Sequence[str]
+) -> tuple[Layout, str]:
     """With a sample of the text."""
     layout = Layout(next((kind for kind in files.values() if kind != "text"), "text"))
     if layout.format == "text":
@@ -141,7 +143,7 @@ def _layout(files: Mapping[File, str], options: ReadingOptions, also: Sequence[s
     ]
     if not (samples := merged(rows.samples() for rows in parts if rows is not None)):
         raise InputError(f"{source} holds no {layout.format} records. Check the file, or use `format='text'`.")
-    partitions = dict.fromkeys((name,) for name in partition_values(source))
+    partitions = dict.fromkeys((name,) for name in partition_columns)
     columns = Columns.choose(source, partitions | samples, options, also)
     return replace(layout, columns=columns), "\n".join(cell for path in columns.text for cell in samples[path] or ())
 

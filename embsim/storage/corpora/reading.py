@@ -40,7 +40,8 @@ def read_records(split: Split, reading: Reading, all_columns: bool = False) -> I
             before += len(lines)
         return
     for rows in layout.rows(split, kind, options.encoding, all_columns):
-        yield filtered(Records.of_rows(rows, layout.columns, location, before, options.encoding), options)
+        records = Records.of_rows(rows, layout.columns, location, before, options.encoding, split.file.partition)
+        yield filtered(records, options)
         before += len(rows)
 
 

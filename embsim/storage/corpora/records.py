@@ -1,8 +1,7 @@
 """Records: each with its text, its place in its file, its labels and, on request, all its columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from urllib.parse import unquote
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ from embsim.arrays import Hashes, Ints
 from embsim.storage.corpora.columns import Columns
 from embsim.storage.corpora.rows import Rows
 from embsim.storage.decoding import LONGEST_LINE, too_long, without_strays
+from embsim.storage.stores.listing import Partition
 from embsim.storage.stores.locations import Location
 from embsim.text.accounting import Accounting
 from embsim.text.chunks import Text, as_lines
@@ -34,9 +34,19 @@ class Records:
     """The highest number so far, which may be of a record that was dropped."""
     part: int = 0
     """Where in the source its split starts."""
+    partition: Mapping[str, str] = field(default_factory=dict)
+    """The values of the columns that its file does not hold itself."""
 
     @classmethod
-    def of_rows(cls, rows: Rows, columns: Columns, source: Location, before: int, encoding: str | None) -> "Records":
+    def of_rows(
+        cls,
+        rows: Rows,
+        columns: Columns,
+        source: Location,
+        before: int,
+        encoding: str | None,
+        partition: Partition = (),
+    ) -> "Records":
         parts, faults = zip(*map(rows.texts, columns.text), strict=True)
         broken = np.any([np.zeros(len(rows), bool), *(np.asarray(each) for each in faults if each is not None)], axis=0)
         text = parts[0]
@@ -45,7 +55,8 @@ class Records:
         if (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_LINE:
             raise too_long(source)
         labels = {name: rows.cells(path) for name, path in columns.labels.items()}
-        for name, value in partition_values(source).items():
+        partition_values = {name: value for name, value in partition if value is not None}
+        for name, value in partition_values.items():
             if name in labels:
                 labels[name] = labels[name].fill_null(value.encode())
         whole = cls(text, labels, source, before + 1 + np.arange(len(rows)), rows, rows.accounting, before + len(rows))
@@ -58,7 +69,7 @@ class Records:
             stray_bytes=strays,
             broken_example=f"a record of {source} whose {columns} is not text" if broken.any() else "",
         )
-        return replace(kept, text=text, accounting=rows.accounting + counted)
+        return replace(kept, text=text, accounting=rows.accounting + counted, partition=partition_values)
 
     @classmethod
     def of_lines(cls, text: Text, source: Location, before: int) -> "Records":
@@ -86,12 +97,6 @@ class Records:
                 documents[np.asarray(self.text.is_valid())], np.asarray(pc.count_substring(present, "\n")) + 1
             )
         return Text(as_lines(present), documents, self.accounting)
-
-
-def partition_values(file: Location) -> dict[str, str]:
-    """Hive, Spark and Delta keep a partition's columns in folders' names, and not in its files."""
-    found = (part.partition("=") for part in str(file).split("/")[:-1])
-    return {name: unquote(value) for name, equals, value in found if equals and value != "__HIVE_DEFAULT_PARTITION__"}
 
 
 def _as_utf8(cells: pa.Array, encoding: str | None, source: Location) -> tuple[pa.Array, int]:

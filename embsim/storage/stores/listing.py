@@ -20,6 +20,7 @@ _MARKER = re.compile(
     r"|.*_\$folder\$|.*\._COPYING_|__MACOSX|Thumbs\.db|desktop\.ini"
 )
 Info = dict[str, Any]
+Partition = tuple[tuple[str, str | None], ...]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class File:
     version: str
     """An ETag or a modification time: it changes when the content does."""
     modified: float = field(default=0, compare=False)
+    partition: Partition = field(default=(), compare=False)
+    """The columns that the file does not hold itself, each with the value of all its records."""
 
 
 def list_files(location: Location) -> list[File]:

@@ -1,7 +1,5 @@
 """Tables with a key and a vector in each row: in one column of lists, or in a column for each dimension."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -9,7 +7,6 @@ from contextlib import closing, suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from embsim.arrays import Floats
 from embsim.errors import InputError
@@ -21,9 +18,9 @@ from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
 from embsim.storage.stores.listing import File
 from embsim.storage.vectors.arrays import space_of_matrix
+from embsim.storage.vectors.csv_tables import NUMBER_IN_A_CELL, parse_csv_table
 
 _KEY_NAMES = ("key", "word", "token", "id", "item", "name")
-_NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?|[nN]a[nN]|-?inf"
 _PROSE_WORDS = 3
 _HEAD_ROWS = 200
 
@@ -67,34 +64,8 @@ def read_table(files: Sequence[File], kind: str, encoding: str | None, head_only
         else:
             with closing(read_text(Split(file, chunk_bytes=1 << 20), encoding)) as chunks:
                 data = next(chunks).data if head_only else b"".join(each.data for each in chunks)
-            tables.append(_parse(data, file, head_only))
+            tables.append(parse_csv_table(data, file, head_only))
     return pa.concat_tables(tables, promote_options="permissive")
-
-
-def _parse(data: bytes, file: File, lenient: bool) -> pa.Table:
-    text = data[: 1 << 20].decode(errors="ignore").lstrip("\n")
-    line = text.partition("\n")[0]
-    delimiter = next((each for each in "\t;," if each in line), ",")
-    first = next(csv.reader([line], delimiter=delimiter))
-    numbers = [cell.strip() for cell in first if re.fullmatch(_NUMBER, cell.strip())]
-    counting = any(numbers == [str(start + at) for at in range(len(numbers))] for start in (0, 1))
-    has_header = counting and not any(cell.lstrip().startswith("[") for cell in first)
-    names = [f"{cell.strip()}" or f"unnamed {at}." for at, cell in enumerate(first)] if has_header else None
-    names = names or [f"column {at}." for at in range(len(first))]
-    try:
-        return pa.csv.read_csv(
-            io.BytesIO(data.lstrip(b"\n")),
-            pa.csv.ReadOptions(column_names=names, skip_rows=int(has_header), block_size=1 << 24),
-            pa.csv.ParseOptions(
-                delimiter=delimiter,
-                quote_char='"' if delimiter != "\t" or b'\t"[' in data[:9999] else False,
-                newlines_in_values=True,
-                invalid_row_handler=lambda row: "skip" if lenient or not row.text.strip() else "error",
-            ),
-            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{file.location} has a broken row ({error!s:.160}). Mend it, or copy it again.") from None
 
 
 def _vector_columns(head: pa.Table, named: str | None) -> list[str]:
@@ -135,7 +106,7 @@ def _kind_of_number(column: pa.ChunkedArray) -> type | None:
     if cells and all(re.fullmatch(r"-?\d+", cell) for cell in cells):
         return int
     # One spoilt cell must not cost every vector a dimension.
-    numbers = [cell for cell in cells if re.fullmatch(_NUMBER, cell.replace("\N{MINUS SIGN}", "-"))]
+    numbers = [cell for cell in cells if re.fullmatch(NUMBER_IN_A_CELL, cell.replace("\N{MINUS SIGN}", "-"))]
     return float if 2 * len(numbers) > len(cells) and not all(map(str.isdigit, numbers)) else None
 
 
