@@ -90,10 +90,20 @@ def settle_dialect(source: object, heads: Sequence[Head], options: ReadingOption
         source, first, [row for row in below if fits(row, trial.width) and row != first], options
     ):
         names = names_in(first)
-        if repeated := [name for name, count in Counter(names).items() if count > 1 and name]:
-            raise InputError(f"{source} has two columns called {repeated[0]!r}. Rename one, or add `no_header=True`.")
         return replace(trial.dialect, names=names, header=True)
     return replace(trial.dialect, names=tuple(str(column + 1) for column in range(trial.width)))
+
+
+def find_header(source: object, rows: Sequence[Sequence[str]], options: ReadingOptions) -> int | None:
+    """The header is the first row below any titles, unless that row is data. This returns its index."""
+    filled = {index: list(row) for index, row in enumerate(rows) if any(map(str.strip, row))}
+    if options.no_header or not filled:
+        return None
+    width = max(len(names_in(row)) for row in filled.values())
+    table = [(row + [""] * width)[:width] for row in filled.values()]
+    titles = next((at for at, row in enumerate(table[:HEADER_WITHIN]) if all(map(str.strip, row[1:]))), 0)
+    first, *below = table[titles:]
+    return list(filled)[titles] if _is_header(source, first, below, options) else None
 
 
 def _best_quoting(delimiter: str, heads: Sequence[Head], text: str, asked: str) -> _Trial:

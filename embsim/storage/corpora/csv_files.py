@@ -74,6 +74,20 @@ def names_in(header: Row) -> tuple[str, ...]:
     return tuple(names[: max(place for place, name in enumerate(names, 1) if name)])
 
 
+def as_batch(names: Sequence[str], rows: Sequence[Sequence[str]], wanted: Sequence[str] | None) -> pa.RecordBatch:
+    """Empty cells become null. Columns that share a name become one, which lists their filled cells."""
+    columns = {}
+    for name in dict.fromkeys(wanted or names):
+        places = [place for place, heading in enumerate(names) if heading == name]
+        if len(places) == 1:
+            [place] = places
+            columns[name] = pa.array([row[place] or None for row in rows], pa.large_string())
+        else:
+            parts = [[row[place] for place in places if row[place]] or None for row in rows]
+            columns[name] = pa.array(parts, pa.list_(pa.large_string()))
+    return pa.RecordBatch.from_pydict(columns)
+
+
 def read_csv(split: Split, encoding: str | None, dialect: Dialect, wanted: Sequence[str] | None) -> Iterator[Rows]:
     location, strays = split.file.location, list[Accounting]()
     records, names = parse(read_lines(split, encoding, strays), dialect), dialect.names
@@ -87,14 +101,10 @@ def read_csv(split: Split, encoding: str | None, dialect: Dialect, wanted: Seque
                 "another delimiter. Save them all the same way."
             )
         names, records = names_in(top[headers[0]][1]), chain(top[headers[0] + 1 :], records)  # type: ignore[arg-type]
-    places = {name: names.index(name) for name in wanted or names}
 
     def as_rows(whole: list[Row], faults: list[Broken]) -> Rows:
-        columns = {name: pa.array([row[at] or None for row in whole], pa.large_string()) for name, at in places.items()}
         example = f"line {faults[0].first_line} of {location}" if faults else ""
-        return Rows(
-            pa.RecordBatch.from_pydict(columns), Accounting.of_broken(sum(each.lines for each in faults), example)
-        )
+        return Rows(as_batch(names, whole, wanted), Accounting.of_broken(sum(each.lines for each in faults), example))
 
     whole, faults, size = list[Row](), list[Broken](), 0
     for line, row in records:
