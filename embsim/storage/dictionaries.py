@@ -1,6 +1,5 @@
 """Bilingual dictionaries as people keep them: a word and its translation on each line."""
 
-import csv
 import re
 import unicodedata
 from collections import Counter
@@ -9,11 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from embsim.errors import Caution, InputError
 from embsim.mapping.lexicon import Lexicon, Origin
 from embsim.storage.compression import open_decompressed
+from embsim.storage.corpora.csv_files import Dialect, parse
+from embsim.storage.corpora.csv_sniffer import Head, sniff
 from embsim.storage.decoding import read_chunks, without_strays
 from embsim.storage.saved.outputs import notes_on_export, write_export
 from embsim.storage.stores.locations import Location
 
-_DELIMITERS = ("\t", ";", ",", "|", None)
 _LINES_SAMPLED = 500
 _HEADER_WITHIN = 4
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
@@ -29,28 +29,29 @@ _HEADINGS = (
 
 
 def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:
-    lines = [line for line in _lines(location, encoding) if line and not line.startswith(("#", "//", "sep="))]
-    sample = lines[:_LINES_SAMPLED]
-    delimiter = max(_DELIMITERS, key=lambda each: sum(map(_is_pair, _entries(sample, each))))
-    entries = list(_entries(lines, delimiter))
+    lines = _numbered_lines(location, encoding)
+    sample = list(lines.values())[:_LINES_SAMPLED]
+    # Rows may be ragged, so pairs of words count for more than an even width. None stands for any white space.
+    dialects = [*(trial.dialect for trial in sniff([Head(sample, complete=True)])), None]
+    dialect = max(dialects, key=lambda dialect: sum(map(_is_pair, _entries(sample, dialect))))
+    entries = list(zip(lines, _entries(lines.values(), dialect), strict=True))
     # The last heading near the top ends the header, and any title above it.
-    header = max((row + 1 for row, entry in enumerate(entries[:_HEADER_WITHIN]) if _is_header(entry)), default=0)
-    pairs = [(entry[0], target) for entry in entries[header:] if _is_pair(entry) for target in _translations(entry[1])]
-    skipped = [line for line, entry in zip(lines[header:], entries[header:], strict=True) if not _is_pair(entry)]
+    header = max((line for line, entry in entries[:_HEADER_WITHIN] if _is_header(entry)), default=0)
+    usable = [entry for line, entry in entries if line > header and _is_pair(entry)]
+    skipped = [line for line, entry in entries if line > header and not _is_pair(entry)]
+    pairs = [(entry[0], target) for entry in usable for target in _translations(entry[1])]
+    example = f", such as line {skipped[0]}" if skipped else ""
     if len(pairs) <= len(skipped) / 4:
-        example = f", such as {skipped[0][:40]!r}" if skipped else ""
         raise InputError(
             f"{location} is not a dictionary: {len(pairs):,} lines hold a pair of words and {len(skipped):,} "
             f"do not{example}. Put a word and its translation on each line."
         )
     notes = {}
     if header:
-        notes["dictionary-header"] = f"{lines[header - 1][:60]!r} was taken for a header."
+        notes["dictionary-header"] = f"line {header} was taken for a header."
     if skipped:
-        notes["entries-skipped"] = (
-            f"{len(skipped):,} multi-word or incomplete entries were skipped, such as {skipped[0][:40]!r}."
-        )
-    if wide := sum(len(entry) > 2 for entry in entries[header:] if _is_pair(entry)):
+        notes["entries-skipped"] = f"{len(skipped):,} multi-word or incomplete entries were skipped{example}."
+    if wide := sum(len(entry) > 2 for entry in usable):
         notes["further-columns"] = f"{wide:,} entries have further columns of text; the first two were used."
     warnings = tuple(Caution(code, f"{location.name}: {note}") for code, note in notes.items())
     if origin := notes_on_export(location).get("induced"):
@@ -58,19 +59,23 @@ def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:
     return Lexicon(location.name, tuple(dict.fromkeys(pairs)), warnings)
 
 
-def _lines(location: Location, encoding: str | None) -> Iterator[str]:
+def _numbered_lines(location: Location, encoding: str | None) -> dict[int, str]:
+    """Blank lines and comments are left out."""
     with open_decompressed(location) as stream:
-        for chunk in read_chunks(stream, encoding, location):
-            if b"\0" in chunk:
-                raise InputError(f"{location} is not a text file. Save the dictionary as text or CSV in UTF-8.")
-            text = without_strays(chunk, encoding or "utf-8", location, 0)[0].decode()
-            for line in unicodedata.normalize("NFC", text).split("\n"):
-                yield line.strip(" ") if line.strip(' \t,;"') else ""
+        data = b"".join(read_chunks(stream, encoding, location))
+    if b"\0" in data:
+        raise InputError(f"{location} is not a text file. Save the dictionary as text or CSV in UTF-8.")
+    text = unicodedata.normalize("NFC", without_strays(data, encoding or "utf-8", location, 0)[0].decode())
+    return {
+        number: line.strip(" ") + "\n"
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip(' \t,;"') and not line.lstrip(" ").startswith(("#", "//", "sep="))
+    }
 
 
-def _entries(lines: Sequence[str], delimiter: str | None) -> Iterator[list[str]]:
-    """The text fields of each line, without scores and row numbers."""
-    rows = [_fields(line, delimiter) for line in lines]
+def _entries(lines: Iterable[str], dialect: Dialect | None) -> Iterator[list[str]]:
+    """This yields the text fields of each line, without scores and row numbers."""
+    rows = [_fields(line, dialect) for line in lines]
     sample = rows[:_LINES_SAMPLED]
     filled = Counter(column for row in sample for column, field in enumerate(row) if field)
     numeric = Counter(column for row in sample for column, field in enumerate(row) if _NUMBER.fullmatch(field))
@@ -80,21 +85,15 @@ def _entries(lines: Sequence[str], delimiter: str | None) -> Iterator[list[str]]
         fields = row[first:]
         while len(fields) > 2 and (not fields[-1] or _NUMBER.fullmatch(fields[-1]) or fields[-1].lower() == "score"):
             fields.pop()
-        if delimiter is not None:
+        if dialect:
             yield [field for column, field in enumerate(fields, first) if column in words or not filled[column]]
         else:
             yield fields if len(fields) == 2 else []  # with spaces alone, a third word makes a phrase
 
 
-def _fields(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None:
-        return line.split()
-    try:
-        # Line by line, so that a stray quotation mark cannot swallow the rest of the file.
-        quoted = '"' in line and next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        quoted = False
-    return [field.strip() for field in quoted or line.split(delimiter)]
+def _fields(line: str, dialect: Dialect | None) -> list[str]:
+    """Each line is parsed alone, so that a stray quotation mark cannot swallow the rest of the file."""
+    return [cell.strip() for record in parse([line], dialect) for cell in record.cells] if dialect else line.split()
 
 
 def _translations(cell: str) -> list[str]:

@@ -1,8 +1,8 @@
 """Lists of words or keys: one a line, or a column of a table."""
 
-import csv
-
 from embsim.errors import InputError
+from embsim.storage.corpora.csv_files import parse
+from embsim.storage.corpora.csv_sniffer import Head, sniff
 from embsim.storage.corpora.formats import format_by_name
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_lines
@@ -18,19 +18,32 @@ def read_keys(location: Location, encoding: str | None, count: int | None = None
     [file, *others] = list_files(location)
     if others:
         raise InputError(f"{location} holds several files. Name the one with the list.")
-    lines = [line.rstrip("\n") for line in read_lines(Split(file), encoding, [])] or [""]
-    is_csv = format_by_name(location) == "csv"
-    delimiter = next((each for each in "\t;" if each in lines[0]), ",")
-    rows = list(csv.reader(lines, delimiter=delimiter)) if is_csv else [line.split("\t") for line in lines]
-    heads = [cell.strip().lower() for cell in rows[0]]
-    column = next((heads.index(name) for name in _HEADERS if name in heads), None)
-    keys = ["".join(row[column or 0 :][:1]).strip() for row in rows]
+    lines = list(read_lines(Split(file), encoding, []))
+    kind = format_by_name(location)
+    # Bars are common inside keys. In a plain list, so are commas and quotation marks.
+    is_one_column = "".join(lines[:1]).strip('"\n ').lower() in _HEADERS
+    delimiters = "\t" if kind != "csv" else "," if is_one_column else "\t;,"
+    quoting = "auto" if kind in ("csv", "tsv") else "none"
+    trial = sniff([Head(lines, complete=True)], delimiters, quoting, usual=delimiters[-1])[0]
+    if not trial.rows:
+        return []
+    top = trial.bodies[0][0]
+    headings = [cell.strip().lower() for cell in top.cells]
+    column = next((headings.index(name) for name in _HEADERS if name in headings), None)
+    keys = [""] * len(lines)
+    for record in parse(lines, trial.dialect):
+        if not record.cells:
+            raise InputError(f"There is a broken row in {record.fault(location, trial.width)}. Mend it.")
+        keys[record.line - 1] = "".join(record.cells[column or 0 :][:1]).strip()
+    has_header = column is not None and (kind == "csv" or len(headings) > 1)
+    if has_header:
+        keys = keys[top.line - 1 :]
     filled = list(filter(None, keys))
     if count is None:
-        return filled[column is not None and (is_csv or len(heads) > 1) :]
+        return filled[1:] if has_header else filled
     # A blank line stands for a row of the matrix only if the numbers say so.
     for listed in (keys, filled):
-        if len(listed) == count + 1 and listed[-1] and (column is not None or len(heads) > 1):
+        if len(listed) == count + 1 and listed[-1] and (column is not None or len(headings) > 1):
             return listed[1:]
         if len(listed) == count:
             return listed

@@ -1,0 +1,138 @@
+"""The delimiter and quoting of any delimited file. The csv module reads its head in each way, and the best fit wins.
+
+The sniffers of the csv module, CleverCSV and DuckDB guess where a file leaves doubt, and misread long cells, single
+columns or stray quotation marks.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from embsim.storage.corpora.csv_files import EXCEL_HINT, HEADER_WITHIN, Dialect, Record, names_in, parse
+
+DELIMITERS = "\x01\t;,|"
+"""Of two that fit equally well, the earlier is the likelier."""
+_FEW_LINES = 1_000
+_MANY_LINES = 20_000
+_FEW_RECORDS = 50
+_ESCAPED_SHARE = 0.02
+"""At least this share of the records, and at least two, must show escapes."""
+_UNESCAPED_SHARE = 0.1
+"""Records that cannot have been escaped may number this share of those."""
+_CHARACTERS_JUDGED = 10_000
+_STRING_FORMULA_OR_PATH = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'(?!\w)|\$[^$]*\$| /\S*""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Head:
+    lines: Sequence[str]
+    complete: bool
+
+
+class Trial:
+    """A trial reads the heads of some files in one dialect, and counts the records that do not fit."""
+
+    def __init__(self, heads: Sequence[Head], delimiter: str, quoting: str) -> None:
+        self.dialect = Dialect(delimiter, quoting)
+        self.files: list[list[Record]] = []
+        for head in heads:
+            records = list(parse(head.lines, self.dialect))
+            self.files.append(records if head.complete else records[:-1] or records)
+        self.rows = [record.cells for records in self.files for record in records]
+        lengths = Counter(map(len, filter(None, self.rows)))
+        usual = max(lengths, key=lambda length: (lengths[length], length), default=1)
+        self.width = max((len(names_in(row)) for row in self.rows if len(row) == usual), default=1)
+        self.bodies = [records[count_titles(records, self.width) :] for records in self.files]
+        self.misfits = sum(
+            record.records_lost for body in self.bodies for record in body if not record.fits(self.width)
+        )
+        self.merit = (-self.misfits, len(self.bodies[0]) - len(self.files[0]))
+        self.is_table = self.width > 1 and 2 * self.misfits < len(self.rows)
+
+
+def count_titles(records: Sequence[Record], width: int) -> int:
+    """A title leaves cells empty, and a header does not, but for the first above pandas's row numbers."""
+    for at, record in enumerate(records[:HEADER_WITHIN]):
+        if record.fits(width) and all(map(str.strip, record.cells[1:width])):
+            return at
+    return 0
+
+
+def sniff(heads: Sequence[Head], delimiters: str = DELIMITERS, quoting: str = "auto", usual: str = ",") -> list[Trial]:
+    """This returns a trial for each delimiter, the best first. Where none makes a table, that is the `usual` one."""
+    hint = EXCEL_HINT.match("".join(heads[0].lines[:1]))
+    if hint and len(delimiters) > 1:
+        delimiters = usual = hint[1]
+    trials = _try_delimiters(heads, _FEW_LINES, delimiters, quoting, usual)
+    if sum(len(head.lines) for head in heads) > _FEW_LINES:
+        # Quotation marks may first show further down, and a few long cells may have filled all those lines.
+        likely = [trial.dialect.delimiter for trial in trials if trial.is_table or len(trial.rows) < _FEW_RECORDS]
+        trials = _try_delimiters(heads, _MANY_LINES, "".join(likely), quoting, usual)
+    tables = sorted((trial for trial in trials if trial.is_table), key=lambda trial: trial.merit, reverse=True)
+    others = sorted(
+        (trial for trial in trials if not trial.is_table), key=lambda trial: trial.dialect.delimiter != usual
+    )
+    return tables + others
+
+
+def _try_delimiters(heads: Sequence[Head], lines: int, delimiters: str, quoting: str, usual: str) -> list[Trial]:
+    share = lines // len(heads)
+    heads = [Head(head.lines[:share], head.complete and len(head.lines) <= share) for head in heads]
+    text = "".join(line for head in heads for line in head.lines)
+    present = [delimiter for delimiter in dict.fromkeys(delimiters + usual) if delimiter in text + usual]
+    return [_best_quoting(heads, text, delimiter, quoting) for delimiter in present]
+
+
+def _best_quoting(heads: Sequence[Head], text: str, delimiter: str, asked: str) -> Trial:
+    if asked != "auto":
+        return _escaped(heads, delimiter) if asked == "escaped" else Trial(heads, delimiter, asked)
+    best = Trial(heads, delimiter, "doubled")
+    if '\\"' in text:
+        best = min(best, Trial(heads, delimiter, "backslash"), key=lambda trial: trial.misfits)
+    if delimiter in "\t\x01":
+        unquoted = Trial(heads, delimiter, "none")
+        best = best if _is_plainly_quoted(best, unquoted, text) else unquoted
+    if any("\\" + sign in text for sign in f"nrtN\n{delimiter}"):
+        escaped = _escaped(heads, delimiter)
+        if escaped.merit >= best.merit and _shows_escapes(escaped, heads):
+            return escaped
+    return best
+
+
+def _is_plainly_quoted(quoted: Trial, unquoted: Trial, text: str) -> bool:
+    """Two stray quotation marks would merge all rows between them, so TSV needs more than a tie."""
+    if quoted.merit > unquoted.merit:
+        return True
+    if quoted.misfits or '"' not in text:
+        return False
+    merges_no_rows = len(quoted.rows) == len(unquoted.rows)
+    return merges_no_rows or quoted.width > unquoted.width or bool(re.search(r'[^\t\n"]""[^\t\n]', text))
+
+
+def _escaped(heads: Sequence[Head], delimiter: str) -> Trial:
+    """A database puts quotation marks around all cells of text, or around none."""
+    bare = Trial(heads, delimiter, "escaped")
+    if 2 * sum(any(cell.startswith('"') for cell in row) for row in bare.rows) <= len(bare.rows):
+        return bare
+    return min(Trial(heads, delimiter, "escaped+quoted"), bare, key=lambda trial: trial.misfits)
+
+
+def _shows_escapes(trial: Trial, heads: Sequence[Head]) -> bool:
+    """A writer that escapes doubles every backslash of the text. Paths, LaTeX and code leave single ones."""
+    delimiter = re.escape(trial.dialect.delimiter)
+    unescaped = re.compile(rf"""\\[^nrtN"'\t\n{delimiter}]|\b[C-PR-Zc-h]:\\|[^\\]\n.""")  # or a drive, or a bare break
+    protected = re.compile(rf"\S\\[\n{delimiter}]|(^|{delimiter})\\N({delimiter}|$)")
+    control = re.compile(r"[^\s({\[=^_]\\[nrt]")
+    showing = contradicting = 0
+    for head, records in zip(heads, trial.files, strict=True):
+        for record in records:
+            written = "".join(head.lines[record.line - 1 : record.line - 1 + record.line_count])
+            written = written[:_CHARACTERS_JUDGED].replace("\\\\", "/")
+            if unescaped.search(written):
+                contradicting += 1
+            elif "\\" in written and (
+                protected.search(written) or control.search(_STRING_FORMULA_OR_PATH.sub("x", written))
+            ):
+                showing += 1
+    return showing >= max(2, _ESCAPED_SHARE * len(trial.rows)) and contradicting <= _UNESCAPED_SHARE * showing
