@@ -217,5 +217,5 @@ def test_a_long_head_is_judged_like_a_short_one(tmp_path):
     assert read(tmp_path, spark).content["2"].to_pylist() == texts
     strays = ['"so it starts', *PROSE, 'so it ends"', *PROSE * 400]
     assert read(tmp_path, "".join(f"1\t{text}\n" for text in strays)).content["2"].to_pylist() == strays
-    books = ["\n".join(f"{line}, and so on" for line in PROSE * 30)] * 3
+    books = ["\n".join([f"{line}, and so on" for line in PROSE * 30] + PROSE)] * 3
     assert read(tmp_path, quoted(enumerate(books), delimiter=";")).content["2"].to_pylist() == books
