@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from embsim.errors import InputError
 from embsim.progress import log
+from embsim.storage.corpora.dataset_splits import with_splits
 from embsim.storage.corpora.formats import format_by_name
-from embsim.storage.corpora.partitions import with_partitions
+from embsim.storage.corpora.partitions import with_one_spelling, with_partitions
 from embsim.storage.corpora.table_logs import live_files
 from embsim.storage.saved.outputs import own_output
 from embsim.storage.saved.selections import PART, require_finished
-from embsim.storage.stores.listing import File, list_with_markers
+from embsim.storage.stores.listing import File, list_with_markers, no_files_in
 from embsim.storage.stores.locations import Location
 
 # What stands beside the tables of a Hugging Face dataset, in a repository or saved to disk.
@@ -24,10 +25,18 @@ _ABOUT_TABLES = re.compile(
 
 def input_files(location: Location) -> list[File]:
     files, markers = list_with_markers(location)
+    files = with_partitions(files)
     if [file.location for file in files] == [location]:
-        return with_partitions(files)
-    beside = [*markers, *_around(location, files)]
-    files = live_files(files, beside, location)
+        return files
+    root = _root_of(location)
+    around = _around(location, root, files)
+    beside = [*markers, *around]
+    listed = files
+    files = live_files(listed, markers, around)
+    if not (files or listed):
+        raise no_files_in(location)
+    if skipped := len(set(listed) - set(files)):
+        log.info("%s: passed over %d files that are deleted or not committed", location, skipped)
     passed_over = own_output(files, beside, location)
     # A selection is a corpus in its own right, but no part of one that it lies in.
     selected = {file for file in files if PART.fullmatch(file.location.name)}
@@ -44,22 +53,31 @@ def input_files(location: Location) -> list[File]:
         names = sorted(file.location.name for file in passed_over)
         log.info("%s: passed over %d files that are not data, such as %s", location, len(names), ", ".join(names[:3]))
     if not (kept := [file for file in files if file not in passed_over]):
-        raise InputError(f"{location} holds no data, only what embsim wrote or a table has deleted. Check the path.")
-    return with_partitions(kept)
+        raise InputError(
+            f"{location} holds no data, only what embsim wrote, or a table has deleted or not yet committed. "
+            "Check the path."
+        )
+    return with_one_spelling(with_splits(kept, [*beside, *(file.location for file in passed_over)], root))
 
 
-def _around(location: Location, files: Sequence[File]) -> list[Location]:
+def _root_of(location: Location) -> Location:
+    """A pattern's root is the deepest folder that it spells out."""
+    while glob.has_magic(location.url) and location.kind() is None:
+        location = location.parent
+    return location
+
+
+def _around(location: Location, top: Location, files: Sequence[File]) -> list[Location]:
     """What the listing did not see: beside a glob's matches, and above a partition of a table."""
-    top, folders = location, set()
-    while glob.has_magic(top.url) and top.kind() is None:
-        top = top.parent
+    folders = set()
     for folder in {file.location.parent for file in files} if top != location else ():
         while len(folder.url) >= len(top.url) and folder not in folders:
             folders.add(folder)
             folder = folder.parent
-    if any(format_by_name(file.location) == "parquet" for file in files):
-        while "=" in top.name or top.name == "data":
-            folders.add(top := top.parent)
+    may_be_iceberg = any(format_by_name(file.location) == "parquet" for file in files)
+    while "=" in top.name or (may_be_iceberg and top.name == "data"):
+        top = top.parent
+        folders.add(top)
 
     def look(folder: Location) -> list[Location]:
         try:

@@ -1,20 +1,49 @@
 """Columns that a table keeps outside its files, as Hive and Spark do in the names of folders."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
 from embsim.storage.stores.listing import File, Partition
+from embsim.storage.stores.locations import Location
 
-_NULL = "__HIVE_DEFAULT_PARTITION__"
+_NULLS = ("", "__HIVE_DEFAULT_PARTITION__")
+_WHOLE_NUMBER = re.compile(r"([-+]?[0-9]+)(\.0+)?")
 
 
 def with_partitions(files: Sequence[File]) -> list[File]:
-    """The files, each with the values that its folders name."""
-    return [replace(file, partition=_values_in_folders(file)) for file in files]
+    """Each file gains the values that its folders name."""
+    return [replace(file, partition=values_in_path(file.location.parent)) for file in files]
 
 
-def _values_in_folders(file: File) -> Partition:
-    folders = str(file.location).split("/")[:-1]
-    named = (folder.split("=", 1) for folder in folders if "=" in folder)
-    return tuple((name, None if value == _NULL else unquote(value)) for name, value in named)
+def values_in_path(folder: Location) -> Partition:
+    """Each `column=value` in the path gives a column its value."""
+    pairs = (name.split("=", 1) for name in str(folder).split("/") if "=" in name)
+    return tuple((unquote(column), None if value in _NULLS else unquote(value)) for column, value in pairs)
+
+
+def with_one_spelling(files: Sequence[File]) -> list[File]:
+    """Writers that share a table may disagree, as in `month=03` and `Month=3`. These files then agree.
+
+    A column's numbers lose their leading zeros only if one of them is spelled in two ways, so zip codes keep theirs.
+    """
+    names: dict[str, str] = {}
+    values: dict[str, set[str | None]] = defaultdict(set)
+    for file in files:
+        for column, value in file.partition:
+            name = names.setdefault(column.lower(), column)
+            values[name].add(value)
+    ambiguous = {name for name, spellings in values.items() if len(set(map(_shortest, spellings))) < len(spellings)}
+
+    def respell(column: str, value: str | None) -> tuple[str, str | None]:
+        name = names[column.lower()]
+        return name, _shortest(value) if name in ambiguous else value
+
+    return [replace(file, partition=tuple(respell(*pair) for pair in file.partition)) for file in files]
+
+
+def _shortest(value: str | None) -> str | None:
+    number = _WHOLE_NUMBER.fullmatch(value or "")
+    return str(int(number[1])) if number else value

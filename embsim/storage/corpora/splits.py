@@ -9,7 +9,9 @@ from typing import IO
 
 from embsim.options import ReadingOptions
 from embsim.storage import compression
+from embsim.storage.corpora.dataset_splits import require_chosen_split
 from embsim.storage.corpora.formats import HEAD_BYTES, format_of
+from embsim.storage.corpora.partitions import with_one_spelling
 from embsim.storage.decoding import CHUNK_BYTES, encoding_of
 from embsim.storage.stores.listing import File
 from embsim.storage.stores.versions import Version
@@ -50,6 +52,9 @@ def parts_for(size: int, cores: int, largest: int) -> int:
 
 
 def plan_tasks(files: Sequence[File], cores: int, settings: ReadingOptions) -> list[list[Split]]:
+    """`files` is the whole corpus, which a study may have joined from the listings of several days."""
+    files = with_one_spelling(files)
+    require_chosen_split(files, settings)
     total = text_bytes(files) + _COST_OF_OPENING * len(files)
     share = total / parts_for(total, cores, LARGEST_TASK_BYTES)
     tasks: dict[int, list[Split]] = {}

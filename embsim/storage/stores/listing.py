@@ -36,7 +36,14 @@ class File:
 
 def list_files(location: Location) -> list[File]:
     """In name order. A file named outright is always listed; markers inside folders are not."""
-    return list_with_markers(location)[0]
+    files, _ = list_with_markers(location)
+    if not files:
+        raise no_files_in(location)
+    return files
+
+
+def no_files_in(location: Location) -> NoText:
+    return NoText(f"{location}: there are no data files here. Check the path.")
 
 
 def list_with_markers(location: Location) -> tuple[list[File], list[Location]]:
@@ -60,8 +67,6 @@ def list_with_markers(location: Location) -> tuple[list[File], list[Location]]:
     files = [
         File(location.at(name), info["size"] or 0, tag_in(info)[1], _modified(info)) for name, info in found if info
     ]
-    if not files:
-        raise NoText(f"{location}: there are no data files here. Check the path.")
     return files, [location.at(name) for name, info in found if not info]
 
 

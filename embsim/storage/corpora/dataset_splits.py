@@ -1,0 +1,71 @@
+"""A dataset's training, validation and test splits, which become the column `split` and are never mixed unasked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from embsim.errors import InputError
+from embsim.options import ReadingOptions
+from embsim.storage.corpora.formats import format_by_name
+from embsim.storage.stores.listing import File
+from embsim.storage.stores.locations import Location
+
+COLUMN = "split"
+# The words by which Hugging Face tells the splits of a repository.
+_SPLIT_BY_WORD = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+}
+_SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}.*")
+
+
+def with_splits(files: Sequence[File], beside: Sequence[Location], root: Location) -> list[File]:
+    """Each table of a dataset gains its split. Only the names below `root` count."""
+    tables = [file for file in files if format_by_name(file.location) and COLUMN not in dict(file.partition)]
+    saved_dicts = {location.parent for location in beside if location.name == "dataset_dict.json"}
+    splits = _splits_by_name(tables, root)
+    for file in tables:
+        if saved_dicts and file.location.parent.parent in saved_dicts:
+            splits[file] = file.location.parent.name
+    return [
+        replace(file, partition=(*file.partition, (COLUMN, splits[file]))) if file in splits else file for file in files
+    ]
+
+
+def require_chosen_split(files: Sequence[File], options: ReadingOptions) -> None:
+    """Held-out records are read along with others only where `where` names the splits."""
+    file_by_split = {dict(file.partition).get(COLUMN) or "": file for file in files}
+    held_out = [split for split in file_by_split if _split_in(split) in ("validation", "test")]
+    if not held_out or len(file_by_split) == 1 or COLUMN in options.conditions:
+        return
+    one = next((split for split in file_by_split if _split_in(split) == "train"), held_out[0])
+    every = ",".join(f"{COLUMN}={split}" for split in sorted(file_by_split))
+    raise InputError(
+        f"{file_by_split[held_out[0]].location} is held-out data, and would be mixed with the dataset's other splits. "
+        f"Name one split's files, or add `where='{COLUMN}={one}'`. To read them all, add `where='{every}'`."
+    )
+
+
+def _splits_by_name(tables: Sequence[File], root: Location) -> dict[File, str]:
+    splits = {file: split for file in tables if (split := _split_in_path(file.location, root))}
+    kinds = {_split_in(split) for split in splits.values()} - {None}
+    # One such word may be chance, and `dev/` and `test/` beside `prod/` are no splits.
+    is_dataset = len(kinds) > 1 and ("train" in kinds or len(splits) == len(tables))
+    return splits if is_dataset else {}
+
+
+def _split_in_path(file: Location, root: Location) -> str | None:
+    shard = _SHARD.fullmatch(file.name)
+    if shard and _split_in(shard[1]):
+        return shard[1]  # whole, as in `test_matched`
+    names = [name for name in str(file).removeprefix(str(root)).split("/") if "=" not in name]
+    for name in reversed(names):
+        if split := _split_in(name):
+            return split
+    return shard[1] if shard else None
+
+
+def _split_in(name: str) -> str | None:
+    words = re.findall(r"[^\W\d_]+", name.lower())
+    return next((_SPLIT_BY_WORD[word] for word in words if word in _SPLIT_BY_WORD), None)
