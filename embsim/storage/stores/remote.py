@@ -131,7 +131,9 @@ class RemoteStream(io.RawIOBase):
         return remote
 
     def _read(self, size: int) -> bytes:
-        remote, self._remote = self._remote or self._reconnect(), None
+        remote = self._remote or self._reconnect()
+        if not getattr(remote, "resumes", False):
+            self._remote = None  # after a failure, the file is opened afresh
         if remote.tell() != self._position:
             remote.seek(self._position)
         data = remote.read(size)
