@@ -1,7 +1,6 @@
 """Running a study for a date or a range of them, keeping each date's results and announcing its alerts."""
 
 import datetime
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,12 +12,12 @@ from embsim.options import EngineOptions, OutputOptions
 from embsim.progress import log
 from embsim.report.folder import require_free
 from embsim.storage.stores.locations import Location, PathLike
+from embsim.study.announcements import announce
 from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day
 from embsim.study.model import Study
 from embsim.study.outcomes import record_outcome
 from embsim.study.plan import make_plan
-from embsim.study.webhook import post
 
 Day = datetime.date | str | None
 
@@ -90,12 +89,13 @@ def _run(study: Study, day: datetime.date, engine: EngineOptions, overwrite: boo
         require_free("run", folder, overwrite)
         run = run_day(plan, engine, overwrite)
     except EmbsimError as error:
-        if study.webhook:
-            post(study.webhook, [f"embsim: {study.name}, {day}", f"failed: {error}"])
+        for warning in announce(study, day, f"embsim: {study.name}, {day}", [], [f"failed: {error}"]):
+            log.warning("%s", warning)
         raise
     run = _saved(run, folder, overwrite)
-    if study.webhook and run.status and (failure := post(study.webhook, list(_announcement(run, folder)))):
-        run = _saved(replace(run, warnings=[failure, *run.warnings]), folder, overwrite)
+    heading = f"embsim: {study.name}, {day}. Report: {folder / 'report.html'}"
+    if warnings := announce(study, day, heading, run.alerts, list(run.troubles())):
+        run = _saved(replace(run, warnings=[*warnings, *run.warnings]), folder, overwrite)
     return run
 
 
@@ -105,12 +105,6 @@ def _saved(run: StudyRun, folder: Location, overwrite: bool) -> StudyRun:
         return replace(run, report=run.save(folder.url, overwrite=overwrite))
     except EmbsimError as error:
         return replace(run, failures=run.failures | {"results": str(error)}, status=1)
-
-
-def _announcement(run: StudyRun, folder: Location) -> Iterator[str]:
-    yield f"embsim: {run.study}, {run.date}. Report: {folder / 'report.html'}"
-    yield from (alert.message for alert in run.alerts)
-    yield from run.troubles()
 
 
 def _together(runs: list[StudyRun]) -> StudyRun:

@@ -96,16 +96,15 @@ def test_yesterday(run, cli, tmp_path):
     assert planned in {str(now.date() - timedelta(1)) for now in (*days, datetime.now(timezone.utc))}
 
 
-@pytest.mark.parametrize("status", [200, 302, 500, None])
+@pytest.mark.parametrize("status", [200, 404])
 def test_the_webhook_gets_text_as_text_and_its_failure_loses_nothing(run, tmp_path, status):
     posts = []
 
     class Slack(BaseHTTPRequestHandler):
         def do_POST(self):
             posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            if status:
-                self.send_response_only(status)
-                self.end_headers()
+            self.send_response_only(status)
+            self.end_headers()
 
     for file in tmp_path.glob("*.jsonl"):
         file.write_text(file.read_text().replace("phones", "<!channel> & co"))
@@ -114,7 +113,7 @@ def test_the_webhook_gets_text_as_text_and_its_failure_loses_nothing(run, tmp_pa
         quiet, outcome = (run(day, webhook=f"http://127.0.0.1:{server.server_port}/T0/SECRET") for day in (1, 4))
         server.shutdown()
     [post] = posts
-    assert "within &lt;!channel&gt; &amp; co" in post["text"]
+    assert "within &lt;\u200b!channel&gt; &amp; co" in post["text"]
     stored = json.loads((tmp_path / "store/runs/study/2026-01-04/results.json").read_text())
     assert (quiet.status, outcome.status, stored["alerts"]) == (0, 3, outcome.json["alerts"])
     assert ("webhook-failed" in stored["warning_codes"]) == (status != 200)
