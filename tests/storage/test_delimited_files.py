@@ -217,5 +217,11 @@ def test_a_long_head_is_judged_like_a_short_one(tmp_path):
     assert read(tmp_path, spark).content["2"].to_pylist() == texts
     strays = ['"so it starts', *PROSE, 'so it ends"', *PROSE * 400]
     assert read(tmp_path, "".join(f"1\t{text}\n" for text in strays)).content["2"].to_pylist() == strays
-    books = ["\n".join([f"{line}, and so on" for line in PROSE * 30] + PROSE)] * 3
+    books = ["\n".join([f"{line}, and so on" for line in PROSE * 400] + PROSE)] * 3
     assert read(tmp_path, quoted(enumerate(books), delimiter=";")).content["2"].to_pylist() == books
+
+
+@pytest.mark.parametrize("above", ["", "count,word\n", "Values,Details\ncount,word\n"])
+def test_a_header_of_two_rows_is_no_key(tmp_path, above):
+    (tmp_path / "a.csv").write_text(above + ("3,cat\n2,name\n" if above else "cat,3\nname,2\n"))
+    assert read_keys(Location.of(tmp_path / "a.csv"), None) == ["cat", "name"]

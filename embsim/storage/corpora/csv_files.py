@@ -48,7 +48,8 @@ class Record(NamedTuple):
         return 1 if self.cells else self.line_count
 
     def fault(self, source: object, width: int) -> str:
-        cause = f"{len(self.cells)} cells where {width} are expected" if self.cells else "a stray quotation mark"
+        cells = "1 cell" if len(self.cells) == 1 else f"{len(self.cells)} cells"
+        cause = f"{cells} where {width} are expected" if self.cells else "a stray quotation mark"
         return f"line {self.line} of {source}, which has {cause}"
 
 

@@ -65,14 +65,16 @@ def sniff(heads: Sequence[Head], delimiters: str = DELIMITERS, quoting: str = "a
     if hint and len(delimiters) > 1:
         delimiters = usual = hint[1]
     trials = _try_delimiters(heads, _FEW_LINES, delimiters, quoting, usual)
-    if sum(len(head.lines) for head in heads) > _FEW_LINES:
+    longest = max(len(head.lines) for head in heads) * len(heads)
+    if longest > _FEW_LINES:
         # Quotation marks may first show further down, and a few long cells may have filled all those lines.
-        likely = [trial.dialect.delimiter for trial in trials if trial.is_table or len(trial.rows) < _FEW_RECORDS]
-        trials = _try_delimiters(heads, _MANY_LINES, "".join(likely), quoting, usual)
-    tables = sorted((trial for trial in trials if trial.is_table), key=lambda trial: trial.merit, reverse=True)
-    others = sorted(
-        (trial for trial in trials if not trial.is_table), key=lambda trial: trial.dialect.delimiter != usual
-    )
+        long_cells = [trial for trial in trials if len(trial.rows) < _FEW_RECORDS]
+        likely = "".join(trial.dialect.delimiter for trial in trials if trial.is_table or trial in long_cells)
+        trials = _try_delimiters(heads, longest if long_cells else _MANY_LINES, likely, quoting, usual)
+    tables = [trial for trial in trials if trial.is_table]
+    tables.sort(key=lambda trial: trial.merit, reverse=True)
+    others = [trial for trial in trials if not trial.is_table]
+    others.sort(key=lambda trial: trial.dialect.delimiter != usual)
     return tables + others
 
 
