@@ -14,7 +14,7 @@ from embsim.storage.corpora.csv_files import EXCEL_HINT, HEADER_WITHIN, Dialect,
 DELIMITERS = "\x01\t;,|"
 """Of two that fit equally well, the earlier is the likelier."""
 _FEW_LINES = 1_000
-_MANY_LINES = 20_000
+_MANY_LINES = 10_000
 _FEW_RECORDS = 50
 _ESCAPED_SHARE = 0.02
 """At least this share of the records, and at least two, must show escapes."""
@@ -64,13 +64,14 @@ def sniff(heads: Sequence[Head], delimiters: str = DELIMITERS, quoting: str = "a
     hint = EXCEL_HINT.match("".join(heads[0].lines[:1]))
     if hint and len(delimiters) > 1:
         delimiters = usual = hint[1]
-    trials = _try_delimiters(heads, _FEW_LINES, delimiters, quoting, usual)
+    present = [mark for mark in delimiters if mark == usual or any(mark in line for line in heads[0].lines)]
+    trials = _try_delimiters(heads, _FEW_LINES, present, quoting)
     longest = max(len(head.lines) for head in heads) * len(heads)
     if longest > _FEW_LINES:
         # Quotation marks may first show further down, and a few long cells may have filled all those lines.
         long_cells = [trial for trial in trials if len(trial.rows) < _FEW_RECORDS]
-        likely = "".join(trial.dialect.delimiter for trial in trials if trial.is_table or trial in long_cells)
-        trials = _try_delimiters(heads, longest if long_cells else _MANY_LINES, likely, quoting, usual)
+        likely = [trial.dialect.delimiter for trial in trials if trial.is_table or trial in long_cells]
+        trials = _try_delimiters(heads, longest if long_cells else _MANY_LINES, likely or [usual], quoting)
     tables = [trial for trial in trials if trial.is_table]
     tables.sort(key=lambda trial: trial.merit, reverse=True)
     others = [trial for trial in trials if not trial.is_table]
@@ -78,12 +79,11 @@ def sniff(heads: Sequence[Head], delimiters: str = DELIMITERS, quoting: str = "a
     return tables + others
 
 
-def _try_delimiters(heads: Sequence[Head], lines: int, delimiters: str, quoting: str, usual: str) -> list[Trial]:
+def _try_delimiters(heads: Sequence[Head], lines: int, delimiters: Sequence[str], quoting: str) -> list[Trial]:
     share = lines // len(heads)
     heads = [Head(head.lines[:share], head.complete and len(head.lines) <= share) for head in heads]
     text = "".join(line for head in heads for line in head.lines)
-    present = [delimiter for delimiter in dict.fromkeys(delimiters + usual) if delimiter in text + usual]
-    return [_best_quoting(heads, text, delimiter, quoting) for delimiter in present]
+    return [_best_quoting(heads, text, delimiter, quoting) for delimiter in delimiters]
 
 
 def _best_quoting(heads: Sequence[Head], text: str, delimiter: str, asked: str) -> Trial:
@@ -95,7 +95,7 @@ def _best_quoting(heads: Sequence[Head], text: str, delimiter: str, asked: str) 
     if delimiter in "\t\x01":
         unquoted = Trial(heads, delimiter, "none")
         best = best if _is_plainly_quoted(best, unquoted, text) else unquoted
-    if any("\\" + sign in text for sign in f"nrtN\n{delimiter}"):
+    if sum(text.count("\\" + sign) for sign in f"nrtN\n{delimiter}") >= _ESCAPED_SHARE * len(best.rows):
         escaped = _escaped(heads, delimiter)
         if escaped.merit >= best.merit and _shows_escapes(escaped, heads):
             return escaped
