@@ -36,6 +36,7 @@ setup(
         "psutil>=5.9",
         "pyarrow>=18",
         "pydantic>=2.5",
+        "python-dateutil>=2.8.2",
         "pyyaml>=6",
         "regex",
         "rich>=13",

@@ -17,11 +17,13 @@ import pyarrow as pa
 from embsim.engines.blocks import Blocks, Engine
 from embsim.errors import InputError, NoText
 from embsim.options import DocumentOptions, ReadingOptions
-from embsim.storage.corpora.filters import filtered
+from embsim.storage.corpora.extraction import extract_records
 from embsim.storage.corpora.layouts import Reading, settle_table
+from embsim.storage.corpora.origins import Origin
 from embsim.storage.corpora.reading import coalesced, read_each, read_records, read_texts
 from embsim.storage.corpora.records import Records
 from embsim.storage.corpora.rows import Rows
+from embsim.storage.corpora.samples import Sample
 from embsim.storage.corpora.splits import LARGEST_TASK_BYTES, Split, parts_for, plan_tasks, text_bytes
 from embsim.storage.decoding import CHUNK_BYTES
 from embsim.storage.stores.listing import File
@@ -93,13 +95,13 @@ class RecordSet:
         if not len(table):
             raise NoText(f"{name} has no rows.")
         some = table.take(np.arange(0, len(table), 1 + len(table) // 2000)).combine_chunks().to_batches()[0]
-        reading = settle_table(name, Rows(some).samples(), options, also)
+        reading = settle_table(name, Sample.of([Rows(some)]), map(Rows, table.to_batches()), options, also)
         columns = reading.layouts[None].columns
         assert columns
 
         def read(part: tuple[int, pa.RecordBatch]) -> Records:
-            records = Records.of_rows(Rows(part[1]), columns, Location(name), 0, options.encoding)
-            return filtered(replace(records, part=part[0]), options)
+            first_row, batch = part
+            return extract_records(Rows(batch), columns, options, Origin(Location(name), first_row, first_row), 0)
 
         # Taken and not sliced, since a slice is pickled with all that it was cut from.
         chunks = np.array_split(np.arange(len(table)), min(len(table), 1 + table.nbytes // CHUNK_BYTES))

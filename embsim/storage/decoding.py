@@ -41,7 +41,7 @@ def to_utf8(pieces: Iterable[bytes], encoding: str, location: Location) -> Itera
             yield decoder.decode(piece).encode("utf-8", "surrogateescape")
         yield decoder.decode(b"", final=True).encode("utf-8", "surrogateescape")
     except UnicodeError:
-        raise wrong_encoding(location, encoding, "") from None
+        raise wrong_encoding(location, encoding) from None
 
 
 def without_strays(data: bytes, encoding: str, location: Location, size: int) -> tuple[bytes, int]:
@@ -53,16 +53,13 @@ def without_strays(data: bytes, encoding: str, location: Location, size: int) ->
         strays = len(data) - len(clean)
         if strays * _BYTES_PER_STRAY <= max(size, len(data)):
             return clean, strays
-        readable = data.decode("utf-8", "replace")
-        first = readable.index("\ufffd")
-        raise wrong_encoding(location, encoding, readable[max(first - 20, 0) : first + 20]) from None
+        raise wrong_encoding(location, encoding) from None
     return data, 0
 
 
-def wrong_encoding(location: Location, encoding: str, excerpt: str) -> InputError:
-    where = f" (near {excerpt!r})" if excerpt else ""
+def wrong_encoding(location: Location, encoding: str) -> InputError:
     return InputError(
-        f"{location} is not {encoding.upper()} text{where}. Save it as UTF-8; or, if all the files are in one other "
+        f"{location} is not {encoding.upper()} text. Save it as UTF-8; or, if all the files are in one other "
         "encoding, name that, such as `encoding='cp1252'`."
     )
 

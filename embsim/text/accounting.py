@@ -1,12 +1,12 @@
 """What became of a corpus's input."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from embsim.errors import Caution, InputError
 
 MOST_BROKEN = 0.05
-MOST_NULL = 0.5
 _MANY_LETTERS = 0.1
 
 
@@ -28,9 +28,12 @@ class Accounting:
     """With combining marks."""
     letters_dropped: int = 0
     broken_example: str = ""
+    """Where the first broken record is and what is wrong with it, but nothing of its content."""
     filtered_records: int = 0
     nearly_wanted: int = 0
     """Filtered out for their capitals or spaces alone."""
+    undated_records: int = 0
+    """The broken ones whose time cannot be read."""
 
     @classmethod
     def of_broken(cls, count: int, example: str) -> "Accounting":
@@ -38,7 +41,8 @@ class Accounting:
 
     def __add__(self, other: "Accounting") -> "Accounting":
         sums: dict[str, Any] = {name: value + getattr(other, name) for name, value in vars(self).items()}
-        sums["broken_example"] = min(filter(None, (self.broken_example, other.broken_example)), default="")
+        examples = filter(None, (self.broken_example, other.broken_example))
+        sums["broken_example"] = min(examples, key=_numbers_first, default="")
         return Accounting(**sums)
 
     def __str__(self) -> str:
@@ -46,16 +50,15 @@ class Accounting:
         return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts)
 
     def require_sound(self, name: str) -> None:
-        if self.broken_records > MOST_BROKEN * self.records:
-            raise InputError(
-                f"{name}: {self.broken_records:,} of {self.records:,} records are broken, over {MOST_BROKEN:.0%}, "
-                f"such as {self.broken_example}. Mend them, or set `format`, `delimiter` or `quoting`."
-            )
-        if self.null_cells > MOST_NULL * (wanted := self.records - self.filtered_records):
-            raise InputError(
-                f"{name}: {self.null_cells:,} of {wanted:,} records have no text, over {MOST_NULL:.0%}. "
-                "Check `text_column`, or filter them out first."
-            )
+        if self.broken_records <= MOST_BROKEN * self.records:
+            return
+        cure = "Mend them, or set `format`, `delimiter` or `quoting`."
+        if 2 * self.undated_records > self.broken_records:
+            cure = "Check `time_column`, or write the times in ISO 8601, as 2026-03-02T09:30:00Z."
+        raise InputError(
+            f"{name}: {self.broken_records:,} of {self.records:,} records are broken, over {MOST_BROKEN:.0%}, "
+            f"such as {self.broken_example}. {cure}"
+        )
 
     def warnings(self, name: str) -> list[Caution]:
         losses = (
@@ -70,3 +73,8 @@ class Accounting:
             text = f"{name}: the tokeniser threw away {share:.0%} of the letters. Use `tokenizer='unicode'`."
             found.append(Caution("letters-dropped", text))
         return found
+
+
+def _numbers_first(place: str) -> tuple[list[int], str]:
+    """Order line 9 before line 10."""
+    return [int(number) for number in re.findall(r"\d+", place)], place

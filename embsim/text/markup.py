@@ -6,9 +6,13 @@ from collections.abc import Iterator
 
 from embsim.errors import Caution
 
-_MARKUP = re.compile(
-    r"</?[a-zA-Z][\w:-]{0,20}(?: [^<>\n]{0,200})?/?>|&(?:[a-z]{2,8}|#x?[\da-f]{2,6});|\\[nrt]|@@ |-[LR][RS]B-"
-)
+# A warning shows these examples, and never the text's own tags, which may hold anything.
+_MARKUP = {
+    "tags such as <br>": re.compile(r"</?[a-zA-Z][\w:-]{0,20}(?: [^<>\n]{0,200})?/?>"),
+    "entities such as &apos;": re.compile(r"&(?:[a-z]{2,8}|#x?[\da-f]{2,6});"),
+    r"escapes such as \n": re.compile(r"\\[nrt]"),
+    "a tokeniser's marks such as @@ and -LRB-": re.compile(r"@@ |-[LR][RS]B-"),
+}
 _INSIDE_WORDS = re.compile(r"\w[\xad\u200c\u200d]\w")
 _SAMPLE = 1 << 18
 _TOO_COMMON = 0.005
@@ -18,10 +22,10 @@ _TOO_COMMON = 0.005
 def cautions_about(name: str, sample: str, tokenizer: str, may_be_a_table: bool) -> Iterator[Caution]:
     sample = sample if len(sample) <= _SAMPLE else sample[: _SAMPLE // 2] + sample[-_SAMPLE // 2 :]
     too_many = max(3, _TOO_COMMON * len(sample.split()))
-    markup = Counter(_MARKUP.findall(sample))
+    markup = Counter({kind: len(pattern.findall(sample)) for kind, pattern in _MARKUP.items()})
     if markup.total() > too_many:
-        shown = ", ".join(repr(each[:30]) for each, _ in markup.most_common(3))
-        yield Caution("markup", f"{name} is heavy with markup, such as {shown}, which is counted as words. Remove it.")
+        kinds = " and ".join(kind for kind, count in markup.most_common(2) if 4 * count >= markup.total())
+        yield Caution("markup", f"{name} is heavy with markup, which is counted as words: {kinds}. Remove it.")
     if tokenizer == "gensim" and len(_INSIDE_WORDS.findall(sample)) > too_many:
         text = f"{name} has soft hyphens or joiners inside words, which cut them apart. Use `tokenizer='unicode'`."
         yield Caution("words-cut", text)

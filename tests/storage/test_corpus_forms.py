@@ -240,10 +240,10 @@ TEXT = text(topical_lines(200)).encode()
         (
             "a.jsonl",
             b'{"title": "a title of sorts", "parts": [{"p": "and the text of it"}]}',
-            r"(?s:.*)'parts\.p': 'and the",
+            r"(?s:.*)'parts\.p': about 5 words",
         ),
-        ("a.jsonl", b'{"question": "why so", "answer": "just so"}', "`text_column`. It has:(?s:.*)'answer': '"),
-        ("a.csv", b"question,answer\nwhy is it so,it is just so\n", "`text_column`. It has:(?s:.*)'answer': '"),
+        ("a.jsonl", b'{"question": "why so", "answer": "just so"}', "`text_column`. It has:(?s:.*)'answer': about"),
+        ("a.csv", b"question,answer\nwhy is it so,it is just so\n", "`text_column`. It has:(?s:.*)'answer': about"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

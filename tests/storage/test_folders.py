@@ -132,7 +132,7 @@ def test_records_keep_their_numbers_labels_and_columns(tmp_path):
     [
         ("markup", "{}<br /><br />".format),
         ("markup", "&quot; {} &apos;s".format),
-        ("markup", r"{}\nand".format),
+        ("markup", r'printf("{}\n");'.format),
         ("words-cut", "hy\xadphen {}".format),
         ("looks-like-a-table", "7\tann\t{}".format),
         (None, "{} if a < b, or c > d & e".format),

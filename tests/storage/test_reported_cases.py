@@ -18,7 +18,7 @@ READ = [
     ("excel_unicode.txt", "", {"warning_codes": ["looks-like-a-table"]}),
     ("excel_unicode.txt", "--format csv", {"tokens": 768}),
     ("wiki_00", "", {"format": "wikiextractor", "warning_codes": []}),
-    *((name, "", {"warning_codes": ["markup"]}) for name in ("reviews_br.csv", "moses.tok.en", "escaped_newlines.csv")),
+    *((name, "", {"warning_codes": ["markup"]}) for name in ("reviews_br.csv", "moses.tok.en")),
     *((name, "", {"warning_codes": ["words-cut"]}) for name in ("soft_hyphens.txt", "persian_zwnj.txt")),
     *((name, "", VERSES) for name in ("hf_repo", "array.json", "hf_saved")),
     ("nan.jsonl", "", {"lines": 90, "null_cells": 10}),
@@ -27,10 +27,10 @@ READ = [
     ("fasttext_2016.bin", "--format fasttext", {"words": 101}),
 ]
 REFUSED = {
-    "titles_only.jsonl": "'section_texts': 'In the",
-    "translation.parquet": "'translation.de': 'Im Anfang",
-    "category_named_content.csv": "'message': 'In the",
-    "cjk.csv": "'评论': '这本书",
+    "titles_only.jsonl": "'section_texts': about",
+    "translation.parquet": "'translation.de': about",
+    "category_named_content.csv": "'message': about",
+    "cjk.csv": "'评论': about",
     "treebank.conllu": "CoNLL-U",
     "en-de.tmx": "TMX",
     "crawl.warc.wet.gz": "WARC",

@@ -1,7 +1,6 @@
 """A caller's DataFrame as records."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import pyarrow as pa
 from pyspark import TaskContext
@@ -14,13 +13,16 @@ from embsim.engines.spark.packing import Batches
 from embsim.engines.spark.session import cluster_of
 from embsim.errors import InputError
 from embsim.options import ReadingOptions
-from embsim.storage.corpora.filters import filtered
+from embsim.storage.corpora.extraction import extract_records
 from embsim.storage.corpora.layouts import Reading, settle_table
+from embsim.storage.corpora.origins import Origin
 from embsim.storage.corpora.records import Records
 from embsim.storage.corpora.rows import Rows
+from embsim.storage.corpora.samples import Sample
 from embsim.storage.stores.locations import Location
 
 _ROWS_SAMPLED = 500
+_DATES = 5000
 
 
 def read_frame(
@@ -32,9 +34,9 @@ def read_frame(
     kinds = {field.name: field.dataType.simpleString() for field in frame.schema.fields}
     worded = frame.select(*(_column(each) for each, kind in kinds.items() if "string" in kind or "binary" in kind))
     head = [row.asDict(recursive=True) for row in worded.limit(_ROWS_SAMPLED).collect()]
-    samples = Rows(pa.RecordBatch.from_pylist(head, to_arrow_schema(worded.schema))).samples() if worded.columns else {}
-    samples |= {(each,): None for each in kinds if each not in worded.columns}
-    reading = settle_table(name, samples, options, also)
+    parts = [Rows(pa.RecordBatch.from_pylist(head, to_arrow_schema(worded.schema)))] if worded.columns else []
+    sample = Sample.of(parts, other_columns=(each for each in kinds if each not in worded.columns))
+    reading = settle_table(name, sample, _batches_of_times(frame, parts, options), options, also)
     columns = reading.layouts[None].columns
     assert columns
 
@@ -45,16 +47,23 @@ def read_frame(
 
     def as_records(batches: Batches) -> Iterator[Records]:
         before, task = 0, TaskContext.get()
+        origin = Origin(Location(name), task.partitionId() if task else 0, first_row=None)
         for batch in batches:
-            records = Records.of_rows(
-                Rows(batch.rename_columns(names)), columns, Location(name), before, options.encoding
-            )
-            yield filtered(replace(records, part=task.partitionId() if task else 0), options)
-            before += len(batch)
+            records = extract_records(Rows(batch.rename_columns(names)), columns, options, origin, before)
+            before = records.last
+            yield records
 
     lengths = (functions.sum(functions.length(_column(path[0]).cast("string"))) for path in columns.text)
     size = sum(filter(None, frame.agg(*lengths).collect()[0]))
     return reading, SparkEngine(cluster_of(frame.sparkSession)).from_frame(wanted, as_records), size
+
+
+def _batches_of_times(frame: DataFrame, head: Sequence[Rows], options: ReadingOptions) -> Iterator[Rows]:
+    """Yield the frame's head, and if that is not enough to tell the day from the month, its distinct dates."""
+    yield from head
+    if options.time_column in frame.columns:
+        dates = functions.substring(_column(options.time_column), 1, len("31/12/2026"))
+        yield Rows([{options.time_column: row[0]} for row in frame.select(dates).distinct().limit(_DATES).collect()])
 
 
 def _column(name: str) -> Column:

@@ -1,57 +1,57 @@
-"""Reading only some records: those with a column's value, or of some days."""
+"""Which records have a column's value, and which are of some days."""
 
-from dataclasses import replace
+import re
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from embsim.arrays import Mask
 from embsim.options import ReadingOptions
-from embsim.storage.corpora.records import Records
-from embsim.text.accounting import Accounting
+from embsim.storage.corpora.times import days_of
 
 
-def filtered(records: Records, options: ReadingOptions) -> Records:
-    wanted, undated, days = np.ones(len(records), bool), np.zeros(len(records), bool), options.day_range
-    if not (records.labels and (options.conditions or days)):
-        return records
-    nearly = wanted.copy()
-    for column, values in options.conditions.items():
-        cells = records.labels[column].fill_null(b"").dictionary_encode()
-        names, codes = (
-            [each.decode(errors="replace") for each in cells.dictionary.to_pylist()],
-            cells.indices.to_numpy(),
-        )
-        wanted &= np.array([name in values for name in names], bool)[codes]
-        loose = {value.strip().casefold() for value in values}
-        nearly &= np.array([name.strip().casefold() in loose for name in names], bool)[codes]
-    nearly &= ~wanted
-    example = ""
-    if days and options.time_column:
-        when = _days_of(times := records.labels[options.time_column])
-        undated = wanted & np.isnat(when)
-        wanted &= (when >= np.datetime64(days[0])) & (when <= np.datetime64(days[1]))
-        if undated.any():
-            time = (times[int(undated.argmax())].as_py() or b"").decode(errors="replace")
-            example = f"the time {time[:40]!r} in {records.source}, which is neither ISO 8601 nor Unix time"
-    kept = records.take(np.flatnonzero(wanted))
-    counted = Accounting(
-        filtered_records=int((~wanted & ~undated).sum()),
-        nearly_wanted=int(nearly.sum()),
-        null_cells=kept.text.null_count - records.text.null_count,
-        broken_records=int(undated.sum()),
-        broken_example=example,
-    )
-    return replace(kept, accounting=records.accounting + counted)
+def with_values(
+    labels: Mapping[str, pa.Array],
+    options: ReadingOptions,
+    class_names: Mapping[str, Sequence[str]],
+    partition_columns: Collection[str],
+    rows: int,
+) -> tuple[Mask, Mask]:
+    """Return which records meet `where`, and which miss it only by capitals or spaces."""
+    has_value, nearly_has_value = np.ones(rows, bool), np.ones(rows, bool)
+    for column, asked in options.conditions.items():
+        coded = labels[column].fill_null(b"").dictionary_encode()
+        is_partition = column in partition_columns
+        present = [_plain(value.decode(errors="replace"), is_partition) for value in coded.dictionary.to_pylist()]
+        wanted = {_plain(_class_name(value, class_names.get(column, ())), is_partition) for value in asked}
+        loosely_wanted = {value.strip().casefold() for value in wanted}
+        codes = coded.indices.to_numpy()
+        has_value &= np.array([value in wanted for value in present], bool)[codes]
+        nearly_has_value &= np.array([value.strip().casefold() in loosely_wanted for value in present], bool)[codes]
+    return has_value, nearly_has_value & ~has_value
 
 
-def _days_of(times: pa.Array) -> np.ndarray:
-    """In UTC, which a time without a zone is taken to be in. Ten digits are seconds, and thirteen milliseconds."""
-    import pandas as pd
+def on_days(
+    labels: Mapping[str, pa.Array], options: ReadingOptions, day_first: bool | None, rows: int
+) -> tuple[Mask, Mask]:
+    """Return which records are of the `days`, and which have no time that can be read."""
+    if not (options.day_range and options.time_column):
+        return np.ones(rows, bool), np.zeros(rows, bool)
+    first, last = map(np.datetime64, options.day_range)
+    days = days_of(labels[options.time_column], day_first)
+    return (days >= first) & (days <= last), np.isnat(days)
 
-    text = pd.Series(times.to_pylist(), dtype=object).str.decode("utf-8", "replace").astype(object).fillna("")
-    unix = text.str.extract(r"^(\d{10})(?:\d{3})*(?:\.\d*)?$", expand=False)
-    written = pd.to_datetime(text.where(unix.isna()), utc=True, format="ISO8601", errors="coerce")
-    # Not through pandas: where a number is missing, version 2.2 rounds memory that it never set, and may overflow.
-    seconds = unix.to_numpy(object, na_value="0").astype(np.int64).astype("datetime64[s]")
-    days = (each.astype("datetime64[D]") for each in (seconds, written.dt.tz_localize(None).to_numpy()))
-    return np.where(unix.notna(), *days)
+
+def _plain(value: str, is_partition: bool) -> str:
+    """Spell a whole number as labels do. In a folder's name, Spark takes 03 for 3 too."""
+    number = re.fullmatch(r"(-?\d{1,40})(\.0)?", value)
+    if not number:
+        return value
+    return str(int(number[1])) if is_partition else number[1]
+
+
+def _class_name(value: str, class_names: Sequence[str]) -> str:
+    """A class may be asked for by its number too."""
+    by_number = {str(number): name for number, name in enumerate(class_names)}
+    return value if value in class_names else by_number.get(value, value)

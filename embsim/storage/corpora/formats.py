@@ -13,9 +13,19 @@ HEAD_BYTES = 4096
 _BY_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys((".arrow", ".feather"), "arrow"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
     ".parquet": "parquet",
+    ".orc": "orc",
+    ".avro": "avro",
     ".csv": "csv",
     ".tsv": "tsv",
+}
+_BY_CONTENT = {
+    rb"PAR1\x15": "parquet",
+    rb"(?s)ARROW1\x00|\xff{4}..\x00\x00": "arrow",
+    rb"(?s)ORC.{0,100}[\x00-\x08]": "orc",
+    rb"Obj\x01": "avro",
+    rb"(?s)PK\x03\x04(.*PK\x03\x04)?.{26}xl/": "xlsx",
 }
 _CONVERT = "Turn it into text, JSON Lines, CSV or Parquet, or leave it out with a pattern such as 'folder/*.txt'."
 # how it starts: (what it is, the cure)
@@ -25,9 +35,9 @@ _NOT_READ = {
     rb"%PDF-": ("a PDF", _CONVERT),
     rb"(?s).{257}ustar(\x00| )": ("a tar archive", "Unpack it."),
     rb"7z\xbc\xaf|Rar!\x1a": ("a 7z or RAR archive", "Unpack it."),
-    rb"\xd0\xcf\x11\xe0|\{\\rtf": ("an Office document", _CONVERT),
+    rb"\xd0\xcf\x11\xe0|\{\\rtf": ("an old or locked Office document", "Save it as text, or as plain xlsx."),
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("an image", _CONVERT),
-    rb"Obj\x01|ORC[\x00-\x1f]|SEQ[\x01-\x06]|SQLite format 3\x00": ("an Avro, ORC or other database file", _CONVERT),
+    rb"SEQ[\x01-\x06]|SQLite format 3\x00": ("a SequenceFile or an SQLite database", _CONVERT),
     rb"\x04\x22\x4d\x18|\xff\x06\x00\x00sNaPpY": ("compressed with LZ4 or Snappy", "Unpack it."),
 }
 _ANNOTATED = {
@@ -56,15 +66,16 @@ def format_by_name(location: Location) -> str | None:
 
 def format_of(location: Location, head: bytes, options: FileOptions) -> str:
     """`head` is the start of the file once it is decompressed."""
-    if head.startswith(b"PAR1\x15"):
-        return "parquet"
-    if re.match(rb"(?s)ARROW1\x00|\xff{4}..\x00\x00", head):
-        return "arrow"
+    for magic, kind_by_content in _BY_CONTENT.items():
+        if re.match(magic, head):
+            return kind_by_content
+    if head.startswith(b"PK\x03\x04") and "xlsx" in (format_by_name(location), options.format):
+        return "xlsx"
     text = head.decode(encoding_of(head, options.encoding), "ignore").removeprefix("\ufeff")
     _refuse_other_formats(location, head, text)
     kind = format_by_name(location) if options.format == "auto" else options.format
     lines = text.strip().splitlines()[:5]
-    if kind in (None, "jsonl", "json") and re.match(r'\s*(\[\s*\{\s*"|\{\s*\n\s*")', text):
+    if kind in (None, "jsonl", "json") and _is_one_run_of_json(text):
         return "json"
     if kind:
         return (
@@ -76,6 +87,12 @@ def format_of(location: Location, head: bytes, options: FileOptions) -> str:
         if re.search(pattern, text) and (what.startswith(("TMX", "a ")) or _mostly_single_tokens(text)):
             raise InputError(f"{location} is {what}, whose annotation would be counted as words. {cure}")
     return "wikiextractor" if re.match(r'\s*<doc id="[^"]*" [^>]*title="', text) else "text"
+
+
+def _is_one_run_of_json(text: str) -> bool:
+    """Tell an array, an indented object, or objects with nothing between them from JSON Lines."""
+    is_concatenated = text.startswith('{"') and '}{"' in text and "\n" not in text.rstrip()
+    return is_concatenated or bool(re.match(r'\s*(\[\s*\{\s*"|\{\s*\n\s*")', text))
 
 
 def _mostly_single_tokens(text: str) -> bool:

@@ -1,40 +1,64 @@
-"""JSON: one object a line, or an array or other run of objects that span lines."""
+"""JSON: one object a line, or an array or other run of objects."""
 
 import codecs
-import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
 from embsim.errors import InputError
-from embsim.storage.corpora.rows import Path, Rows, fields_of
+from embsim.storage.corpora.arrow_cells import fields_of
+from embsim.storage.corpora.origins import FileOrigin
+from embsim.storage.corpora.rows import Rows
 from embsim.storage.corpora.schemas import schema_of, storable
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
-from embsim.storage.decoding import LONGEST_LINE, read_pieces, too_long, wrong_encoding
+from embsim.storage.corpora.values import JSON_DECODER, Path, decode_json
+from embsim.storage.decoding import LONGEST_LINE, read_pieces, wrong_encoding
 from embsim.text.accounting import Accounting
 
-_decoder = json.JSONDecoder(strict=False)
 _HEAD_BYTES = 1 << 17
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
+_NEXT_OBJECT = re.compile(r'\}\s*\{"')
 
 
 def read_json_lines(split: Split, encoding: str | None, text: Sequence[Path] = ()) -> Iterator[Rows]:
-    """`text` has the fields that hold the text, once that is settled."""
+    """`text` has the fields that hold the text, once they are known."""
+    origin, lines_before = FileOrigin.of(split, "jsonl"), 0
     for chunk in read_text(split, encoding):
-        if text and (regular := _regular_rows(chunk.data, text)):
-            yield Rows(regular, chunk.accounting)
+        regular = _regular_rows(chunk.data, text) if text else None
+        if regular is not None:
+            yield Rows(regular, chunk.accounting, lines_before + 1 + np.arange(len(regular)))
+            lines_before += len(regular)
             continue
-        lines = [line for line in chunk.data.decode().split("\n") if line and not line.isspace()]
-        parsed = list(map(_parse, lines))
-        broken = [line for line, record in zip(lines, parsed, strict=True) if record is None]
-        faults = Accounting.of_broken(
-            len(broken), f"the line {broken[0][:40]!r} of {split.file.location}" if broken else ""
-        )
-        yield Rows([record for record in parsed if record is not None], chunk.accounting + faults)
+        lines = chunk.data.decode().split("\n")[:-1]
+        records, line_numbers, broken_lines = [], [], []
+        for number, line in enumerate(lines, lines_before + 1):
+            objects, lost = _objects_in(line)
+            records += objects
+            line_numbers += [number] * len(objects)
+            broken_lines += [number] * lost
+        first_fault = f"{origin.place('line', broken_lines[0])}, which is no whole JSON object" if broken_lines else ""
+        accounting = chunk.accounting + Accounting.of_broken(len(broken_lines), first_fault)
+        yield Rows(records, accounting, np.array(line_numbers, np.int64))
+        lines_before += len(lines)
+
+
+def _objects_in(line: str) -> tuple[list[dict[str, Any]], int]:
+    """Return a line's objects, and how many records it loses. Streams write objects with nothing between them."""
+    record = decode_json(line)
+    if isinstance(record, dict):
+        return [record], 0
+    if not line.lstrip("\ufeff \t").startswith("{"):
+        return [], int(bool(line.strip()))
+    values, rest, _ = _whole_values(line, 0)
+    objects = [value for value in values if isinstance(value, dict)]
+    lost = 1 + len(_NEXT_OBJECT.findall(rest)) if rest else 0
+    return objects, lost + len(values) - len(objects)
 
 
 def _regular_rows(data: bytes, text: Sequence[Path]) -> pa.RecordBatch | None:
@@ -42,11 +66,11 @@ def _regular_rows(data: bytes, text: Sequence[Path]) -> pa.RecordBatch | None:
 
     It is given their types, or it would turn strings into timestamps.
     """
-    head = list(map(_parse, data[: data.rfind(b"\n", 0, _HEAD_BYTES) + 1].decode().split("\n")[:-1]))
-    if not head or None in head:
+    head = list(map(decode_json, data[: data.rfind(b"\n", 0, _HEAD_BYTES) + 1].decode().split("\n")[:-1]))
+    if not head or not all(isinstance(record, dict) for record in head):
         return None
     try:
-        schema = storable(schema_of(Rows([each for each in head if each is not None])))
+        schema = storable(schema_of(Rows(head)))
         options = pa.json.ReadOptions(False, len(data) + 1), pa.json.ParseOptions(schema, False, "error")
         table = pa.json.read_json(pa.BufferReader(data), *options).combine_chunks()
         table.validate(full=True)
@@ -58,20 +82,32 @@ def _regular_rows(data: bytes, text: Sequence[Path]) -> pa.RecordBatch | None:
 
 
 def read_json(split: Split, encoding: str | None) -> Iterator[Rows]:
-    """An element at a time, so that an array need not fit in memory. A bare string is the field `text`."""
-    location, rest, depth = split.file.location, "", 0
+    """Read an element at a time, so that an array need not fit in memory. A bare string is the field `text`."""
+    location, rest, depth, records_read = split.file.location, "", 0, 0
+    unparsed = 0
     with split.open() as stream:
+        pieces = codecs.iterdecode(read_pieces(stream, encoding, location, split.chunk_bytes), "utf-8")
         try:
-            for piece in codecs.iterdecode(read_pieces(stream, encoding, location, split.chunk_bytes), "utf-8"):
-                values, rest, depth = _whole_values(rest + piece, depth)
-                if len(rest) > LONGEST_LINE:
-                    raise too_long(location)
+            for piece in chain(pieces, [""]):
+                rest += piece
+                # A long value is tried again only when there is twice as much of it, or the time would be quadratic.
+                if piece and len(rest) < min(2 * unparsed, LONGEST_LINE):
+                    continue
+                values, rest, depth = _whole_values(rest, depth)
+                unparsed, records_read = len(rest), records_read + len(values)
+                if unparsed > LONGEST_LINE:
+                    raise InputError(
+                        f"{location}: record {records_read + 1} is not valid JSON, or is over the "
+                        f"{LONGEST_LINE >> 20} MiB that embsim takes. "
+                        "Put each of its items on a line, as `jq -c '.data[]'` does."
+                    )
                 yield Rows([value if isinstance(value, dict) else {"text": value} for value in values])
         except UnicodeDecodeError:
-            raise wrong_encoding(location, encoding or "utf-8", "") from None
+            raise wrong_encoding(location, encoding or "utf-8") from None
     if rest or depth:
         raise InputError(
-            f"{location} is not valid JSON, or is cut short, from {rest[:40]!r} on. Mend it or copy it again."
+            f"{location} is not valid JSON, or is cut short, from record {records_read + 1} on. "
+            "Mend it or copy it again."
         )
 
 
@@ -83,16 +119,8 @@ def _whole_values(text: str, depth: int) -> tuple[list[Any], str, int]:
             at, depth = at + 1, 1 - depth
             continue
         try:
-            value, at = _decoder.raw_decode(text, at)
+            value, at = JSON_DECODER.raw_decode(text, at)
         except (ValueError, RecursionError):
             break
         values.append(value)
     return values, text[at:], depth
-
-
-def _parse(line: str) -> dict[str, Any] | None:
-    try:
-        record = _decoder.decode(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None

@@ -1,7 +1,7 @@
 """How a corpus is read: its format, dialect and text column, settled once from the heads of a few of its files."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -9,15 +9,21 @@ from typing import Any
 
 from embsim.errors import Caution, InputError
 from embsim.options import ReadingOptions
-from embsim.storage.corpora.arrow_files import read_arrow, read_parquet
+from embsim.storage.corpora.arrow_files import read_arrow, read_orc, read_parquet
+from embsim.storage.corpora.avro_files import read_avro
 from embsim.storage.corpora.columns import Columns
 from embsim.storage.corpora.csv_dialects import Head, settle_dialect
 from embsim.storage.corpora.csv_files import Dialect, read_csv
+from embsim.storage.corpora.excel_files import read_workbook
 from embsim.storage.corpora.formats import HEAD_BYTES, format_by_name, format_of
 from embsim.storage.corpora.json_files import read_json, read_json_lines
-from embsim.storage.corpora.rows import Rows, Samples, merged
+from embsim.storage.corpora.misreadings import require_plain_text
+from embsim.storage.corpora.rows import Rows
+from embsim.storage.corpora.samples import Sample
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
+from embsim.storage.corpora.times import infer_day_first
+from embsim.storage.corpora.values import matching_name
 from embsim.storage.corpora.wiki_files import read_articles
 from embsim.storage.stores.listing import File
 from embsim.text.markup import cautions_about
@@ -26,6 +32,9 @@ from embsim.threads import thread_pool
 _FILES_SAMPLED = 8
 _SAMPLE_BYTES = 1 << 18
 _CSV_SAMPLE_BYTES = 1 << 21
+_LINES_JUDGED = 5000
+_BATCHES_OF_TIMES = 64
+"""Are read at most, while it is in doubt whether dates name the day or the month first."""
 
 
 @dataclass(frozen=True)
@@ -35,17 +44,24 @@ class Layout:
     """Plain text has none."""
     dialect: Dialect | None = None
 
-    def rows(self, split: Split, kind: str, encoding: str | None, all_columns: bool) -> Iterator[Rows]:
+    def rows(self, split: Split, kind: str, options: ReadingOptions, all_columns: bool) -> Iterator[Rows]:
         """`kind` is the file's own format, since JSON comes in two forms."""
         wanted = None if all_columns or not self.columns else self.columns.top_level
         if self.dialect:
-            in_files = wanted and [name for name in wanted if name in self.dialect.names]
-            return read_csv(split, encoding, self.dialect, in_files)
-        if kind in ("parquet", "arrow"):
-            return read_parquet(split, wanted) if kind == "parquet" else read_arrow(split)
-        if kind == "jsonl":
-            return read_json_lines(split, encoding, self.columns.text if self.columns else ())
-        return {"json": read_json, "wikiextractor": read_articles}[kind](split, encoding)
+            in_files = wanted and [name for name in wanted if matching_name(self.dialect.names, name) is not None]
+            return read_csv(split, options.encoding, self.dialect, in_files)
+        flat_text = self.columns.text if self.columns and not self.columns.documents else ()
+        readers = {
+            "parquet": lambda: read_parquet(split, wanted),
+            "orc": lambda: read_orc(split, wanted),
+            "arrow": lambda: read_arrow(split),
+            "avro": lambda: read_avro(split),
+            "xlsx": lambda: read_workbook(split, options),
+            "jsonl": lambda: read_json_lines(split, options.encoding, flat_text),
+            "json": lambda: read_json(split, options.encoding),
+            "wikiextractor": lambda: read_articles(split, options.encoding),
+        }
+        return readers[kind]()
 
     def format_of(self, file: File, options: ReadingOptions) -> str | None:
         """None for an empty file. A part that is plainly of another format is an error, and not one more guess."""
@@ -61,7 +77,7 @@ class Layout:
 
     def described(self) -> dict[str, Any]:
         dialect = {key: value for key, value in vars(self.dialect).items() if key != "names"} if self.dialect else {}
-        return {"format": self.format, **({"text_column": str(self.columns)} if self.columns else {}), **dialect}
+        return {"format": self.format, **(self.columns.described() if self.columns else {}), **dialect}
 
 
 @dataclass(frozen=True)
@@ -89,17 +105,52 @@ def settle(name: str, files: Sequence[File], options: ReadingOptions, also: Sequ
     partition_columns = list(dict.fromkeys(name for file in files for name, _ in file.partition))
     layouts, warnings = {}, list[Caution]()
     for claimed, group in sampled.items():
-        layouts[claimed], text = _layout(group, options, also, partition_columns)
-        warnings += cautions_about(name, text, options.tokenizer, layouts[claimed].format == "text" != options.format)
+        layout, texts = _layout(group, options, also, partition_columns)
+        if group:
+            require_plain_text(next(iter(group)).location, texts, options.encoding)
+        if layout.columns:
+            times = _times_in(groups[claimed], layout, options)
+            layout = replace(layout, columns=_with_date_order(name, layout.columns, times, options))
+        layouts[claimed] = layout
+        may_be_a_table = layout.format == "text" != options.format
+        warnings += cautions_about(name, "\n".join(texts), options.tokenizer, may_be_a_table)
     return Reading(options, layouts, tuple({each.code: each for each in warnings}.values()))
 
 
-def settle_table(name: str, samples: Samples, options: ReadingOptions, also: Sequence[str]) -> Reading:
-    """For one that a caller holds, and that has no files."""
-    columns = Columns.choose(name, samples, options, also)
-    text = "\n".join(cell for path in columns.text for cell in samples[path] or ())
-    warnings = tuple(cautions_about(name, text, options.tokenizer, False))
+def settle_table(
+    name: str, sample: Sample, batches: Iterable[Rows], options: ReadingOptions, also: Sequence[str]
+) -> Reading:
+    """This is for a table that a caller holds. Its `batches` are read only to settle the order within dates."""
+    columns = Columns.choose(name, sample, options, also)
+    texts = _texts_in(sample, columns)
+    require_plain_text(name, texts, options.encoding)
+    columns = _with_date_order(name, columns, batches, options)
+    warnings = tuple(cautions_about(name, "\n".join(texts), options.tokenizer, False))
     return Reading(options, {None: Layout("dataframe", columns)}, warnings)
+
+
+def _texts_in(sample: Sample, columns: Columns) -> list[str]:
+    return [text for path in columns.text for text in sample.fields[path] or ()]
+
+
+def _times_in(files: Sequence[File], layout: Layout, options: ReadingOptions) -> Iterator[Rows]:
+    """Yield rows that hold the time column: a few at first, since these nearly always settle its spelling."""
+    largest_first = sorted(files, key=lambda file: -file.size)
+    for position, file in enumerate([*largest_first[:1], *largest_first]):
+        kind = layout.format_of(file, options)
+        split = Split(file) if position else Split(file, chunk_bytes=_SAMPLE_BYTES)
+        batches = layout.rows(split, kind, options, all_columns=False) if kind else iter(())
+        yield from islice(filter(len, batches), None if position else 1)
+
+
+def _with_date_order(name: str, columns: Columns, batches: Iterable[Rows], options: ReadingOptions) -> Columns:
+    if not (options.day_range and options.time_column):
+        return columns
+    path = columns.labels[options.time_column]
+    cells = (rows.labels(path).drop_null().unique().to_pylist() for rows in islice(batches, _BATCHES_OF_TIMES))
+    # The times of a nested list's items stand on lines of their own.
+    times = (b"\n".join(batch).decode(errors="replace").split("\n") for batch in cells if batch)
+    return replace(columns, day_first=infer_day_first(name, options.time_column, times))
 
 
 def _own_format(file: File, options: ReadingOptions) -> str | None:
@@ -119,8 +170,8 @@ def _sampled(files: Sequence[File], options: ReadingOptions) -> dict[File, str]:
 
 def _layout(
     files: Mapping[File, str], options: ReadingOptions, also: Sequence[str], partition_columns: Sequence[str]
-) -> tuple[Layout, str]:
-    """With a sample of the text."""
+) -> tuple[Layout, list[str]]:
+    """Return the layout, and some of the texts."""
     layout = Layout(next((kind for kind in files.values() if kind != "text"), "text"))
     if layout.format == "text":
         excused = options.document_column if options.document_per_file else None
@@ -129,23 +180,20 @@ def _layout(
                 lacking[0] == options.document_column
             )
             raise InputError(f"{next(iter(files)).location} is plain text, so it has no column {lacking[0]!r}. {cure}")
-        heads = (_head(file, options, _SAMPLE_BYTES) for file in files)
-        return layout, "".join(line for head in heads for line in head.lines)
+        lines = [line.rstrip("\n") for file in files for line in _head(file, options, _SAMPLE_BYTES).lines]
+        return layout, lines[:: 1 + len(lines) // _LINES_JUDGED]
     kinds = {file: layout.format_of(file, options) or "" for file in files}
     source = next(iter(files)).location
     if layout.format in ("csv", "tsv"):
         tops = [_head(file, options, _CSV_SAMPLE_BYTES // len(files)) for file in files]
         layout = replace(layout, dialect=settle_dialect(source, tops, options, layout.format == "tsv"))
-    parts = [
-        _first_rows(layout, file, kind, options)
-        for file, kind in kinds.items()
-        if not layout.dialect or file.location == source
-    ]
-    if not (samples := merged(rows.samples() for rows in parts if rows is not None)):
+    sampled = {file: kind for file, kind in kinds.items() if not layout.dialect or file.location == source}
+    parts = [rows for file, kind in sampled.items() for rows in _first_rows(layout, file, kind, options)]
+    if not any(len(rows) or not isinstance(rows.content, list) for rows in parts):
         raise InputError(f"{source} holds no {layout.format} records. Check the file, or use `format='text'`.")
-    partitions = dict.fromkeys((name,) for name in partition_columns)
-    columns = Columns.choose(source, partitions | samples, options, also)
-    return replace(layout, columns=columns), "\n".join(cell for path in columns.text for cell in samples[path] or ())
+    sample = Sample.of(parts, partition_columns, files=0 if layout.dialect else len(files))
+    columns = Columns.choose(source, sample, options, also)
+    return replace(layout, columns=columns), _texts_in(sample, columns)
 
 
 def _head(file: File, options: ReadingOptions, size: int) -> Head:
@@ -155,9 +203,13 @@ def _head(file: File, options: ReadingOptions, size: int) -> Head:
     return Head(list(io.StringIO(text, newline="\n")), len(first) < 2)
 
 
-def _first_rows(layout: Layout, file: File, kind: str, options: ReadingOptions) -> Rows | None:
-    rows = None
-    for rows in layout.rows(Split(file, chunk_bytes=4 * _SAMPLE_BYTES), kind, options.encoding, all_columns=True):
-        if len(rows):
+def _first_rows(layout: Layout, file: File, kind: str, options: ReadingOptions) -> list[Rows]:
+    split = Split(file, chunk_bytes=4 * _SAMPLE_BYTES)
+    if kind == "xlsx":
+        return list(read_workbook(split, options, first_rows_only=True))
+    parts: list[Rows] = []
+    for rows in layout.rows(split, kind, options, all_columns=True):
+        parts.append(rows)
+        if sum(map(len, parts)) > 1:  # so that a sample of one record means a file of one
             break
-    return rows
+    return parts

@@ -10,8 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from embsim.storage.corpora.filters import filtered
+from embsim.storage.corpora.extraction import extract_records
 from embsim.storage.corpora.layouts import Reading
+from embsim.storage.corpora.origins import FileOrigin
 from embsim.storage.corpora.records import Records
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
@@ -39,10 +40,11 @@ def read_records(split: Split, reading: Reading, all_columns: bool = False) -> I
             yield (lines := Records.of_lines(text, location, before))
             before += len(lines)
         return
-    for rows in layout.rows(split, kind, options.encoding, all_columns):
-        records = Records.of_rows(rows, layout.columns, location, before, options.encoding, split.file.partition)
-        yield filtered(records, options)
-        before += len(rows)
+    origin = FileOrigin.of(split, kind)
+    for rows in layout.rows(split, kind, options, all_columns):
+        records = extract_records(rows, layout.columns, options, origin, before)
+        before = records.last
+        yield records
 
 
 def read_each(splits: Sequence[Split], read: Callable[[Split], Iterable[T]]) -> Iterator[T]:

@@ -8,16 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints
-from embsim.storage.corpora.columns import Columns
 from embsim.storage.corpora.rows import Rows
-from embsim.storage.decoding import LONGEST_LINE, too_long, without_strays
-from embsim.storage.stores.listing import Partition
 from embsim.storage.stores.locations import Location
 from embsim.text.accounting import Accounting
 from embsim.text.chunks import Text, as_lines
 from embsim.text.hashing import hash_strings
 
-_NOTHING, _LINE_FEED = pa.scalar(b"", pa.large_binary()), pa.scalar(b"\n", pa.large_binary())
+_NOTHING = pa.scalar(b"", pa.large_binary())
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,40 +33,6 @@ class Records:
     """Where in the source its split starts."""
     partition: Mapping[str, str] = field(default_factory=dict)
     """The values of the columns that its file does not hold itself."""
-
-    @classmethod
-    def of_rows(
-        cls,
-        rows: Rows,
-        columns: Columns,
-        source: Location,
-        before: int,
-        encoding: str | None,
-        partition: Partition = (),
-    ) -> "Records":
-        parts, faults = zip(*map(rows.texts, columns.text), strict=True)
-        broken = np.any([np.zeros(len(rows), bool), *(np.asarray(each) for each in faults if each is not None)], axis=0)
-        text = parts[0]
-        for part in parts[1:]:
-            text = pc.coalesce(pc.binary_join_element_wise(text, part, _LINE_FEED), text, part)
-        if (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_LINE:
-            raise too_long(source)
-        labels = {name: rows.cells(path) for name, path in columns.labels.items()}
-        partition_values = {name: value for name, value in partition if value is not None}
-        for name, value in partition_values.items():
-            if name in labels:
-                labels[name] = labels[name].fill_null(value.encode())
-        whole = cls(text, labels, source, before + 1 + np.arange(len(rows)), rows, rows.accounting, before + len(rows))
-        kept = whole.take(np.flatnonzero(~broken)) if broken.any() else whole
-        text, strays = _as_utf8(kept.text, encoding, source)
-        counted = Accounting(
-            records=len(rows),
-            broken_records=int(broken.sum()),
-            null_cells=text.null_count,
-            stray_bytes=strays,
-            broken_example=f"a record of {source} whose {columns} is not text" if broken.any() else "",
-        )
-        return replace(kept, text=text, accounting=rows.accounting + counted, partition=partition_values)
 
     @classmethod
     def of_lines(cls, text: Text, source: Location, before: int) -> "Records":
@@ -97,17 +60,3 @@ class Records:
                 documents[np.asarray(self.text.is_valid())], np.asarray(pc.count_substring(present, "\n")) + 1
             )
         return Text(as_lines(present), documents, self.accounting)
-
-
-def _as_utf8(cells: pa.Array, encoding: str | None, source: Location) -> tuple[pa.Array, int]:
-    """Parquet and Arrow promise UTF-8, so `encoding` applies only where they break that promise."""
-    try:
-        cells.cast(pa.large_string())
-        return cells, 0
-    except pa.ArrowInvalid:
-        raw = cells.to_pylist()
-    recoded = [
-        cell and cell.decode(encoding or "utf-8", "surrogateescape").encode(errors="surrogateescape") for cell in raw
-    ]
-    strays = without_strays(b"\n".join(filter(None, recoded)), encoding or "utf-8", source, 0)[1]
-    return pa.array([cell and cell.decode(errors="ignore").encode() for cell in recoded], pa.large_binary()), strays
