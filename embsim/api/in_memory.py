@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from itertools import islice
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,51 @@ from embsim.storage.corpora.arrow_files import without_views
 from embsim.storage.corpora.rows import Rows
 from embsim.storage.corpora.schemas import as_table, schema_of, storable
 
+_ENTRIES_JUDGED = 100
+
+
+def is_dict_of_vectors(source: Any) -> bool:
+    """Any other dict names inputs."""
+    if not isinstance(source, Mapping):
+        return False
+    values = list(islice((value for value in source.values() if value is not None), _ENTRIES_JUDGED))
+    return 2 * sum(map(_is_vector, values)) > len(values)
+
+
+def stack_vectors(vectors: Mapping[Any, Any], name: str) -> np.ndarray:
+    """The matrix has a row for each entry of a dict of vectors, and NaN for an entry that is None."""
+    width = next(len(_as_numpy(value).ravel()) for value in vectors.values() if _is_vector(value))
+    matrix = np.full((len(vectors), width), np.nan, np.float32)
+    for row, value in enumerate(vectors.values()):
+        if value is None:
+            continue
+        try:
+            matrix[row] = _as_numpy(value).reshape(width)
+        except (ValueError, TypeError):
+            raise InputError(
+                f"{name}, entry {row + 1:,}: this is not a vector of {width:,} numbers. Mend it."
+            ) from None
+    return matrix
+
+
+def _is_vector(value: Any) -> bool:
+    """A matrix of one row counts, since encoders give one for a single text."""
+    if isinstance(value, list | tuple):
+        return bool(value) and all(isinstance(number, Real) for number in value)
+    if hasattr(type(value), "columns") or not (hasattr(value, "dtype") and hasattr(value, "shape")):
+        return False
+    shape = tuple(value.shape)
+    return bool(shape) and shape[:-1] in ((), (1,)) and shape[-1] > 0 and _as_numpy(value[:1]).dtype.kind in "fiu"
+
+
+def _as_numpy(values: Any) -> np.ndarray:
+    is_torch = any(kind.__name__ == "Tensor" for kind in type(values).__mro__) and hasattr(values, "detach")
+    return values.detach().cpu().float().numpy() if is_torch else np.asarray(values)
+
 
 def as_matrix(source: Any) -> np.ndarray | None:
     if type(source).__name__ == "Tensor":
-        source = source.detach().cpu().float().numpy()
+        source = _as_numpy(source)
     if (
         isinstance(source, list | tuple)
         and source
@@ -28,6 +71,8 @@ def as_matrix(source: Any) -> np.ndarray | None:
 
 def as_arrow(source: Any, name: str) -> pa.Table | None:
     library = type(source).__module__.partition(".")[0]
+    if library == "pandas" and type(source).__name__ == "Series" and is_dict_of_vectors(source.head().to_dict()):
+        source = source.to_frame("vector")  # whose index has the keys
     if library == "pandas" and hasattr(source, "columns"):
         columns = {str(called): _column(cells) for called, cells in source.items()}
         for level, called in enumerate(source.index.names if type(source.index).__name__ != "RangeIndex" else ()):

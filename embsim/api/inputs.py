@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from embsim.api.in_memory import as_arrow, as_matrix
+from embsim.api.in_memory import as_arrow, as_matrix, is_dict_of_vectors, stack_vectors
 from embsim.api.names import name_parts, unique_names
 from embsim.api.vector_inputs import Keys, keys_for_each, loader_of_files, loader_of_table, with_keys
 from embsim.engines.choice import Workload, adopt_spark_settings, choose_engine, start_engine
@@ -22,6 +22,7 @@ from embsim.storage.saved.spaces import SAVED_SPACE, load_space
 from embsim.storage.stores.listing import File
 from embsim.storage.stores.locations import Location
 from embsim.storage.vectors.arrays import space_of_matrix
+from embsim.storage.vectors.keys import spell_keys
 from embsim.storage.vectors.models import is_model_folder, read_model
 from embsim.storage.vectors.reading import from_keyed_vectors
 
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
     from embsim.pipeline.reading import RecordSet, Texts
 
 Source = Any
-"""A path or URL; a table, Series or list of texts; a matrix, `Space` or `KeyedVectors`; or a dict that names them."""
+"""A path or URL; a table, Series or list of texts; a matrix, dict of vectors, `Space` or `KeyedVectors`; or a dict that
+names them."""
 _MOST_GROUPS = 100
 
 
@@ -112,9 +114,14 @@ Input = SpaceInput | CorpusInput
 
 
 def one_by_one(sources: Sequence[Source]) -> list[Source]:
-    """A dict stands for its values, under its keys as their names."""
-    named = ([Named(str(k), v) for k, v in each.items()] if isinstance(each, Mapping) else [each] for each in sources)
-    return [source for each in named for source in each]
+    """A dict stands for its values, under its keys as their names, unless they are vectors."""
+    singles: list[Source] = []
+    for source in sources:
+        if isinstance(source, Mapping) and not is_dict_of_vectors(source):
+            singles += [Named(str(name), value) for name, value in source.items()]
+        else:
+            singles.append(source)
+    return singles
 
 
 def resolve(
@@ -146,7 +153,9 @@ def resolve(
 
 def is_list_of_inputs(source: Source) -> bool:
     """Not a list of texts or of records."""
-    if not isinstance(source, list | tuple) or any(isinstance(each, Mapping) for each in source):
+    if not isinstance(source, list | tuple):
+        return False
+    if any(isinstance(item, Mapping) and not is_dict_of_vectors(item) for item in source):
         return False
     return all(not isinstance(e, str) or " " not in e or "://" in e or os.path.lexists(e) for e in source)
 
@@ -204,10 +213,13 @@ def _resolve_one(source: Source, name: str, settings: Settings) -> Input:
     if isinstance(source, str | os.PathLike):
         location = Location.of(source)
         return input_from_files(location, tuple(input_files(location)), name, settings)
+    if is_dict_of_vectors(source):
+        keys = spell_keys(name, source)
+        return SpaceInput(name, lambda: space_of_matrix(name, stack_vectors(source, name), keys, settings.max_vocab))
     if (matrix := as_matrix(source)) is not None:
         return SpaceInput(name, lambda: space_of_matrix(name, matrix, None, settings.max_vocab))
     if (table := as_arrow(source, name)) is not None:
-        load = loader_of_table(table, name, settings)
+        load = loader_of_table(table, source, name, settings)
         return SpaceInput(name, load) if load else CorpusInput(name, table, settings)
     if hasattr(keyed := getattr(source, "wv", source), "index_to_key"):
         return SpaceInput(name, lambda: from_keyed_vectors(keyed, name, settings.max_vocab))

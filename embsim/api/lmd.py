@@ -1,11 +1,12 @@
 """Language Model Distance as a metric for anyone's predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from embsim.api.embed import load
+from embsim.api.in_memory import is_dict_of_vectors, stack_vectors
 from embsim.api.inputs import Source
 from embsim.arrays import Floats
 from embsim.errors import InputError
@@ -21,6 +22,7 @@ def lmd_accuracy(
     """The share of predicted vectors whose true word is among their k nearest in `model`.
 
     `truth` has, for each prediction, a word, a collection of words of which any counts, or the true vector.
+    If both are dicts, they are paired by key.
     CSLS measures how crowded a word is against `pool`, the mapped source vocabulary; by default, `predicted`.
 
     Examples
@@ -32,6 +34,12 @@ def lmd_accuracy(
     check({"k": k, "retrieval": retrieval})
     space = load(model)
     vectors = _vectors(predicted, space, "predicted")
+    if isinstance(predicted, Mapping) and isinstance(truth, Mapping):
+        if not predicted.keys() <= truth.keys():
+            raise InputError(f"{len(predicted.keys() - truth.keys()):,} keys of `predicted` are not in `truth`.")
+        truth = [truth[key] for key in predicted]
+    elif is_dict_of_vectors(truth):
+        truth = stack_vectors(truth, "`truth`")
     truth = [truth] if isinstance(truth, str) else list(truth)
     if truth and isinstance(truth[0], float | np.floating):
         truth = [truth]
@@ -50,6 +58,7 @@ def lmd_accuracy(
 
 
 def _vectors(given: Any, space: Space, what: str) -> Floats:
+    given = stack_vectors(given, f"`{what}`") if is_dict_of_vectors(given) else given
     vectors = np.atleast_2d(np.asarray(given, np.float32))
     if vectors.ndim != 2 or vectors.shape[1] != space.dim or not len(vectors) or not np.isfinite(vectors).all():
         raise InputError(f"`{what}` must be finite vectors of {space.dim} dimensions; its shape is {vectors.shape}.")

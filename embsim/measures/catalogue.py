@@ -61,7 +61,7 @@ MEASURES = [
         about="About 1 for one domain, whatever the size of the corpora.",
     ),
     Measure("cca", "cca", lambda pair: float(pair.correlations.mean()), section=PAPER, tested=True),
-    Measure("chance", "chance", lambda pair: pair.chance(), section=PAPER),
+    Measure("chance", "chance", lambda pair: pair.chance(), version=2, section=PAPER),
     Measure("shared", "shared", lambda pair: len(pair.scored), ",d", section=_MAIN),
     Measure("cka", "cka", lambda pair: pair.cka(), section=_GEOMETRY, about="Linear CKA weighs the strong directions."),
     Measure(

@@ -10,6 +10,7 @@ from embsim.errors import Caution
 from embsim.mapping.noise_aware import MOST_ROUNDS, align
 from embsim.measures.cca import Moments, fit_cca
 from embsim.measures.heldout import LEFT_OUT, Heldout, cell_moments, cross_validate, deal_words
+from embsim.measures.repeats import without_repeats
 from embsim.measures.shared_vocabulary import SharedVocabulary
 
 Entries = tuple[tuple[str, str], ...]
@@ -42,15 +43,16 @@ class Cleaning:
         """Cleaning picks pairs that agree, so it sees training words only, and every test pair is scored."""
         if not self._enough(self.kept):
             return None
-        homes = deal_words(self.shared, seed)
+        distinct = without_repeats(self.shared)
+        homes = deal_words(distinct, seed)
 
         def cleaned_training(held: list[int]) -> Moments:
-            training = self.shared.take(~np.isin(homes, [*held, LEFT_OUT]))
+            training = distinct.take(~np.isin(homes, [*held, LEFT_OUT]))
             clean = training.take(align(training.x, training.y, self.soft).clean)
             chosen = clean if self._enough(len(clean)) else training
             return Moments.of(chosen.x, chosen.y)
 
-        return cross_validate(cell_moments(self.shared, homes)[:LEFT_OUT], cleaned_training).score
+        return cross_validate(cell_moments(distinct, homes)[:LEFT_OUT], cleaned_training).score
 
     def warnings(self, uncleaned: Heldout) -> Iterator[Caution]:
         names = f"{self.shared.a.name} and {self.shared.b.name}"

@@ -1,11 +1,13 @@
 """What measures are computed from. Each part is worked out on first use, so measures share it."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 
-from embsim.arrays import Floats
-from embsim.errors import Caution, InputError
+from embsim.arrays import Floats, Ints
+from embsim.errors import Caution, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.cca import Moments, fit_cca, linear_cka
 from embsim.measures.changed_words import CANDIDATES, commonest_first
@@ -16,6 +18,7 @@ from embsim.measures.heldout import Heldout, correlate
 from embsim.measures.neighbours import neighbour_overlap
 from embsim.measures.noise import Halves, Noise
 from embsim.measures.relative import relative_score
+from embsim.measures.repeats import copies_of_pairs
 from embsim.measures.shared_vocabulary import SharedVocabulary, pair_rows
 from embsim.options import ScoringOptions
 from embsim.spaces.space import Space
@@ -61,11 +64,29 @@ class Evidence:
         return shared.sample(wanted, self.seed)
 
     @lazy
+    def _copies(self) -> Ints:
+        return copies_of_pairs(self.scored)
+
+    @lazy
+    def distinct(self) -> SharedVocabulary:
+        """The scored rows, with each vector under one key only. The paper's measure alone takes the repeats too."""
+        if self._copies.all():
+            return self.scored
+        distinct = self.scored.take(self._copies > 0)
+        counted = f"{len(self.scored):,} {distinct.noun}, of which {len(distinct):,} have distinct vectors"
+        if len(distinct) < distinct.fewest:
+            error = TooLittleText if self.a.settings or self.b.settings else InputError
+            raise error(f"{self.a.name} and {self.b.name} share {counted}: too few to score. Use larger spaces.")
+        self.warn("repeated-vectors", f" share {counted}. Only cca counts the repeats.")
+        return distinct
+
+    @lazy
     def _cross_validation(self) -> tuple[Moments, Heldout]:
-        return correlate(self.scored, self.seed)
+        return correlate(self.distinct, self.seed)
 
     @property
     def moments(self) -> Moments:
+        """Of the distinct rows."""
         return self._cross_validation[0]
 
     @property
@@ -74,7 +95,8 @@ class Evidence:
 
     @lazy
     def correlations(self) -> Floats:
-        correlations = fit_cca(self.moments).correlations
+        moments = self.moments if self.distinct is self.scored else _moments_of(self.scored)
+        correlations = fit_cca(moments).correlations
         if not len(correlations):
             raise InputError(f"{self.a.name} or {self.b.name} has one vector for all shared words. Check it.")
         return correlations
@@ -108,14 +130,17 @@ class Evidence:
         return linear_cka(self.moments)
 
     def neighbour_overlap(self) -> float:
-        return neighbour_overlap(self.scored, self.seed)
+        return neighbour_overlap(self.distinct, self.seed)
 
     def chance(self) -> float:
         rng = np.random.default_rng([self.seed, 1])
-        shuffled = replace(self.scored, b_rows=rng.permutation(self.scored.b_rows))
-        return float(
-            fit_cca(self.moments.paired_anew((each.x, each.y) for each in shuffled.in_blocks())).correlations.mean()
-        )
+        shuffled = replace(self.distinct, b_rows=rng.permutation(self.distinct.b_rows))
+        if self.distinct is self.scored:
+            moments = self.moments.paired_anew((block.x, block.y) for block in shuffled.in_blocks())
+        else:
+            # A pair's copies weigh on cca, so they stay together in the shuffle.
+            moments = _moments_of(shuffled.take(np.repeat(np.arange(len(shuffled)), self._copies[self._copies > 0])))
+        return float(fit_cca(moments).correlations.mean())
 
     def relative(self) -> float | None:
         try:
@@ -125,3 +150,7 @@ class Evidence:
         except InputError as error:
             self.warn("no-relative", f" have no relative score: {error}")
             return None
+
+
+def _moments_of(shared: SharedVocabulary) -> Moments:
+    return reduce(add, (Moments.of(block.x, block.y) for block in shared.in_blocks()))

@@ -14,6 +14,7 @@ import numpy as np
 
 from embsim.arrays import Floats, Ints
 from embsim.measures.cca import Cca, Moments, fit_cca
+from embsim.measures.repeats import without_repeats
 from embsim.measures.shared_vocabulary import SharedVocabulary
 
 FOLDS = 5
@@ -103,7 +104,7 @@ def cross_validate(cells: Sequence[Moments], train: Callable[[list[int]], Moment
 
 
 def heldout(shared: SharedVocabulary, seed: int) -> Heldout:
-    return correlate(shared, seed)[1]
+    return correlate(without_repeats(shared), seed)[1]
 
 
 def correlate(shared: SharedVocabulary, seed: int) -> tuple[Moments, Heldout]:

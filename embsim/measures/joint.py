@@ -11,7 +11,8 @@ import numpy as np
 from embsim.arrays import Floats
 from embsim.errors import InputError
 from embsim.measures.cca import Moments
-from embsim.measures.heldout import CELLS, deal, folds
+from embsim.measures.heldout import CELLS, LEFT_OUT, deal, folds
+from embsim.measures.repeats import count_copies
 from embsim.measures.shared_vocabulary import rows_of, shared_words
 from embsim.results import NOT_JSON
 from embsim.spaces.decompositions import eigh, whitener
@@ -32,23 +33,28 @@ class Joint:
 
 def joint_cca(spaces: Sequence[Space], seed: int) -> Joint:
     words = shared_words(spaces)
-    if len(words) < max(CELLS * 2, *(space.dim + 2 for space in spaces)):
+    paired_rows = [rows_of(space, words) for space in spaces]
+    is_distinct = count_copies([space.vectors for space in spaces], paired_rows) > 0
+    distinct = int(is_distinct.sum())
+    if distinct < max(CELLS * 2, *(space.dim + 2 for space in spaces)):
         raise InputError(
-            f"Only {len(words):,} words are in all {len(spaces)} spaces, too few for a joint space. "
-            "Lower `min_count` or `dim`, or leave out the smallest input."
+            f"Only {distinct:,} words with distinct vectors are in all {len(spaces)} spaces, too few for a joint "
+            "space. Lower `min_count` or `dim`, or leave out the smallest input."
         )
     views = [slice(*ends) for ends in pairwise([0, *accumulate(space.dim for space in spaces)])]
-    stacked = np.hstack([space.vectors[rows_of(space, words)] for space in spaces])
-    homes = deal(len(words), seed)
+    stacked = np.hstack([space.vectors[rows] for space, rows in zip(spaces, paired_rows, strict=True)])
+    homes = np.full(len(words), LEFT_OUT)
+    homes[is_distinct] = deal(distinct, seed)
 
     def moments(rows: Floats) -> Moments:
         return Moments.of(rows, rows[:, :0])
 
-    whole = reduce(add, (moments(stacked[homes == cell]) for cell in range(CELLS)))
+    dealt = reduce(add, (moments(stacked[homes == cell]) for cell in range(CELLS)))
     scores = []
     for held in folds():
         test = moments(stacked[np.isin(homes, held)])
-        scores.append(_agreement(_fit(whole - test, views)[1], test, views).mean())
+        scores.append(_agreement(_fit(dealt - test, views)[1], test, views).mean())
+    whole = dealt + moments(stacked[~is_distinct])
     correlations, directions = _fit(whole, views)
     mapped = (
         replace(space, vectors=((space.vectors - whole.mean[view]) @ directions[view]).astype(np.float32))

@@ -10,8 +10,9 @@ import numpy as np
 from embsim.arrays import Floats, Ints, Mask
 from embsim.errors import Caution, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
+from embsim.spaces.keys import is_word, plain_number, shape_of_keys
 from embsim.spaces.sizing import workable_options
-from embsim.spaces.space import Space
+from embsim.spaces.space import UNSURE_KEYS, Space
 
 _FEWEST_ROWS = 25
 """One for each cell of the held-out folds."""
@@ -89,6 +90,9 @@ def pair_by_word(a: Space, b: Space) -> SharedVocabulary:
 def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[SharedVocabulary, list[Caution]]:
     """The paired rows, and what their user should be told."""
     given = a, b
+    for warning in (*a.warnings, *b.warnings):
+        if getattr(warning, "code", None) == UNSURE_KEYS:
+            raise InputError(str(warning))
     if a.keys_are != b.keys_are and any(each.keys_are.endswith("rows") for each in given):
         has = [f"{each.name} has {each.keys_are if each.keys_are.endswith('rows') else 'keys'}" for each in given]
         raise InputError(f"{' and '.join(has)}, so rows cannot be paired by their place. Give `keys`.")
@@ -120,13 +124,18 @@ def _too_few(shared: SharedVocabulary, lexicon: Lexicon | None) -> str:
     if a.word_counts and b.word_counts and not lexicon and same_language(a, b):
         cures = [workable_options([a, b])]
     if lexicon and lexicon.pairs:
-        cures.append(f"The dictionary's first pair was read as {lexicon.pairs[0]!r}; check its languages and form.")
-    elif not same_language(a, b) and all(word.isalpha() for space in (a, b) for word in _some_keys(space)):
+        in_a = sum(a.find(word) is not None for word, _ in lexicon.pairs)
+        in_b = sum(b.find(word) is not None for _, word in lexicon.pairs)
+        cures.append(
+            f"Of the dictionary's {len(lexicon.pairs):,} pairs, {in_a:,} have their first word in {a.name} and "
+            f"{in_b:,} their second in {b.name}; check its languages and form."
+        )
+    elif not same_language(a, b) and all(is_word(word) for space in (a, b) for word in _some_keys(space)):
         cures.append("They seem to be in different languages: give `dictionary`.")
-    keys = "".join(
-        f"\n  {space.name} has {', '.join(f'{key[:30]!r}' for key in _some_keys(space))}" for space in (a, b)
-    )
-    return f"{a.name} and {b.name} share {found}, too few {why}. {' '.join(cures)}{keys}"
+    shapes = [shape_of_keys(space.words) for space in (a, b)]
+    if len(a) and len(b) and shapes[0] != shapes[1]:
+        cures.append(f"Most keys of {a.name} {shapes[0]}, and most of {b.name} {shapes[1]}: spell them alike.")
+    return f"{a.name} and {b.name} share {found}, too few {why}. {' '.join(cures)}"
 
 
 def _some_keys(space: Space) -> tuple[str, ...]:
@@ -134,9 +143,14 @@ def _some_keys(space: Space) -> tuple[str, ...]:
 
 
 def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[Caution]]:
-    """Lower-case the cased spaces if any other is lower-cased, which would otherwise lose every name and noun."""
+    """Lower-case the cased spaces if any other is lower-cased, which would otherwise lose every name and noun.
+
+    Items have no case, but their numbers may be spelled in several ways.
+    """
+    if any(space.keys_are != "words" for space in spaces):
+        return _matching_numbers(spaces), []
     cased = [space.is_cased for space in spaces]
-    if all(cased) or not any(cased) or any(space.keys_are != "words" for space in spaces):
+    if all(cased) or not any(cased):
         return list(spaces), []
     notes = [
         Caution(
@@ -147,6 +161,22 @@ def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[Caution]]:
         if space.is_cased
     ]
     return [_lower_cased(space) if space.is_cased else space for space in spaces], notes
+
+
+def _matching_numbers(spaces: Sequence[Space]) -> list[Space]:
+    """Keys that do not match as they are get their number's plain spelling, unless another key has that."""
+    matched = set(spaces[0].words).intersection(*(space.words for space in spaces[1:]))
+
+    def respelled(space: Space) -> Space:
+        keys, taken = list(space.words), set(space.words)
+        for row, key in enumerate(space.words):
+            plain = key if key in matched else plain_number(key)
+            if plain not in taken:
+                keys[row] = plain
+                taken.add(plain)
+        return replace(space, words=tuple(keys)) if len(taken) > len(space) else space
+
+    return [space if space.keys_are == "words" else respelled(space) for space in spaces]
 
 
 def _lower_cased(space: Space) -> Space:
@@ -167,7 +197,7 @@ def same_language(a: Space, b: Space) -> bool:
         return True
 
     def carried_over(source: Space, target: Space) -> float:
-        commonest = [word.lower() for word in islice(source.words or source.word_counts or (), 200) if word.isalpha()][
+        commonest = [word.lower() for word in islice(source.words or source.word_counts or (), 200) if is_word(word)][
             :_FUNCTION_WORDS
         ]
         common = {word.lower() for word in islice(target.word_counts or target.words, _COMMON_WORDS)}

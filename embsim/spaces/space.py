@@ -10,9 +10,12 @@ from embsim.arrays import Floats
 from embsim.errors import with_codes
 from embsim.options import Settings
 from embsim.results import showing
+from embsim.spaces.keys import plain_number
 from embsim.text.accounting import Accounting
 
 _SIGNED_WORDS = 10
+UNSURE_KEYS = "unsure-keys"
+"""The code of a warning that a table may have had keys. Its rows are then never paired by their place."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +75,14 @@ class Space:
         return {word: row for row, word in enumerate(self.words)}
 
     def find(self, word: str) -> int | None:
-        """The word's row; failing that, the row of its commonest form in any case."""
-        row = self.index.get(word)
-        return self._any_case.get(word.lower()) if row is None and self.keys_are == "words" else row
+        """The word's row; failing that, the row of its commonest form in any case, or of an item's number."""
+        if word in self.index:
+            return self.index[word]
+        return self._any_case.get(word.lower()) if self.keys_are == "words" else self._by_number.get(plain_number(word))
+
+    @cached_property
+    def _by_number(self) -> Mapping[str, int]:
+        return {plain_number(self.words[row]): row for row in reversed(range(len(self)))}
 
     @cached_property
     def _any_case(self) -> Mapping[str, int]:

@@ -47,6 +47,7 @@ EDITS = st.lists(
     max_size=4,
 )
 LINES = ["some words stand here", "and some more, over there"] * 12
+VECTOR_LINES = b"".join(b'{"id": %d, "values": [0.5, -1e-3, %d], "about": {"n": 1}}\n' % (n, n) for n in range(6))
 
 
 def load_vectors(path):
@@ -59,6 +60,7 @@ READERS = {
     "glove.vec": (vectors.ROWS, load_vectors),
     "binary.vec": (vectors.BINARY, load_vectors),
     "packed.vec": (gzip.compress(vectors.ROWS, mtime=0), load_vectors),
+    "vectors.jsonl": (VECTOR_LINES, load_vectors),
     "dictionary.csv": (dictionaries.rows('{},"{}",0.5').encode(), lambda path: read_dictionary(Location.of(path))),
     "study.yaml": (studies.VALID.encode(), lambda path: make_plan(read_study(Location.of(path)), date(2026, 1, 1))),
     "corpus.csv": (forms.table(LINES), forms.read),

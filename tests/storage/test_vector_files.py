@@ -87,7 +87,7 @@ def test_blemishes_are_mended_and_counted(load, content, words, warning):
     [
         (HEADER + ROWS + b"short 1.0 2.0\n", "line 8: 2 numbers where 4"),
         (b"long 0.1 0.2 0.3 0.4 0.5\n" + ROWS, "line 1: 5 numbers where 4"),
-        (ROWS + b"word 1.0 oops 3.0 4.0\n", "line 7: 'oops'"),
+        (ROWS + b"word 1.0 oops 3.0 4.0\n", "line 7: something else stands where a number should"),
         (ROWS.replace(b".", b","), "line 1: .*decimal points|line 1: 0 numbers"),
         (b"6 3\n" + ROWS, "line 2: 4 numbers where 3"),
         (b"9 4\n" + ROWS[:-3], "line 7: the file ends in mid-line"),

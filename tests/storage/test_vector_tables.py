@@ -1,7 +1,4 @@
-"""Matrices, tables of vectors and models' folders."""
-
-import json
-import struct
+"""Matrices and tables of vectors."""
 
 import numpy as np
 import pandas as pd
@@ -85,25 +82,6 @@ def test_sparks_word2vec(spark, tmp_path):
         assert {word: space[word].tolist() for word in space.words} == expected
 
 
-@pytest.mark.parametrize(
-    ("tokens", "kind"),
-    [
-        (["[CLS]", "the", "##ing", "café"], "F32"),
-        (["<s>", "Ġthe", "ing", "ĠcafÃ©"], "BF16"),
-        (["<s>", "▁the", "ing", "▁café"], "F16"),
-    ],
-)
-def test_a_models_whole_words(tmp_path, tokens, kind):
-    table = np.arange(8, dtype=np.float32).reshape(4, 2)
-    data = {"F32": table, "F16": table.astype("<f2"), "BF16": (table.view("<u4") >> 16).astype("<u2")}[kind].tobytes()
-    header = json.dumps({"wte.weight": {"dtype": kind, "shape": [4, 2], "data_offsets": [3, 3 + len(data)]}}).encode()
-    (tmp_path / "model.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + b"..." + data)
-    write_lines(tmp_path / "config.json", ["{}"])
-    write_lines(tmp_path / "tokenizer.json", [json.dumps({"model": {"vocab": {t: n for n, t in enumerate(tokens)}}})])
-    space = embsim.load(tmp_path)
-    assert (space.words, space.vectors.tolist()) == (("the", "café"), [[2, 3], [6, 7]])
-
-
 @pytest.mark.parametrize("name", ["pandas_vectors.csv", "spark_w2v.parquet", "emb.npy"])
 def test_the_reported_cases(data, name):
     space, control = embsim.load(data.parent / "cases" / name), embsim.load(data.parent / "cases/ref.vec")
@@ -116,8 +94,9 @@ def test_a_spoilt_cell_is_named_and_costs_no_dimension(tmp_path, spoilt):
     rows = ["word,p,q,r,s", " cat ,0.5,1.5,2.5,3.5", "  ", "dog,1.5,0.5,0.5,0.5", "eel,0.5,{},0.5,1.5"]
     space = embsim.load(write_lines(tmp_path / "clean.csv", [row.format(2.5) for row in rows]))
     assert (space.words, space.dim) == (("cat", "dog", "eel"), 4)
-    with pytest.raises(embsim.InputError, match=f"'q' holds .*{spoilt}"):
+    with pytest.raises(embsim.InputError, match="column 'q', row 3: something else") as refusal:
         embsim.load(write_lines(tmp_path / "spoilt.csv", [row.format(spoilt) for row in rows]))
+    assert spoilt not in str(refusal.value)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from codecs import BOM_UTF8
 from collections import Counter
 
 from embsim.storage.compression import open_decompressed
@@ -17,18 +18,26 @@ _DECIMAL_COMMA = re.compile(rb"(?<=\d),(?=\d)")
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
-def sniff(location: Location) -> str | None:
-    """The file's vector format, or None if it holds no vectors."""
+def first_bytes(location: Location) -> bytes:
     with open_decompressed(location) as stream:
-        head = stream.read(_HEAD_BYTES)
+        return stream.read(_HEAD_BYTES)
+
+
+def as_utf8(head: bytes) -> bytes:
+    """The result has no byte order mark."""
+    encoding = encoding_of(head, None)
+    return head.removeprefix(BOM_UTF8) if encoding == "utf-8" else head.decode(encoding, "ignore").encode()
+
+
+def sniff(head: bytes) -> str | None:
+    """The result is the vector format of a file that starts so, or None. Tables are not told here."""
     if head.startswith(FASTTEXT_MAGIC):
         return "fasttext"
     if head.startswith(NPY_MAGIC) or re.match(rb"(?s)PK\x03\x04.{26}[^/]{1,200}?\.npy", head):
         return "numpy"
     if re.match(rb"\x80[\x02-\x05]", head):
         return "gensim"
-    if (encoding := encoding_of(head, None)) != "utf-8":
-        head = head.decode(encoding, "ignore").encode()
+    head = as_utf8(head)
     header = HEADER.match(head)
     body = head[header.end() :] if header else head
     lines = [line for line in _DECIMAL_COMMA.sub(b".", body).splitlines()[:50] if line.strip()]

@@ -35,8 +35,8 @@ def read_vectors(location: Location, name: str, kind: str, settings: Settings) -
         return from_keyed_vectors(getattr(model, "wv", model), name, settings.max_vocab)
     except EmbsimError:
         raise
-    except Exception as error:  # gensim's loaders fail in every conceivable way
-        raise InputError(f"{location} is not a whole {kind} model ({error!r:.200}). Copy it again.") from error
+    except Exception as error:  # gensim's loaders fail in every conceivable way, and may quote the file
+        raise InputError(f"{location} is not a whole {kind} model ({type(error).__name__}). Copy it again.") from None
 
 
 def from_keyed_vectors(model: Any, name: str, limit: int | None = None) -> Space:

@@ -52,8 +52,8 @@ class VectorRows:
             notes["garbled-words"] = (
                 f"{garbled:,} words are not whole UTF-8 and hold \ufffd; if in doubt, set `encoding`."
             )
-        if spaced := [word for word in words if " " in word]:
-            notes["spaced-keys"] = f"{len(spaced):,} keys hold a space, such as {spaced[0]!r}."
+        if spaced := [row for row, word in enumerate(words, 1) if " " in word]:
+            notes["spaced-keys"] = f"{len(spaced):,} keys hold a space, the first in row {spaced[0]:,}."
         vectors, self._blocks = np.concatenate(self._blocks), []
         return tidy_space(name, words, vectors, notes)
 

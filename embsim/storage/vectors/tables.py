@@ -1,8 +1,8 @@
-"""Tables with a key and a vector in each row: in one column of lists, or in a column for each dimension."""
+"""Tables with a key and a vector in each row, and the spaces that they hold."""
 
-import re
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -13,137 +13,168 @@ from embsim.errors import InputError
 from embsim.options import Settings
 from embsim.spaces.space import Space
 from embsim.storage.corpora.arrow_files import read_parquet
-from embsim.storage.corpora.columns import words_in
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
 from embsim.storage.stores.listing import File
 from embsim.storage.vectors.arrays import space_of_matrix
-from embsim.storage.vectors.csv_tables import NUMBER_IN_A_CELL, parse_csv_table
+from embsim.storage.vectors.columns import (
+    HEAD_ROWS,
+    columns_like_ids,
+    dimension_columns,
+    is_text,
+    list_columns,
+    without_structs,
+)
+from embsim.storage.vectors.csv_tables import parse_csv_table
+from embsim.storage.vectors.json_lines import read_records, table_of_records
+from embsim.storage.vectors.keys import KeyChoice, choose_keys, keys_in
 
-_KEY_NAMES = ("key", "word", "token", "id", "item", "name")
-_PROSE_WORDS = 3
-_HEAD_ROWS = 200
+_CHUNK_BYTES = 1 << 20
 
 
-def holds_vectors(table: pa.Table) -> bool:
-    """One that has prose too is a corpus, unless the user says otherwise."""
-    head = table.slice(0, _HEAD_ROWS)
-    vector = _vector_columns(head, None) if len(head) else []
-    others = (each for n, each in zip(head.column_names, head.columns, strict=True) if n not in vector)
-    return bool(vector) and not any(
-        cells and np.mean(list(map(words_in, cells))) >= _PROSE_WORDS for cells in map(_texts, others)
-    )
+def read_head(file: File, kind: str, encoding: str | None) -> pa.Table:
+    """The result has the file's first rows, without any that are broken."""
+    if kind == "jsonl":
+        return table_of_records(str(file.location), islice(read_records([file], encoding, head_only=True), HEAD_ROWS))
+    if kind == "parquet":
+        return without_structs(next(_parquet_batches(file), pa.table({})))
+    with closing(read_text(Split(file, chunk_bytes=_CHUNK_BYTES), encoding)) as chunks:
+        chunk = next(chunks, None)
+    return parse_csv_table(chunk.data, file, True) if chunk and chunk.data.strip() else pa.table({})
+
+
+def read_table(name: str, files: Sequence[File], kind: str, encoding: str | None) -> pa.Table:
+    """The cells of CSV stay text, so that no key is taken for a number or for a missing value."""
+    if kind == "jsonl":
+        return table_of_records(name, read_records(files, encoding))
+    parts = [_read_parquet(file) if kind == "parquet" else _read_csv(file, encoding) for file in files]
+    try:
+        return pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException:
+        raise InputError(f"{name} has columns that repeat, or differ in type between its files. Mend them.") from None
+
+
+def with_range_index(table: pa.Table, name: object, labels: range) -> pa.Table:
+    """pandas keeps evenly spaced ids as a range, and not as a column."""
+    column = str(name or "__index_level_0__")
+    if len(labels) != len(table) or column in table.column_names:
+        return table
+    return table.append_column(column, pa.array(np.arange(labels.start, labels.stop, labels.step)))
 
 
 def space_of_table(name: str, table: pa.Table, settings: Settings) -> Space:
+    table = without_structs(table)
+    columns = _vector_columns(name, table, settings)
+    parts = {column: _as_matrix(f"{name}, column {column!r}", table[column], len(columns) == 1) for column in columns}
+    matrix = np.hstack(list(parts.values()))
+    if settings.key_column:
+        choice = KeyChoice(settings.key_column)
+    else:
+        like_ids = columns_like_ids(table, columns)
+        others = table.drop_columns([column for column in columns if column not in like_ids])
+        choice = choose_keys(name, others, matrix, like_ids)
+    if choice.column is None:
+        return space_of_matrix(name, matrix, None, settings.max_vocab, choice.doubtful)
+    if choice.column in parts:
+        matrix = np.delete(matrix, columns.index(choice.column), axis=1)
+    return space_of_matrix(name, matrix, keys_in(name, table[choice.column]), settings.max_vocab)
+
+
+def _read_csv(file: File, encoding: str | None) -> pa.Table:
+    data = b"".join(chunk.data for chunk in read_text(Split(file), encoding))
+    return parse_csv_table(data, file, False) if data.strip() else pa.table({})
+
+
+def _parquet_batches(file: File) -> Iterator[pa.Table]:
+    return (pa.table(rows.content) for rows in read_parquet(Split(file, chunk_bytes=_CHUNK_BYTES), None))
+
+
+def _read_parquet(file: File) -> pa.Table:
+    table = pa.concat_tables(list(_parquet_batches(file)) or [pa.table({})])
+    return with_stored_index(table)
+
+
+def with_stored_index(table: pa.Table) -> pa.Table:
+    """Arrow and Parquet keep pandas' range of ids in their metadata."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict):
+            table = with_range_index(table, index["name"], range(index["start"], index["stop"], index["step"]))
+    return table
+
+
+def _vector_columns(name: str, table: pa.Table, settings: Settings) -> list[str]:
+    names = table.column_names
+    if len(set(names)) < len(names):
+        raise InputError(f"{name} has two columns of one name. Rename one.")
+    values = table.select([column for column in names if column != settings.key_column])
+    lists = list_columns(values)
+    columns = [settings.vector_column] if settings.vector_column in values.column_names else []
+    columns = columns or lists or dimension_columns(values)
+    if not columns or not len(table):  # its first line may be no header, so its columns are not listed
+        raise InputError(
+            f"{name} has no vectors that embsim can find. Give Parquet, CSV or JSON Lines with a key and a vector in "
+            "each row, and name their column with `vector_column`."
+        )
     for wanted in (settings.key_column, settings.vector_column):
-        if wanted and wanted not in table.column_names:
-            raise InputError(f"{name} has no column {wanted!r}. It has {', '.join(table.column_names):.200}.")
-    if not (columns := _vector_columns(table.slice(0, _HEAD_ROWS), settings.vector_column)):
-        raise InputError(f"{name} has no vectors, or several columns of them. Name one with `vector_column`.")
-    parts = []
-    for each in columns:
-        try:
-            parts.append(_as_matrix(table[each].combine_chunks(), len(columns) == 1))
-        except (pa.ArrowException, ValueError) as error:
-            raise InputError(f"{name}: {each!r} holds something other than whole vectors ({error}). Mend it.") from None
-    column = settings.key_column or _key_column(name, table.drop_columns(columns))
-    keys = pc.utf8_trim(table[column].cast(pa.string()).fill_null(""), " ").to_pylist() if column else None
-    return space_of_matrix(name, np.hstack(parts), keys, settings.max_vocab)
+        if wanted and wanted not in names:
+            raise InputError(f"{name} has no column {wanted!r}. It has {', '.join(names):.200}.")
+    if len(lists) > 1 and not settings.vector_column:
+        raise InputError(f"{name} has {len(lists):,} columns of vectors. Name one with `vector_column`.")
+    return columns
 
 
-def read_table(files: Sequence[File], kind: str, encoding: str | None, head_only: bool = False) -> pa.Table:
-    """The cells of CSV stay text, so that no key is taken for a number or for a missing value."""
-    tables = []
-    for file in files[:1] if head_only else files:
-        if kind == "parquet":
-            for rows in read_parquet(Split(file, chunk_bytes=1 << 20), None):
-                tables.append(pa.table(rows.content))
-                if head_only:
-                    break
-        else:
-            with closing(read_text(Split(file, chunk_bytes=1 << 20), encoding)) as chunks:
-                data = next(chunks).data if head_only else b"".join(each.data for each in chunks)
-            tables.append(parse_csv_table(data, file, head_only))
-    return pa.concat_tables(tables, promote_options="permissive")
-
-
-def _vector_columns(head: pa.Table, named: str | None) -> list[str]:
-    if named:
-        return [named]
-    if len(set(head.column_names)) < head.num_columns:
-        return []
-    lists = [name for name in head.column_names if _is_list_of_numbers(head[name])]
-    if lists:
-        return lists if len(lists) == 1 else []
-    kinds = {name: _kind_of_number(head[name]) for name in head.column_names}
-    numbered = [name for name, kind in kinds.items() if kind and re.fullmatch(r"\D*\d+", name)]
-    found = numbered if len(numbered) > 1 else [name for name, kind in kinds.items() if kind is float]
-    return found if len(found) > 1 and 2 * len(found) > head.num_columns else []
-
-
-def _is_list_of_numbers(column: pa.ChunkedArray) -> bool:
-    if re.match(r"\w*list<\w+: (half)?(float|double)|struct<type: int8.*values: list", str(column.type)):
-        return True
-    cells = _texts(column)
-    return bool(cells) and all(re.match(r"\[\s*-?\d+(\.\d*|e[-+]?\d+)(e[-+]?\d+)?[,\s]", cell) for cell in cells)
-
-
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return column.type in (pa.string(), pa.large_string())
-
-
-def _texts(column: pa.ChunkedArray) -> list[str]:
-    """The cells that hold any. A corpus's may not be UTF-8."""
-    cells = column.cast(pa.large_binary()).to_pylist() if _is_text(column) else []
-    return [cell.decode(errors="replace") for cell in cells if cell]
-
-
-def _kind_of_number(column: pa.ChunkedArray) -> type | None:
-    if not _is_text(column):
-        return float if pa.types.is_floating(column.type) else int if pa.types.is_integer(column.type) else None
-    cells = [cell.strip() for cell in _texts(column)]
-    if cells and all(re.fullmatch(r"-?\d+", cell) for cell in cells):
-        return int
-    # One spoilt cell must not cost every vector a dimension.
-    numbers = [cell for cell in cells if re.fullmatch(NUMBER_IN_A_CELL, cell.replace("\N{MINUS SIGN}", "-"))]
-    return float if 2 * len(numbers) > len(cells) and not all(map(str.isdigit, numbers)) else None
-
-
-def _as_matrix(column: pa.Array, of_lists: bool) -> Floats:
+def _as_matrix(source: str, chunks: pa.ChunkedArray, of_lists: bool) -> Floats:
     """A missing vector or number becomes NaN, and its row is then dropped and counted."""
-    is_text = _is_text(column)
-    if is_text:
-        column = pc.utf8_trim(column, "[] \n")
-        column = pc.if_else(pc.equal(column, ""), None, column)
-    if not of_lists:
-        column = pc.replace_substring(column, ",", ".") if is_text else column
-        return column.cast(pa.float32(), safe=False).to_numpy(zero_copy_only=False)[:, None]
-    if is_text:
-        column = pc.utf8_split_whitespace(pc.replace_substring(column, ",", " "))
-    elif pa.types.is_struct(column.type):  # Spark ML's vector
+    column = chunks.combine_chunks()
+    try:
+        if is_text(column):
+            column = pc.utf8_trim(column, "[] \n")
+            column = pc.if_else(pc.equal(column, ""), None, column)
+            column = pc.replace_substring(column, ",", " " if of_lists else ".")
+            column = pc.utf8_split_whitespace(column) if of_lists else column
+        if of_lists:
+            return _lists_as_matrix(source, column)
+        return _as_floats(source, column, np.arange(len(column)))[:, None]
+    except pa.ArrowException:
+        raise InputError(f"{source} holds no vectors. Name the column that does with `vector_column`.") from None
+
+
+def _lists_as_matrix(source: str, column: pa.Array) -> Floats:
+    if pa.types.is_struct(column.type):  # Spark ML's vector
         if pc.any(pc.equal(pc.struct_field(column, "type"), 0)).as_py():
-            raise ValueError("some are sparse")
+            raise InputError(f"{source} has sparse vectors. Make them dense.")
         column = pc.struct_field(column, "values")
-    if len(widths := pc.unique(pc.list_value_length(column).drop_null()).to_pylist()) != 1:
-        raise ValueError(f"their lengths are {sorted(widths)[:5]}")
-    matrix = np.full((len(column), widths[0]), np.nan, np.float32)
-    values = column.flatten().cast(pa.float32()).to_numpy(zero_copy_only=False)
-    matrix[np.asarray(column.is_valid())] = values.reshape(-1, widths[0])
+    lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+    rows = np.flatnonzero(lengths)
+    width = int(np.bincount(lengths[rows], minlength=1).argmax())
+    ragged = rows[lengths[rows] != width]
+    if len(ragged):
+        raise InputError(
+            f"{source}, row {ragged[0] + 1:,}: {lengths[ragged[0]]:,} numbers where {width:,} are expected. Mend it."
+        )
+    matrix = np.full((len(column), width), np.nan, np.float32)
+    values = _as_floats(source, column.flatten(), rows)
+    matrix[rows] = values.reshape(len(rows), width)
     return matrix
 
 
-def _key_column(name: str, others: pa.Table) -> str | None:
-    """None if there are only the rows' numbers."""
-    usable = {}
-    for called in others.column_names:
-        with suppress(pa.ArrowException):
-            cells = others[called].cast(pa.string())
-            is_index = called.startswith(("unnamed", "__index")) and cells[:3].to_pylist() == ["0", "1", "2"]
-            if not is_index and _kind_of_number(others[called][:_HEAD_ROWS]) is not float:
-                usable[called] = len(cells.unique()) > len(cells) / 2
-    distinct = [called for called, is_distinct in usable.items() if is_distinct]
-    named = [called for called in distinct if called.lower() in _KEY_NAMES]
-    if len(found := named or distinct) > 1:
-        raise InputError(f"{name}: say which of {', '.join(found)} holds the keys, with `key_column`.")
-    return found[0] if found else None
+def _as_floats(source: str, values: pa.Array, rows: np.ndarray) -> Floats:
+    """Each of `rows` has equally many of the values."""
+    try:
+        return values.cast(pa.float32(), safe=False).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        row = rows[_first_non_number(values) * len(rows) // len(values)]
+        raise InputError(f"{source}, row {row + 1:,}: something else stands where a number should. Mend it.") from None
+
+
+def _first_non_number(values: pa.Array) -> int:
+    """Arrow quotes the value but does not say where it is, so it is found by halving."""
+    start, stop = 0, len(values)
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        try:
+            values[start:middle].cast(pa.float32(), safe=False)
+            start = middle
+        except pa.ArrowInvalid:
+            stop = middle
+    return start

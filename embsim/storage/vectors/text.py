@@ -41,13 +41,20 @@ def read_vector_text(location: Location, limit: int | None, encoding: str | None
 
 
 def _require_words(lines: list[bytes], location: Location) -> None:
-    """Whole numbers may be keys, as of a graph's nodes."""
+    """Whole numbers may be keys, as of a graph's nodes. So may whole floats, if fractions follow them."""
     firsts = [line.split()[0] for line in lines]
+    lasts = [line.split()[-1] for line in lines]
+    if all(map(_is_whole, firsts)) and not all(map(_is_whole, lasts)) and len(set(firsts)) > len(firsts) / 10:
+        return
     if 2 * sum(bool(NUMBER.fullmatch(first)) and not first.isalnum() for first in firsts) > len(firsts):
         raise InputError(
             f"{location} has only numbers in its rows, so nothing says what each vector stands for. "
             "Put a word before each row."
         )
+
+
+def _is_whole(field: bytes) -> bool:
+    return bool(NUMBER.fullmatch(field)) and float(field).is_integer()
 
 
 def _names_columns(line: bytes, dim: int) -> bool:
@@ -94,9 +101,9 @@ def _split_closely(number: int, line: bytes, dim: int, location: Location) -> li
             f"{location}, line {number}: {trailing_numbers(line)} numbers where {dim or 'some'} are expected. "
             "Mend the line, or copy the file again if it was cut short."
         )
-    if wrong := next((field for field in numbers if not NUMBER.fullmatch(field)), None):
+    if not all(map(NUMBER.fullmatch, numbers)):
         raise InputError(
-            f"{location}, line {number}: {wrong[:30].decode(errors='replace')!r} stands where a number should. "
+            f"{location}, line {number}: something else stands where a number should. "
             f"Each line needs a word, then {dim} numbers with decimal points."
         )
     return [b" ".join(key), b" ".join(numbers)]
