@@ -1,5 +1,6 @@
-"""Another process changes the store at the worst moment."""
+"""What other programs leave in a store, and what they change there at the worst moment."""
 
+import gzip
 import io
 import itertools
 import os
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import s3fs
+from deltalake import write_deltalake
 
 from embsim import InputError
 from embsim.options import Settings
@@ -18,6 +20,7 @@ from embsim.storage.corpora.reading import read_texts
 from embsim.storage.stores.locations import Location
 from embsim.storage.stores.remote import RemoteStream
 from tests.samples import topical_lines
+from tests.storage.test_table_folders import copy_log, read
 
 
 @pytest.fixture
@@ -121,3 +124,22 @@ def test_the_splits_of_a_file_come_from_one_version(replaceable, monkeypatch, en
         put(data.replace(last := lines[-1].encode(), last[::-1]))
     with pytest.raises(InputError, match="file changed while it was being read"):
         list(read_texts(planned[1:], reading))
+
+
+@pytest.mark.parametrize("encode", [lambda lines: "\n".join(lines).encode(), as_parquet], ids=["text", "parquet"])
+def test_a_gzip_encoded_object_is_read_whole(other, tmp_path, monkeypatch, encode):
+    monkeypatch.setattr(splits, "SMALLEST_TASK_BYTES", 10_000)
+    lines, path = topical_lines(2000), f"bucket/{tmp_path.name}/a b=c"
+    other.pipe_file(path, gzip.compress(encode(lines)), ContentEncoding="gzip")
+    assert read(f"s3://{path}") == read(other.sign(path)) == sorted(lines)
+
+
+def test_a_clone_may_lead_elsewhere_in_the_store_but_not_to_the_local_disk(other, tmp_path):
+    source = tmp_path / "source"
+    write_deltalake(source, pa.table({"text": ["one", "two"], "region": ["eu", "us"]}), partition_by=["region"])
+    copy_log(source, tmp_path / "clone", lambda path: f"s3a://bucket/tables/source/{path}")
+    copy_log(source, tmp_path / "stray", lambda path: f"{source.as_uri()}/{path}")
+    other.put(f"{tmp_path}/", "bucket/tables/", recursive=True)
+    assert read("s3://bucket/tables/clone", where="region=eu") == ["one"]
+    with pytest.raises(InputError, match="local disk"):
+        read("s3://bucket/tables/stray")

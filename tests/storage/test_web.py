@@ -41,14 +41,11 @@ def site(monkeypatch):
             for name, value in {"Content-Length": len(data), **state.headers}.items():
                 self.send_header(name, value)
             self.end_headers()
-            if self.command == "GET" and state.drops:
+            if state.drops:
                 self.wfile.write(data[: state.drops.pop(0)])
                 state.on_drop()
-            elif self.command == "GET":
+            else:
                 self.wfile.write(data)
-
-        def do_HEAD(self):
-            self.do_GET()
 
     monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=lambda seconds: None))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -10,6 +10,7 @@ import tenacity
 
 from embsim.errors import EmbsimError, InputError
 from embsim.storage.stores.access import current_access
+from embsim.storage.stores.encoded_objects import as_stored
 from embsim.storage.stores.s3 import Bucket
 from embsim.storage.stores.versions import Replaced, Version
 
@@ -90,7 +91,7 @@ class RemoteStream(io.RawIOBase):
         self._position = 0
         self._ended_early = False
         self._remote = None
-        self._remote = with_retries(lambda: connect(afresh))
+        self._remote = with_retries(lambda: self._open(afresh))
         self.version = Version.of_open(self._remote)
         # s3fs names the ETag in every request. Other clients give ranges of whatever file is there.
         self._keeps_version = type(self._remote).__name__ == "S3File"
@@ -124,8 +125,11 @@ class RemoteStream(io.RawIOBase):
             self._remote.close()
         super().close()
 
+    def _open(self, afresh: bool) -> Any:
+        return as_stored(self._connect(afresh), self._shown)
+
     def _reconnect(self) -> Any:
-        if self.version.differs_from(Version.of_open(remote := self._connect(True))):
+        if self.version.differs_from(Version.of_open(remote := self._open(True))):
             remote.close()
             raise Replaced.at(self._shown)
         return remote

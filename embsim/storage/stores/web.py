@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from aiohttp import ClientResponse, ClientResponseError, ClientTimeout
+from aiohttp import ClientResponse, ClientTimeout
 from fsspec.asyn import sync
 from fsspec.implementations.http import HTTPFileSystem
 from yarl import URL
@@ -18,6 +18,7 @@ from embsim.storage.stores.versions import Replaced
 
 _SILENCE_SECONDS = 120
 _SKIP_BYTES = 1 << 20
+_ERRORS = {401: PermissionError, 403: PermissionError, 404: FileNotFoundError, 410: FileNotFoundError}
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 
 
@@ -42,14 +43,12 @@ class WebFileSystem(HTTPFileSystem):
         authority = URL(url).raw_authority
         return URL.build(scheme=parts.scheme, authority=authority, path=path, query_string=query, encoded=True)
 
-    async def _info(self, url: str, **options: Any) -> dict[str, Any]:
-        try:
-            return await super()._info(url, **options)
-        except FileNotFoundError as error:
-            cause = error.__cause__
-            if isinstance(cause, ClientResponseError):
-                raise _error_for(cause.status, cause.message) from None
-            raise ConnectionError(str(cause) or type(cause).__name__) from None
+    async def _info(self, url: str, **_: Any) -> dict[str, Any]:
+        """This asks by GET, since a URL that is signed for GET refuses HEAD."""
+        response = await self._download(url, {})
+        response.close()
+        validators = {name: response.headers.get(name) for name in ("ETag", "Last-Modified")}
+        return {"name": url, "type": "file", "size": response.content_length, **validators}
 
     async def _isfile(self, url: str, **options: Any) -> bool:
         """fsspec's takes a passing error for a folder, whose links it would then follow."""
@@ -63,13 +62,8 @@ class WebFileSystem(HTTPFileSystem):
         response = await session.get(self.encode_url(url), headers=headers)
         if not response.ok:
             response.close()
-            raise _error_for(response.status, response.reason)
+            raise _ERRORS.get(response.status, ConnectionError)(f"HTTP {response.status} {response.reason}")
         return response
-
-
-def _error_for(status: int, reason: str | None) -> OSError:
-    kinds = {401: PermissionError, 403: PermissionError, 404: FileNotFoundError, 410: FileNotFoundError}
-    return kinds.get(status, ConnectionError)(f"HTTP {status} {reason}")
 
 
 class WebFile(io.RawIOBase):
