@@ -22,11 +22,13 @@ _SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}.*")
 
 def with_splits(files: Sequence[File], beside: Sequence[Location], root: Location) -> list[File]:
     """Each table of a dataset gains its split. Only the names below `root` count."""
-    tables = [file for file in files if format_by_name(file.location) and COLUMN not in dict(file.partition)]
     saved_dicts = {location.parent for location in beside if location.name == "dataset_dict.json"}
+    if not saved_dicts and not _split_in(" ".join(file.location.url.removeprefix(root.url) for file in files)):
+        return list(files)  # as most corpora do, and sooner than by judging each file
+    tables = [file for file in files if format_by_name(file.location) and COLUMN not in dict(file.partition)]
     splits = _splits_by_name(tables, root)
     for file in tables:
-        if saved_dicts and file.location.parent.parent in saved_dicts:
+        if file.location.parent.parent in saved_dicts:
             splits[file] = file.location.parent.name
     return [
         replace(file, partition=(*file.partition, (COLUMN, splits[file]))) if file in splits else file for file in files

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from urllib.parse import unquote
 
 from embsim.storage.stores.listing import File, Partition
@@ -18,6 +19,7 @@ def with_partitions(files: Sequence[File]) -> list[File]:
     return [replace(file, partition=values_in_path(file.location.parent)) for file in files]
 
 
+@lru_cache(1024)  # a folder's files come one after the other
 def values_in_path(folder: Location) -> Partition:
     """Each `column=value` in the path gives a column its value."""
     pairs = (name.split("=", 1) for name in str(folder).split("/") if "=" in name)
@@ -31,8 +33,9 @@ def with_one_spelling(files: Sequence[File]) -> list[File]:
     """
     names: dict[str, str] = {}
     values: dict[str, set[str | None]] = defaultdict(set)
-    for file in files:
-        for column, value in file.partition:
+    partitions = dict.fromkeys(file.partition for file in files)
+    for partition in partitions:
+        for column, value in partition:
             name = names.setdefault(column.lower(), column)
             values[name].add(value)
     ambiguous = {name for name, spellings in values.items() if len(set(map(_shortest, spellings))) < len(spellings)}
@@ -41,7 +44,10 @@ def with_one_spelling(files: Sequence[File]) -> list[File]:
         name = names[column.lower()]
         return name, _shortest(value) if name in ambiguous else value
 
-    return [replace(file, partition=tuple(respell(*pair) for pair in file.partition)) for file in files]
+    respelled = {partition: tuple(respell(*pair) for pair in partition) for partition in partitions}
+    if all(old == new for old, new in respelled.items()):
+        return list(files)
+    return [replace(file, partition=respelled[file.partition]) for file in files]
 
 
 def _shortest(value: str | None) -> str | None:
