@@ -7,6 +7,9 @@ from embsim.errors import EmbsimError, InputError
 from embsim.storage.corpora.rows import Rows
 from embsim.storage.corpora.splits import Split
 
+_GROWTH = 4
+"""About how much larger a block's records are once they are unpacked."""
+
 
 def read_avro(split: Split) -> Iterator[Rows]:
     """A value that is no record, such as a bare string, is the field `text`."""
@@ -19,8 +22,8 @@ def read_avro(split: Split) -> Iterator[Rows]:
             for block in block_reader(stream):
                 records += (value if isinstance(value, dict) else {"text": value} for value in block)
                 records_read += block.num_records
-                size += block.bytes_.tell()
-                if size >= split.chunk_bytes // 2:  # Python's objects are larger than Avro's
+                size += block.size
+                if size >= split.chunk_bytes // _GROWTH:
                     yield Rows(records)
                     records, size = [], 0
         except Exception as error:  # fastavro and its codecs fail in many ways

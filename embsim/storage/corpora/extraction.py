@@ -24,7 +24,8 @@ _LINE_FEED = pa.scalar(b"\n", pa.large_binary())
 
 def extract_records(rows: Rows, columns: Columns, options: ReadingOptions, origin: Origin, before: int) -> Records:
     """`before` is the number of records that came earlier in the origin."""
-    readable, own_rows, holders = rows, rows, np.arange(len(rows))
+    readable, own_rows = rows, rows
+    holders: Ints = np.arange(len(rows))
     if columns.documents:
         readable, own_rows, holders = unnested(rows, columns.documents, is_text=columns.documents in columns.text)
     numbers = before + 1 + np.arange(len(readable))

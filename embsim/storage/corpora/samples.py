@@ -37,7 +37,7 @@ class Sample:
     def of(cls, parts: Iterable[Rows], other_columns: Iterable[str] = (), files: int = 0) -> "Sample":
         """`other_columns` exist too, hold no text, and were not sampled."""
         records: list[dict[str, Any]] = []
-        declared = {(name,): False for name in other_columns}
+        declared: dict[Path, bool] = {(name,): False for name in other_columns}
         class_names: dict[str, Sequence[str]] = {}
         for rows in parts:
             if isinstance(rows.content, list):
