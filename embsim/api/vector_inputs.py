@@ -17,7 +17,7 @@ from embsim.storage.stores.locations import Location, PathLike
 from embsim.storage.vectors.arrays import read_numpy, space_of_matrix
 from embsim.storage.vectors.columns import holds_vectors, list_columns, numbers_in, without_structs
 from embsim.storage.vectors.formats import as_utf8, first_bytes, sniff
-from embsim.storage.vectors.json_lines import is_json_lines, may_hold_vectors
+from embsim.storage.vectors.json_lines import is_json, json_head, may_hold_vectors
 from embsim.storage.vectors.keys import spell_keys
 from embsim.storage.vectors.reading import read_vectors
 from embsim.storage.vectors.tables import read_head, read_table, space_of_table, with_range_index, with_stored_index
@@ -99,7 +99,7 @@ def _kind_of_vector_table(file: File, start: bytes, sniffed: str | None, setting
     text = as_utf8(start)
     if start.startswith(b"PAR1\x15"):
         kind = "parquet"
-    elif kind is None and is_json_lines(text):
+    elif kind is None and is_json(text):
         kind = "jsonl"
     if kind not in ("parquet", "csv", "tsv", "jsonl"):
         return "csv" if settings.format == "vector-table" and not sniffed else None
@@ -108,7 +108,7 @@ def _kind_of_vector_table(file: File, start: bytes, sniffed: str | None, setting
     if kind == "jsonl" and not (settings.vector_column or may_hold_vectors(text)):
         return None
     try:
-        head = read_head(file, kind, settings.encoding)
+        head = json_head(str(file.location), text) if kind == "jsonl" else read_head(file, kind, settings.encoding)
     except (InputError, pa.ArrowException):  # a corpus's reader will say what is wrong
         return None
     # The options may be meant for another input, so JSON Lines without vectors stay a corpus.

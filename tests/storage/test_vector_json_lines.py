@@ -17,6 +17,7 @@ SHAPES = {
     "metadata": lambda word, vector: {"id": word, "values": vector, "metadata": {"url": f"x/{word}", "score": 0.5}},
     "nested": lambda word, vector: {"_source": {"label": word, "data": [{"embedding": vector}]}},
     "wide": lambda word, vector: {"word": word} | {f"d{at}": value for at, value in enumerate(vector)},
+    "quoted": lambda word, vector: {"word": word, "embedding": [f"{value:.9E}" for value in vector]},
     "in a string": lambda word, vector: {"word": word, "embedding": json.dumps(vector)},
 }
 
@@ -35,6 +36,12 @@ def assert_is_the_space(source, **options):
 def test_any_fields(tmp_path, shape):
     assert_is_the_space(write_records(tmp_path / "a.jsonl", records(shape)))
     assert_is_the_space(write_records(tmp_path / "unnamed", records(shape)), format="vector-table")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_array_of_records(tmp_path, indent):
+    (tmp_path / "a.json").write_text(json.dumps(records("metadata"), indent=indent))
+    assert_is_the_space(tmp_path / "a.json")
 
 
 def test_a_folder_of_compressed_parts(tmp_path):
@@ -72,7 +79,7 @@ def test_several_vectors_need_a_name(tmp_path):
 
 
 def test_a_plain_corpus_is_not_parsed_and_ignores_another_inputs_options(tmp_path, monkeypatch):
-    monkeypatch.delattr("embsim.api.vector_inputs.read_head")
+    monkeypatch.delattr("embsim.api.vector_inputs.json_head")
     path = write_records(tmp_path / "a.jsonl", [{"id": 1, "text": line, "score": 0.5} for line in topical_lines(40)])
     with pytest.raises(InputError, match="is a corpus"):
         embsim.load(path, key_column="id")

@@ -19,7 +19,7 @@ _PROSE_WORDS = 3
 _ENDS_LIKE_A_KEY = re.compile(r"(?i:(.*[\W_])?(ids?|keys?))|.*[a-z](Id|ID|Key)")
 _NUMBERED = re.compile(r"(\D*)\d+")
 _LIST_OF_FLOATS = re.compile(r"\w*list<\w+: (half)?(float|double)|struct<type: int8.*values: list")
-_LIST_IN_A_CELL = re.compile(r"\[\s*-?\d+(\.\d*|e[-+]?\d+)(e[-+]?\d+)?[,\s]")
+_LIST_IN_A_CELL = re.compile(r"\[\s*(-?\d+[,\s]+)*-?\d+(\.\d*|e[-+]?\d+)(e[-+]?\d+)?[,\s\]]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""A table of vectors in JSON Lines, as an Arrow table. As in CSV, keys stay text, so none loses a digit."""
+"""Vectors in JSON Lines or in a JSON array, as an Arrow table. As in CSV, keys stay text, so none loses a digit."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,20 @@ from embsim.errors import InputError
 from embsim.storage.corpora.splits import Split
 from embsim.storage.corpora.text_files import read_text
 from embsim.storage.stores.listing import File
+from embsim.storage.vectors.columns import HEAD_ROWS
+from embsim.storage.vectors.formats import NUMBER
 
 Record = dict[str, Any]
 """Its values are texts, or arrays of numbers, under dotted names."""
 
-_CHUNK_BYTES = 1 << 20
 _MOST_FIELDS = 10_000
-_FLOAT_THEN_NUMBER = re.compile(rb'[.e]-?\d+\s*,\s*("[^"]{0,40}"\s*:\s*)?-?\d')
+_FLOAT_THEN_NUMBER = re.compile(rb'(\.\d+([eE][-+]?\d+)?|\d[eE][-+]?\d+)"?\s*,\s*("[^"]{0,40}"\s*:\s*)?"?-?\d')
+_START_OF_RECORD = re.compile(r'\{\s*"')
+_decoder = json.JSONDecoder(strict=False)
 
 
-def is_json_lines(head: bytes) -> bool:
-    return bool(re.match(rb'\s*\{\s*"', head))
+def is_json(head: bytes) -> bool:
+    return bool(re.match(rb'\s*(\[\s*)?\{\s*"', head))
 
 
 def may_hold_vectors(head: bytes) -> bool:
@@ -31,44 +35,53 @@ def may_hold_vectors(head: bytes) -> bool:
     return bool(_FLOAT_THEN_NUMBER.search(head))
 
 
-def read_records(files: Sequence[File], encoding: str | None, head_only: bool = False) -> Iterator[Record]:
-    """With `head_only`, broken lines are passed over, since the file may be a corpus."""
-    for file in files:
-        for number, line in enumerate(_lines(file, encoding, head_only), 1):
-            if not line.strip():
-                continue
-            record = _parse(line)
-            if record is not None:
-                yield record
-            elif not head_only:
-                raise InputError(
-                    f"{file.location}, line {number}: this is not one whole JSON object. "
-                    "Mend the line, or copy the file again if it was cut short."
-                )
+def json_head(name: str, head: bytes) -> pa.Table:
+    """The table has the whole records among a file's first bytes."""
+    return _table(name, islice(_whole_records(head.decode(errors="replace")), HEAD_ROWS))
 
 
-def table_of_records(name: str, records: Iterable[Record]) -> pa.Table:
+def json_table(name: str, files: Sequence[File], encoding: str | None) -> pa.Table:
+    return _table(name, (record for file in files for record in _records(file, encoding)))
+
+
+def _whole_records(text: str) -> Iterator[Record]:
+    position = 0
+    while start := _START_OF_RECORD.search(text, position):
+        try:
+            value, position = _decoder.raw_decode(text, start.start())
+            yield dict(_fields(value, ()))
+        except (ValueError, RecursionError):
+            position = text.find("\n", start.end()) + 1 or len(text)
+
+
+def _records(file: File, encoding: str | None) -> Iterator[Record]:
+    lines = (line for chunk in read_text(Split(file), encoding) for line in chunk.data.splitlines())
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        is_array = line.lstrip().startswith(b"[")
+        try:
+            value = _decoder.decode(b"\n".join(chain([line], lines if is_array else ())).decode())
+            values = value if is_array else [value]
+            if not all(isinstance(item, dict) for item in values):
+                raise ValueError
+            yield from (dict(_fields(item, ())) for item in values)
+        except InputError:
+            raise
+        except (ValueError, RecursionError) as error:
+            broken_line = number + getattr(error, "lineno", 1) - 1
+            raise InputError(
+                f"{file.location}, line {broken_line}: this is not a whole JSON object. "
+                "Mend the line, or copy the file again if it was cut short."
+            ) from None
+
+
+def _table(name: str, records: Iterable[Record]) -> pa.Table:
     records = list(records)
     fields = dict.fromkeys(field for record in records for field in record)
     if len(fields) > _MOST_FIELDS:
         raise InputError(f"{name} has over {_MOST_FIELDS:,} fields. Write one key and one vector on each line.")
     return pa.table({field: _column([record.get(field) for record in records]) for field in fields})
-
-
-def _lines(file: File, encoding: str | None, head_only: bool) -> Iterator[bytes]:
-    with closing(read_text(Split(file, chunk_bytes=_CHUNK_BYTES), encoding)) as chunks:
-        for chunk in chunks:
-            yield from chunk.data.splitlines()
-            if head_only:
-                return
-
-
-def _parse(line: bytes) -> Record | None:
-    try:
-        value = json.loads(line.decode(), strict=False)
-        return dict(_fields(value, ())) if isinstance(value, dict) else None
-    except (ValueError, RecursionError):
-        return None
 
 
 def _fields(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
@@ -84,13 +97,14 @@ def _fields(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
 def _cell(value: Any) -> Any:
     if isinstance(value, list):
         types = set(map(type, value))
-        if types <= {int, float, type(None)}:
-            try:
-                with np.errstate(over="ignore"):  # an infinite row is dropped and counted
-                    return np.array(value, np.int64 if types == {int} else np.float32)
-            except OverflowError:
-                pass
+        if types <= {int, float, type(None)} or _are_quoted_floats(value):
+            with suppress(OverflowError), np.errstate(over="ignore"):  # an infinite row is dropped and counted
+                return np.array(value, np.int64 if types == {int} else np.float32)
     return _valid_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _are_quoted_floats(values: list[Any]) -> bool:
+    return all(NUMBER.fullmatch(ascii(value).strip("'").encode()) for value in values) and "." in str(values)
 
 
 def _valid_text(text: str) -> str:

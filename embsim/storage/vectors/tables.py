@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,6 @@ from embsim.storage.corpora.text_files import read_text
 from embsim.storage.stores.listing import File
 from embsim.storage.vectors.arrays import space_of_matrix
 from embsim.storage.vectors.columns import (
-    HEAD_ROWS,
     columns_like_ids,
     dimension_columns,
     is_text,
@@ -26,16 +24,14 @@ from embsim.storage.vectors.columns import (
     without_structs,
 )
 from embsim.storage.vectors.csv_tables import parse_csv_table
-from embsim.storage.vectors.json_lines import read_records, table_of_records
+from embsim.storage.vectors.json_lines import json_table
 from embsim.storage.vectors.keys import KeyChoice, choose_keys, keys_in
 
 _CHUNK_BYTES = 1 << 20
 
 
 def read_head(file: File, kind: str, encoding: str | None) -> pa.Table:
-    """The result has the file's first rows, without any that are broken."""
-    if kind == "jsonl":
-        return table_of_records(str(file.location), islice(read_records([file], encoding, head_only=True), HEAD_ROWS))
+    """The result has the first rows of a Parquet or CSV file, without any that are broken."""
     if kind == "parquet":
         return without_structs(next(_parquet_batches(file), pa.table({})))
     with closing(read_text(Split(file, chunk_bytes=_CHUNK_BYTES), encoding)) as chunks:
@@ -46,7 +42,7 @@ def read_head(file: File, kind: str, encoding: str | None) -> pa.Table:
 def read_table(name: str, files: Sequence[File], kind: str, encoding: str | None) -> pa.Table:
     """The cells of CSV stay text, so that no key is taken for a number or for a missing value."""
     if kind == "jsonl":
-        return table_of_records(name, read_records(files, encoding))
+        return json_table(name, files, encoding)
     parts = [_read_parquet(file) if kind == "parquet" else _read_csv(file, encoding) for file in files]
     try:
         return pa.concat_tables(parts, promote_options="permissive")
