@@ -176,7 +176,12 @@ class DocumentOptions(ReadingOptions):
 
 
 @dataclass(frozen=True)
-class QuotingOptions(Options):
+class MaskingOptions(Options):
+    show_personal: bool = option(False, "Do not mask e-mail addresses, phone numbers, card numbers and access tokens.")
+
+
+@dataclass(frozen=True)
+class QuotingOptions(MaskingOptions):
     hide_text: bool = option(False, "Quote no text in the results.")
 
 
@@ -245,7 +250,7 @@ class NoiseAwareOptions(Options):
 
 
 @dataclass(frozen=True)
-class CleaningOptions(NoiseAwareOptions):
+class CleaningOptions(NoiseAwareOptions, MaskingOptions):
     clean_dictionary: bool | None = option(
         None, "Find the dictionary's pairs that fit. Unless this says otherwise, only a test does."
     )
@@ -277,7 +282,7 @@ class WordsOptions(QuotingOptions):
 
 
 @dataclass(frozen=True)
-class DictionaryOptions(Options):
+class DictionaryOptions(MaskingOptions):
     top: int | None = option(None, "Give only this many of the surest pairs.")
 
 

@@ -1,6 +1,6 @@
 """Inducing a dictionary from two comparable corpora."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from embsim.api.embeddings import embed_all, engine_of, succeeded
@@ -11,11 +11,12 @@ from embsim.mapping.induction import DOUBTFUL_BELOW, FAILED_BELOW, induce
 from embsim.mapping.lexicon import InducedPair, Origin
 from embsim.options import DictionaryOptions, EngineOptions, OutputOptions, Settings
 from embsim.progress import stage
-from embsim.results import Result, require_free
+from embsim.results import NOT_JSON, Result, require_free
 from embsim.spaces.space import Space
 from embsim.storage.dictionaries import write_induced
 from embsim.storage.saved.outputs import require_free_for_export
 from embsim.storage.stores.locations import Location, PathLike
+from embsim.text.masking import Masker
 
 _FEWEST_WORDS = 100
 _WORDS_A_DIMENSION = 3
@@ -38,7 +39,7 @@ class InducedDictionary(Result):
     a: str
     b: str
     entries: tuple[Entry, ...] = field(repr=False)
-    """One for each word of `a`, surest first."""
+    """One for each word of `a`, surest first. Personal data is masked here, and not in `pairs`."""
     trust: float
     """`agreement` beyond `chance`, from 0 to 1. It is a little above the share of common words that are right."""
     verdict: str
@@ -53,11 +54,12 @@ class InducedDictionary(Result):
     inputs: tuple[dict[str, Any], ...] = field(repr=False)
     warnings: tuple[str, ...] = ()
     engine: str = "local"
+    _unmasked_entries: tuple[Entry, ...] = field(default=(), repr=False, metadata=NOT_JSON)
 
     @property
     def pairs(self) -> tuple[tuple[str, str], ...]:
         origin = self.origin
-        return tuple(InducedPair.of(each.a, each.b, origin) for each in self.entries)
+        return tuple(InducedPair.of(each.a, each.b, origin) for each in self._unmasked_entries or self.entries)
 
     @property
     def origin(self) -> Origin:
@@ -92,7 +94,8 @@ def induce_dictionary(a: Source, b: Source, out: PathLike | None = None, **setti
     if file:
         require_free_for_export(file, overwrite)
     first, second = (succeeded(each).space for each in embed_all(inputs))
-    result = dictionary_between(first, second, chosen.seed, DictionaryOptions.of(settings).top)
+    options = DictionaryOptions.of(settings)
+    result = _masked(dictionary_between(first, second, chosen.seed, options.top), Masker(options.show_personal))
     if file:
         write_induced(file, result.pairs, result.origin, overwrite)
     return result
@@ -132,6 +135,11 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
         warnings=(*a.warnings, *b.warnings, *doubts),
         engine=engine_of([a, b]),
     )
+
+
+def _masked(dictionary: InducedDictionary, masker: Masker) -> InducedDictionary:
+    entries = (replace(entry, a=masker.mask(entry.a), b=masker.mask(entry.b)) for entry in dictionary.entries)
+    return replace(dictionary, entries=tuple(entries), _unmasked_entries=dictionary.entries)
 
 
 def _cure(a: Space, b: Space) -> str:

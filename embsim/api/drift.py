@@ -1,14 +1,13 @@
 """Has new text drifted from a reference, and what happened?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from embsim.api.drift_sample import DriftSample
 from embsim.api.inputs import CorpusInput, Input, Source, resolve, with_text
 from embsim.api.keywords import accepts
 from embsim.arrays import Ints
@@ -19,14 +18,14 @@ from embsim.measures.novelty import foreignness, novelty
 from embsim.measures.significance import too_few_permutations
 from embsim.options import DocumentOptions, DriftOptions, EngineOptions, OutputOptions, ReferenceOptions
 from embsim.pipeline.document_counts import DocumentCounts, buckets_of, count_documents
-from embsim.pipeline.documents import Census, brief, take_census
+from embsim.pipeline.documents import QUOTED, Census, take_census
 from embsim.progress import stage
 from embsim.results import Result, require_free, saved
 from embsim.storage.stores.locations import PathLike
-from embsim.text.lines import concatenate
+from embsim.text.masking import Masker
+from embsim.text.tokenizers import TOKENIZERS
 from embsim.threads import single_threaded_blas
 
-_WORDS = 20
 _EXAMPLES = 10
 _FEW_DOCUMENTS = 100
 _MUCH_OVERLAP = 0.3
@@ -128,17 +127,6 @@ class _Side:
     warnings: tuple[Caution, ...]
 
 
-@dataclass(frozen=True)
-class _Sample:
-    documents: Documents
-    words: pa.Array
-    details: pa.Table
-    """With `key`, a hash of the document's tokens."""
-
-    def spelled(self, columns: Sequence[int] | np.ndarray) -> tuple[str, ...]:
-        return tuple(self.words.take(pa.array(columns[:_WORDS], pa.int64())).to_pylist())
-
-
 def measure_drift(inputs: Sequence[Input], options: DriftOptions) -> Drift:
     """`inputs` are the reference and the new text."""
     corpora = [with_text(each, "Drift is found in documents") for each in inputs]
@@ -146,8 +134,10 @@ def measure_drift(inputs: Sequence[Input], options: DriftOptions) -> Drift:
         raise InputError(f"{corpora[0].name} and {corpora[1].name} need the same `tokenizer` to be tested for drift.")
     reference, new = (_count(each, options.group_by) for each in corpora)
     rng = np.random.default_rng(corpora[1].settings.seed)
+    tokenizer, masker = TOKENIZERS[corpora[1].settings.tokenizer], Masker(options.show_personal)
+    segment_names = masker.mask_names(sorted(reference.census.segments | new.census.segments))
     with stage("Testing for drift"), single_threaded_blas():
-        sample = _sample_of(reference, new)
+        sample = DriftSample.of(reference.counts, new.counts, tokenizer, masker)
         uniform = np.flatnonzero(sample.details["uniform"])
         documents, notes = sample.documents.take(uniform), []
         [p_value] = statistics.p_values([statistics.evidence_of_drift(documents, options.permutations, rng)])
@@ -174,10 +164,10 @@ def measure_drift(inputs: Sequence[Input], options: DriftOptions) -> Drift:
         permutations=options.permutations,
         new_share=found.share,
         new_share_interval=(found.interval[0] if different else 0.0, found.interval[1]),
-        new_words=sample.spelled(came) if different else (),
-        gone_words=sample.spelled(went) if different else (),
-        examples=tuple(_examples(sample.details.take(uniform), foreign_first, options)),
-        segments=segments,
+        new_words=sample.quotable_words(came, sample.documents.is_new) if different else (),
+        gone_words=sample.quotable_words(went, ~sample.documents.is_new) if different else (),
+        examples=tuple(_examples(sample, uniform[foreign_first], segment_names, options)),
+        segments=tuple(replace(segment, name=segment_names[segment.name]) for segment in segments),
         mix=mix,
         inputs=(reference.summary, new.summary),
         warnings=(*reference.warnings, *new.warnings, *doubts),
@@ -206,26 +196,14 @@ def _count(corpus: CorpusInput, group_by: str | None) -> _Side:
     return _Side(corpus.name, census, counts, summary, tuple(warnings))
 
 
-def _sample_of(reference: _Side, new: _Side) -> _Sample:
-    """In an order that follows from the content alone, so that seeded draws do too."""
-    parts = [*reference.counts.sample, *new.counts.sample]
-    lines, details = concatenate([lines for lines, _ in parts]), pa.concat_tables(table for _, table in parts)
-    is_new = np.arange(len(lines)) >= sum(len(each) for each, _ in reference.counts.sample)
-    details = details.append_column("key", [lines.keys]).append_column("is_new", [is_new])
-    order = pc.sort_indices(details, [(name, "ascending") for name in ("key", "is_new", "segment", "id")]).to_numpy()
-    alphabetical = pc.sort_indices(lines.words).to_numpy()
-    words = lines.as_counts(np.argsort(alphabetical), len(alphabetical))[order]
-    return _Sample(Documents(words, is_new[order]), lines.words.take(alphabetical), details.take(order))
-
-
-def _overlap(reference: _Side, new: _Side, sample: _Sample) -> Iterator[Caution]:
+def _overlap(reference: _Side, new: _Side, sample: DriftSample) -> Iterator[Caution]:
     keys, is_new = sample.details["key"].to_numpy(), sample.documents.is_new
     if (share := np.isin(np.unique(keys[is_new]), keys[~is_new]).mean()) > _MUCH_OVERLAP:
         text = f"At least {share:.0%} of the distinct documents of {new.name} are in {reference.name} too."
         yield Caution("overlap", f"{text} If it holds the new days themselves, that hides any drift.")
 
 
-def _surging(reference: _Side, new: _Side, sample: _Sample, alpha: float) -> tuple[list[int], float]:
+def _surging(reference: _Side, new: _Side, sample: DriftSample, alpha: float) -> tuple[list[int], float]:
     """A word can be too rare to stand out in the sample, and still be certain in the whole."""
     before, now = (side.counts.holders.toarray().ravel() for side in (reference, new))
     buckets, p_values = statistics.surging_words(before, now, (reference.census.documents, new.census.documents))
@@ -250,17 +228,20 @@ def _moved_words(
     return np.concatenate([came, marking[~np.isin(marking, came)]]), went
 
 
-def _examples(details: pa.Table, rows: Ints, options: DriftOptions) -> Iterator[Example]:
-    _, firsts, copies = np.unique(details["key"].to_numpy()[rows], return_index=True, return_counts=True)
+def _examples(
+    sample: DriftSample, rows: Ints, segment_names: Mapping[str, str], options: DriftOptions
+) -> Iterator[Example]:
+    _, firsts, copies = np.unique(sample.details["key"].to_numpy()[rows], return_index=True, return_counts=True)
     for at in np.argsort(firsts)[:_EXAMPLES]:
-        [row] = details.slice(rows[firsts[at]], 1).to_pylist()
+        [row] = sample.details.slice(rows[firsts[at]], 1).to_pylist()
         name, segment = (row[key].decode(errors="replace") for key in ("id", "segment"))
-        text = None if options.hide_text else brief(row["quote"])
-        yield Example(name, text, segment if options.group_by else None, int(copies[at]))
+        text = None if options.hide_text else sample.masker.excerpt(row["text"], 0, QUOTED)
+        segment = segment_names[segment] if options.group_by else None
+        yield Example(sample.masker.mask(name), text, segment, int(copies[at]))
 
 
 def _segments(
-    reference: _Side, new: _Side, sample: _Sample, options: DriftOptions, rng: np.random.Generator
+    reference: _Side, new: _Side, sample: DriftSample, options: DriftOptions, rng: np.random.Generator
 ) -> tuple[tuple[Segment, ...], Mix]:
     before, now = reference.census.segments, new.census.segments
     segments = {name: Segment(name, now[name], before[name]) for name in sorted(before | now)}
@@ -275,7 +256,10 @@ def _segments(
     for (name, documents), p_value in zip(tested.items(), statistics.p_values(evidence) if tested else (), strict=True):
         different = p_value <= options.alpha
         share = novelty(documents, rng).share
-        words = sample.spelled(_moved_words(documents, _foreign_first(documents), share, rng)[0]) if different else ()
+        words: tuple[str, ...] = ()
+        if different:
+            came, _ = _moved_words(documents, _foreign_first(documents), share, rng)
+            words = sample.quotable_words(came, sample.documents.is_new & (labels == name))
         segments[name] = replace(segments[name], p_value=p_value, different=different, new_share=share, new_words=words)
     earlier, later = (np.array([side[name] for name in segments]) for side in (before, now))
     p_mix = statistics.mix_p_value(earlier, later, options.permutations, rng)

@@ -83,8 +83,7 @@ def evaluate_pair(
         tested = pair if for_testing == options else score(replace(for_testing, relative=False))
         with reshuffling.open_corpora() as corpora:
             if lexicon:
-                clean = options.clean_dictionary is not False
-                test = run_translated_test(corpora, tested, clean, reshuffling.options, reshuffling.folder)
+                test = run_translated_test(corpora, tested, options, reshuffling.options, reshuffling.folder)
             else:
                 test = run_test(corpora, (a.space, b.space), tested, reshuffling.options, reshuffling.folder)
     except Exception as error:

@@ -14,7 +14,7 @@ from embsim.measures.catalogue import MEASURES, Measure
 from embsim.measures.evidence import Evidence
 from embsim.measures.pair import Pair, differing_settings, score_pair
 from embsim.measures.significance import NullScore, p_value, stopping_point, too_few_permutations
-from embsim.options import PermutationOptions, Settings
+from embsim.options import PermutationOptions, ScoringOptions, Settings
 from embsim.progress import Countdown, stage
 from embsim.spaces.space import Space
 from embsim.storage.saved.formats import fingerprint
@@ -107,7 +107,7 @@ def run_test(
 
 
 def run_translated_test(
-    corpora: Corpora, across: Pair, clean: bool, options: PermutationOptions, folder: Location | None
+    corpora: Corpora, across: Pair, scoring: ScoringOptions, options: PermutationOptions, folder: Location | None
 ) -> PermutationTest:
     """`across` is the corpora's scores through the dictionary, with cleaning.
 
@@ -115,12 +115,13 @@ def run_translated_test(
     """
     a, b = corpora
     # Between distant domains cleaning keeps next to nothing, and those are the pairs most worth a verdict.
-    cleaned = clean and across.cca_cleaned is not None
+    cleaned = scoring.clean_dictionary is not False and across.cca_cleaned is not None
     usable = (*(across.kept_pairs or ()), *(() if cleaned else across.rejected_pairs or ()))
     into_a = {foreign: own for own, foreign in reversed(usable)}  # the best fit comes first, so it wins
     with a.translated({own: own for own in into_a.values()}) as own, b.translated(into_a) as translated:
         spaces = embed_corpus(own).space, embed_corpus(translated).space
-        result = run_test((own, translated), spaces, score_pair(Evidence(*spaces, a.settings.seed)), options, folder)
+        evidence = Evidence(*spaces, a.settings.seed, ScoringOptions(show_personal=scoring.show_personal))
+        result = run_test((own, translated), spaces, score_pair(evidence), options, folder)
     note = (
         f"{b.name} was translated through {len(into_a):,} {'clean' if cleaned else 'uncleaned'} pairs. All other "
         f"words were dropped, which left {translated.totals.tokens / b.totals.tokens:.0%} of it and "

@@ -11,8 +11,9 @@ from embsim.engines.blocks import Blocks
 from embsim.errors import Caution, InputError
 from embsim.measures.frequency import jensen_shannon
 from embsim.options import SelectOptions
-from embsim.pipeline.documents import brief
+from embsim.pipeline.documents import QUOTED
 from embsim.pipeline.selection import Scored, below, find_limits
+from embsim.text.masking import Masker
 
 _BUDGETS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 _PICKS = 5
@@ -96,7 +97,7 @@ def evidence(scored: Blocks[Scored], target: Target, pool: Inventory, cuts: Cuts
         budget: {"selected": similarity(chosen), "random": similarity(random)}
         for budget, chosen, random in zip(cuts.limits, *words, strict=False)
     }
-    quoted = [replace(pick, text=None if options.hide_text else brief(pick.text or "")) for _, pick in picks]
+    quoted = [_quoted(pick, options) for _, pick in picks]
     sources = (
         {"name": name, "documents": count, "tokens": size, "share": count / taken[0].sum(), "available": offered}
         for name, count, size, offered in zip(names, *taken.tolist(), pool.documents.tolist(), strict=True)
@@ -110,6 +111,12 @@ def evidence(scored: Blocks[Scored], target: Target, pool: Inventory, cuts: Cuts
         "best": tuple(quoted[:_PICKS]),
         "last": tuple(quoted[_PICKS:]),
     }
+
+
+def _quoted(pick: Pick, options: SelectOptions) -> Pick:
+    if options.hide_text:
+        return replace(pick, text=None)
+    return replace(pick, text=Masker(options.show_personal).excerpt(pick.text or "", 0, QUOTED))
 
 
 def doubts(similarity: dict[str, float | None], cuts: Cuts) -> Iterator[Caution]:

@@ -23,6 +23,7 @@ from embsim.results import Result, require_free, saved
 from embsim.spaces.space import Space
 from embsim.storage.key_files import read_keys
 from embsim.storage.stores.locations import Location, PathLike
+from embsim.text.masking import Masker
 from embsim.text.tokenizers import TOKENIZERS
 
 _MOST_WORDS = 100_000
@@ -101,6 +102,7 @@ def words(
     (['order'], ['numpy'])
     """
     chosen, options = Settings.of(settings), WordsOptions.of(settings)
+    masker = Masker(options.show_personal)
     require_free("words", out, settings)
     asked, lexicon = _asked(words, chosen), lexicon_from(dictionary, chosen)
     inputs = resolve([a, b], chosen, EngineOptions.of(settings), keys=keys)
@@ -115,17 +117,19 @@ def words(
             own = {word: shared.a.find(word) for word in asked}
             rows = rows[np.isin(shared.a_rows[rows], [row for row in own.values() if row is not None])]
             paired = set(shared.a_rows[rows].tolist())
-            missing = [Missing(word, _why(word, shared, bool(lexicon))) for word in asked if own[word] not in paired]
+            unpaired = (word for word in asked if own[word] not in paired)
+            missing = [Missing(masker.mask(word), _why(word, shared, bool(lexicon), masker)) for word in unpaired]
         if len(rows[: options.top]) > _MOST_WORDS:
             raise InputError(f"{len(rows):,} {shared.noun} are shared. Give `words`, or `top` up to {_MOST_WORDS:,}.")
         found = changes.described(rows[: options.top], len(rows))
     spelled = [each.word for each in found], [each.word_b for each in found]
     counts = ([(s.word_counts or {}).get(w) for w in own] for s, own in zip((shared.a, shared.b), spelled, strict=True))
     examples = (_examples(each, own, options) for each, own in zip(inputs, spelled, strict=True))
+    shown = (word.masked(masker) for word in found)
     result = Words(
         a=first.space.name,
         b=second.space.name,
-        words=tuple(Word(*vars(each).values(), *rest) for each, *rest in zip(found, *counts, *examples, strict=True)),
+        words=tuple(Word(*vars(each).values(), *rest) for each, *rest in zip(shown, *counts, *examples, strict=True)),
         missing=tuple(missing),
         scored=len(rows),
         significant=None if changes.movement is None else sum(map(bool, changes.significant(rows, len(rows)))),
@@ -150,10 +154,11 @@ def _asked(given: PathLike | Iterable[str] | None, settings: Settings) -> list[s
     return distinct
 
 
-def _why(word: str, shared: SharedVocabulary, translated: bool) -> str:
+def _why(word: str, shared: SharedVocabulary, translated: bool, masker: Masker) -> str:
     settings = shared.a.settings
     if settings and (tokens := TOKENIZERS[settings.tokenizer].split(word)) not in ([word], [word.lower()]):
-        became = f"cuts it into {', '.join(tokens)}" if tokens else "drops it"
+        pieces = ", ".join(tokens) if masker.mask(word) == word else "pieces"
+        became = f"cuts it into {pieces}" if tokens else "drops it"
         return f"`tokenizer={settings.tokenizer}` {became}" + "; `tokenizer=whitespace` would not" * (" " not in word)
     lacking = [each for each in (shared.a, shared.b)[: 2 - translated] if each.find(word) is None]
     return "; ".join(_lack(word, each) for each in lacking) or f"no translation of it is in {shared.b.name}"
@@ -178,4 +183,5 @@ def _examples(source: Input, wanted: Sequence[str], options: WordsOptions) -> li
         return [()] * len(wanted)
     with stage(f"{source.name}: finding examples"):
         texts, settings = source.texts(source.records()), source.settings
-        return example_lines(texts, wanted, TOKENIZERS[settings.tokenizer], settings.seed)
+        tokenizer, masker = TOKENIZERS[settings.tokenizer], Masker(options.show_personal)
+        return example_lines(texts, wanted, tokenizer, settings.seed, masker)

@@ -1,6 +1,6 @@
 """The shared words whose use differs most."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from embsim.measures.noise import Noise, threshold
 from embsim.measures.profiles import profile_distances, spread_by_band
 from embsim.measures.shared_vocabulary import SharedVocabulary
 from embsim.spaces.space import Space
+from embsim.text.masking import Masker
 
 CANDIDATES = 20_000
 _NEIGHBOUR_POOL = 50_000
@@ -31,6 +32,15 @@ class ChangedWord:
     neighbours_b: tuple[str, ...]
     significant: bool | None = None
     """Whether it moved more than chance moves any of so many words. None if noise was not measured."""
+
+    def masked(self, masker: Masker) -> "ChangedWord":
+        return replace(
+            self,
+            word=masker.mask(self.word),
+            word_b=masker.mask(self.word_b),
+            neighbours_a=masker.mask_each(self.neighbours_a),
+            neighbours_b=masker.mask_each(self.neighbours_b),
+        )
 
 
 @dataclass(frozen=True, eq=False)

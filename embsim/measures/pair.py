@@ -14,6 +14,7 @@ from embsim.measures.neighbours import queries_for
 from embsim.options import Settings
 from embsim.results import INLINE, OPTIONAL, Result
 from embsim.spaces.space import Space
+from embsim.text.masking import Masker
 
 Scores = TypeVar("Scores", bound="Pair")
 _METHOD = ("model", "min_count", "window", "smoothing", "shift", "eig", "drop_rare")
@@ -84,6 +85,7 @@ class Pair(Result):
 
 def score_pair(evidence: Evidence) -> Pair:
     a, b = evidence.a, evidence.b
+    masker = Masker(evidence.options.show_personal)
     figures: dict[str, Any] = {"a": a.name, "b": b.name, "correlations": tuple(evidence.correlations.tolist())}
     for measure in MEASURES:
         if measure.compute:
@@ -91,20 +93,21 @@ def score_pair(evidence: Evidence) -> Pair:
         if measure.interval:
             figures[f"{measure.key}_interval"] = measure.interval(evidence)
     is_induced = evidence.lexicon and evidence.lexicon.is_induced  # its own mistakes would pass for change
-    figures["changed_words"] = () if is_induced else Changes.of(evidence.candidates, evidence.noise).standing_out()
+    changed_words = () if is_induced else Changes.of(evidence.candidates, evidence.noise).standing_out()
+    figures["changed_words"] = tuple(word.masked(masker) for word in changed_words)
     figures["keys_are"], size = evidence.scored.noun, len(evidence.scored)
     figures["neighbours_sampled"] = queries_for(size) if queries_for(size) < size else None
     if frequencies := evidence.frequencies:
-        figures["typical_a"], figures["typical_b"] = frequencies.typical_words(evidence.halves)
+        figures["typical_a"], figures["typical_b"] = map(masker.mask_each, frequencies.typical_words(evidence.halves))
     if cleaning := evidence.cleaning:
         figures["kept_pairs"], figures["rejected_pairs"] = cleaning.entries(True), cleaning.entries(False)
     return Pair.of({**figures, "warnings": (*evidence.warnings, *_cautions(a, b, figures))})
 
 
-def pair_without_spaces(a: Space, b: Space) -> Pair:
+def pair_without_spaces(a: Space, b: Space, show_personal: bool = False) -> Pair:
     frequencies = Frequencies.of(a.word_counts or {}, b.word_counts or {})
     figures: dict[str, Any] = dict.fromkeys(("shared", "cca", "chance", "heldout", "heldout_interval"))
-    figures |= dict(zip(("typical_a", "typical_b"), frequencies.typical_words(), strict=True))
+    figures["typical_a"], figures["typical_b"] = map(Masker(show_personal).mask_each, frequencies.typical_words())
     figures |= {"a": a.name, "b": b.name, "correlations": ()}
     return Pair.of(figures | {"jensen_shannon": frequencies.jensen_shannon()})
 

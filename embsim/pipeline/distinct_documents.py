@@ -21,6 +21,7 @@ from embsim.text.accounting import Accounting
 from embsim.text.encode import encode_cells
 from embsim.text.hashing import hash_strings, hash_wording, rows_by_bucket
 from embsim.text.lines import Lines
+from embsim.text.masking import MARGIN
 from embsim.text.tokenizers import Tokenizer
 
 _PARTITION_BYTES = 32 << 20
@@ -58,6 +59,7 @@ class Distinct:
     sources: Ints
     pieces: Sequence[Piece]
     quotes: pa.Array
+    """The start of each document, not yet masked, with the margin that masking needs."""
     passages: Hashes
     left_out: dict[str, int]
     accounting: dict[int, Accounting]
@@ -144,7 +146,7 @@ def _distinct(parts: list[_Unread], tokenizer: Tokenizer, excluded: Hashes) -> D
         "without_words": len(first) - len(worded),
     }
     pieces = [replace(piece, owners=renumbered[piece.owners]) for piece in met.pieces]
-    quotes = pc.utf8_slice_codeunits(text.take(worded), 0, QUOTED)
+    quotes = pc.utf8_slice_codeunits(text.take(worded), 0, QUOTED + MARGIN)
     passages = passages[renumbered[holders] >= 0]
     return Distinct(lines.take(worded), sources[first[worded]], pieces, quotes, passages, left_out, met.accounting)
 

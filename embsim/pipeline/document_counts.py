@@ -7,11 +7,10 @@ from operator import add
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from embsim.arrays import Ints
-from embsim.pipeline.documents import QUOTED, Census, documents_of
+from embsim.pipeline.documents import Census, documents_of
 from embsim.pipeline.reading import RecordSet
 from embsim.text.accounting import Accounting
 from embsim.text.encode import encode_cells
@@ -34,7 +33,7 @@ class DocumentCounts:
     holders: sp.csr_matrix = field(default_factory=lambda: sp.csr_matrix((1, BUCKETS), dtype=np.int64))
     """For each bucket, the documents that hold a word of it."""
     sample: Sequence[tuple[Lines, pa.Table]] = ()
-    """Tokens, with `id`, `segment`, `quote`, and whether the document is in the `uniform` sample of all."""
+    """Tokens, with `id`, `segment`, `text`, and whether the document is in the `uniform` sample of all."""
     tokens: int = 0
     accounting: Accounting = field(default_factory=Accounting)
 
@@ -67,13 +66,7 @@ def count_documents(source: RecordSet, census: Census, group_by: str | None) -> 
         limits = np.array([rates.get(name.decode(errors="replace"), rate) for name in segments.dictionary.to_pylist()])
         draws = order.ranks(table["key"].to_numpy()) / END
         picks = np.flatnonzero(draws <= limits[segments.indices.to_numpy()])
-        quotes = pc.utf8_slice_codeunits(table["text"].take(picks), 0, QUOTED)
-        details = (
-            table.select(["id", "segment"])
-            .take(picks)
-            .append_column("quote", quotes)
-            .append_column("uniform", [draws[picks] <= rate])
-        )
+        details = table.select(["id", "segment", "text"]).take(picks).append_column("uniform", [draws[picks] <= rate])
         sample = [(lines.take(picks).without_unused_words(), details)] if len(picks) else []
         return DocumentCounts(holders, sample, len(lines.ids), lines.accounting)
 

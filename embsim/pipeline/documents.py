@@ -26,6 +26,7 @@ NO_SEGMENT = "(none)"
 LONGEST_DOCUMENT = 1 << 16
 """Characters. The drift test does not look at the rest of a longer one."""
 QUOTED = 240
+"""The characters that results show of a document."""
 _MOST_SEGMENTS = 1000
 
 
@@ -106,10 +107,6 @@ def documents_of(source: RecordSet, census: Census, group_by: str | None) -> Blo
     partitions = parts_for(source.size, source.records.engine.cores, LARGEST_TASK_BYTES)
     arrived = tables.flat_map(lambda table: _scattered(_shortened(joined([table])), partitions)).shuffle(partitions)
     return arrived.reduce_partitions(joined).map(_shortened).flat_map(_cut)
-
-
-def brief(quote: str) -> str:
-    return " ".join(quote.split()) + "…" * (len(quote) == QUOTED)
 
 
 def rows_with_text(records: Records) -> Ints:

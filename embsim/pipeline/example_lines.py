@@ -1,4 +1,4 @@
-"""For each of many words, lines in which it is used, as they were written."""
+"""For each of many words, lines in which it is used, as they were written but for personal data."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +9,7 @@ import pyarrow as pa
 from embsim.pipeline.reading import Texts
 from embsim.text.chunks import Text
 from embsim.text.encode import encode
+from embsim.text.masking import Masker
 from embsim.text.sampling import Order, Purpose
 from embsim.text.tokenizers import Tokenizer
 
@@ -19,7 +20,9 @@ Examples = dict[int, list[tuple[int, str]]]
 """By the word's place, each line with its rank in a random order."""
 
 
-def example_lines(texts: Texts, words: Sequence[str], tokenizer: Tokenizer, seed: int) -> list[tuple[str, ...]]:
+def example_lines(
+    texts: Texts, words: Sequence[str], tokenizer: Tokenizer, seed: int, masker: Masker
+) -> list[tuple[str, ...]]:
     wanted, order = pa.array(words, pa.large_string()), Order(seed, Purpose.SAMPLE)
 
     def gather(chunks: Iterable[Text]) -> Iterator[Examples]:
@@ -38,7 +41,8 @@ def example_lines(texts: Texts, words: Sequence[str], tokenizer: Tokenizer, seed
                 np.minimum.at(lowest, places, ranks[rows])
                 best = ranks[rows] == lowest[places]
                 for place, row in zip(*(each.tolist() for each in _one_each(places[best], rows[best])), strict=True):
-                    _add(found, place, [(int(ranks[row]), _around(written[row].decode(), words[place]))])
+                    context = _around(written[row].decode(), words[place], masker)
+                    _add(found, place, [(int(ranks[row]), context)])
                 rows, places = rows[~best], places[~best]
             full = [place for place, kept in found.items() if len(kept) == _EXAMPLES]
             limits[full] = np.array([found[place][-1][0] for place in full], np.uint64)
@@ -60,13 +64,13 @@ def _add(found: Examples, place: int, examples: list[tuple[int, str]]) -> None:
     found[place] = sorted(dict([*examples, *found.get(place, ())]).items())[:_EXAMPLES]
 
 
-def _around(line: str, word: str) -> str:
+def _around(line: str, word: str, masker: Masker) -> str:
     if len(line) <= _WIDTH:
-        return " ".join(line.split())
+        return masker.excerpt(line, 0, _WIDTH)
     at = (
         found.start()
         if (found := re.search(rf"(?<!\w){re.escape(word)}(?!\w)", line, re.IGNORECASE))
         else line.lower().find(word)
     )
     start = max(0, min(at - _WIDTH // 2, len(line) - _WIDTH))
-    return "…" * (start > 0) + " ".join(line[start : start + _WIDTH].split()) + "…" * (start + _WIDTH < len(line))
+    return masker.excerpt(line, start, start + _WIDTH)

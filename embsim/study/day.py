@@ -20,6 +20,7 @@ from embsim.study.identity import claim_name
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
 from embsim.study.store import Cache
 from embsim.study.work import CachedWork, Outcome, Prepared
+from embsim.text.masking import Masker
 
 _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 
@@ -178,13 +179,16 @@ def _missing_days(plan: Plan) -> Iterator[Caution]:
 
 
 def _shown(plan: Plan, rows: Sequence[Row]) -> list[dict[str, Any]]:
-    planned = {(pair.a.name, pair.b.name) for pair in plan.pairs}
+    maskers = {(pair.a.name, pair.b.name): Masker(pair.entry.scoring.show_personal) for pair in plan.pairs}
     keys = ("a", "b", *columns_of({}), "documents", *DRIFT_COLUMNS, "alert_kinds")
-    return [
-        {"date": str(row["date"]), **{key: row[key] for key in keys if row.get(key) is not None}, "alert": row["alert"]}
-        for row in rows
-        if (row["a"], row["b"]) in planned
-    ]
+    shown = []
+    for row in rows:
+        if masker := maskers.get((row["a"], row["b"])):
+            figures = {key: row[key] for key in keys if row.get(key) is not None}
+            # An earlier date may have been run with `show_personal`, or by a release that masked nothing.
+            alert = row["alert"] and masker.mask(row["alert"])
+            shown.append({"date": str(row["date"]), **figures, "alert": alert})
+    return shown
 
 
 def _labels(corpus: PlannedCorpus) -> dict[str, str | None]:

@@ -44,7 +44,9 @@ class Dictionaries:
     def _induced(self, planned: PlannedDictionary) -> Lexicon:
         if refusal := self._refusals.get(planned.key):
             raise InputError(refusal)
-        if not (stored := self._cache.load_pair(planned.key)):
+        # While its spaces are reused, so is the dictionary: one with other pairs would start the baselines afresh.
+        has_old_spaces = all(self._cache.is_outdated(corpus.key) for corpus in planned.corpora)
+        if not (stored := self._cache.load_pair(planned.key, accept_outdated=has_old_spaces)):
             a, b = map(self._space_of, planned.corpora)
             try:
                 induced = dictionary_between(a, b, planned.corpora[0].settings.seed)

@@ -19,7 +19,9 @@ from embsim.storage.stores.locations import Location
 from embsim.study.baselines import Row, counting_of, method_of
 from embsim.study.work import Outcome
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_LAST_VERSION_UNMASKED = 2
+_WORD_LIST = re.compile(r" Words that (came|went): (\S+, )*\S+\.")
 _RUNS_READ = 90
 DRIFT_COLUMNS = ("drift_p_value", "new_share", "new_share_low", "new_share_high")
 
@@ -113,10 +115,17 @@ def _read(file: Location) -> list[Row] | LeftOut:
         whole = newest == 1 and "measure_versions" not in table.column_names
         whole = whole or {row["checksum"] for row in rows} == {_checksum(rows)}
         if whole and all(_is_sound(row, day) for row in rows):
-            return [{**row, "date": date.fromisoformat(day)} for row in rows]
+            return [{**row, "date": date.fromisoformat(day), "alert": _alert_of(row)} for row in rows]
     except (InputError, pa.ArrowException, OSError, ValueError, KeyError, TypeError, OverflowError):
         pass
     return LeftOut(str(file), "is damaged or was changed")
+
+
+def _alert_of(row: Row) -> str | None:
+    """The words that older alerts list may be pieces of personal data, and nothing tells which."""
+    if row["alert"] and row["format_version"] <= _LAST_VERSION_UNMASKED:
+        return _WORD_LIST.sub("", row["alert"])
+    return row["alert"]
 
 
 def _is_sound(row: Row, day: str) -> bool:

@@ -1,5 +1,6 @@
 """What a study comes to on one date: the files of each corpus, and the cache keys that follow from them."""
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from embsim.api.embeddings import Embedding
-from embsim.api.inputs import Input, SpaceInput, input_from_files
+from embsim.api.inputs import CorpusInput, Input, input_from_files
 from embsim.errors import Caution, EmbsimError, InputError, with_codes
 from embsim.mapping import induction
 from embsim.measures import drift
@@ -25,6 +26,7 @@ from embsim.study.model import CorpusEntry, Induced, PairEntry, Study
 from embsim.study.store import Cache
 
 _LISTINGS_AT_ONCE = 8
+_HASHED_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -33,23 +35,21 @@ class Listing:
     files: tuple[File, ...]
     missing: tuple[EmbsimError, ...]
     """Why some of the locations gave no files."""
+    versions: tuple[tuple[str, int, str], ...] = ()
+    """Each file's address, its size, and what changes when its content does."""
 
     @classmethod
     def of(cls, locations: Sequence[Location]) -> "Listing":
-        files: list[File] = []
+        versions: dict[File, tuple[str, int, str]] = {}
         missing: list[EmbsimError] = []
         for location in locations:
             try:
-                files += input_files(location)
+                versions |= {file: _version_of(file) for file in input_files(location)}
             except InputError as error:
                 missing.append(error)
             except EmbsimError as error:  # the store failed, so nothing is known
                 return cls(tuple(locations), (), (error,))
-        return cls(tuple(locations), tuple(dict.fromkeys(files)), tuple(missing))
-
-    @property
-    def versions(self) -> list[tuple[str, int, str]]:
-        return [(str(file.location), file.size, file.version) for file in self.files]
+        return cls(tuple(locations), tuple(versions), tuple(missing), tuple(versions.values()))
 
     def require_files(self) -> None:
         if not self.files:
@@ -57,8 +57,21 @@ class Listing:
 
     def require_unchanged(self) -> None:
         """Or what was read would be cached under the key of what was listed."""
-        if changed := set(self.files) - set(Listing.of(self.locations).files):
-            raise EmbsimError(f"{changed.pop().location} changed during the run. Run the study again.")
+        current = set(Listing.of(self.locations).versions)
+        for file, version in zip(self.files, self.versions, strict=True):
+            if version not in current:
+                raise EmbsimError(f"{file.location} changed during the run. Run the study again.")
+
+
+def _version_of(file: File) -> tuple[str, int, str]:
+    """A web server need give neither an ETag nor a time. Then only the content tells whether a file has changed."""
+    if file.version:
+        return str(file.location), file.size, file.version
+    checksum = hashlib.sha256()
+    with file.location.open() as stream:
+        while chunk := stream.read(_HASHED_AT_ONCE):
+            checksum.update(chunk)
+    return str(file.location), file.size, checksum.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -89,17 +102,24 @@ class PlannedCorpus:
 
     def cached_in(self, cache: Cache) -> Embedding | None:
         cached = cache.load(self.key, self.name, self.halves)
-        return cached if cached and (cache.version_of(self.key) > 1 or self._was_read_rightly(cached.space)) else None
+        if cached and cache.is_outdated(self.key) and not self._is_plain_text(cached.space):
+            return None
+        return cached
 
-    def _was_read_rightly(self, cached: Space) -> bool:
-        """The readers behind format version 1 could take a wrong column, or a row's first number for its word."""
+    def _is_plain_text(self, cached: Space) -> bool:
+        """Whether it was read as plain text, and would be today. Earlier readers could misread anything else."""
+        if not cached.statistics or cached.statistics.input.records or self.settings.label_columns:
+            return False
+        if any(file.location.url.startswith(("gs://", "gcs://")) for file in self.listing.files):
+            return False  # an object that Cloud Storage unpacks on the way was cut short
         try:
-            if isinstance(found := replace(self, settings=replace(self.settings, max_vocab=2)).input(), SpaceInput):
-                return found.load().words[0] == cached.words[0]
-            layouts = settle(self.name, found.files, self.settings).layouts.values()
+            corpus = self.input()
+            if not isinstance(corpus, CorpusInput):
+                return False
+            layouts = settle(self.name, corpus.files, self.settings).layouts.values()
         except InputError:
             return False
-        return all(each.format == "text" for each in layouts) and not self.settings.by_document
+        return all(layout.format == "text" for layout in layouts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,9 @@ from embsim.storage.saved.spaces import SAVED_SPACE, load_with_manifest, save_sp
 from embsim.storage.stores.listing import File, list_files
 from embsim.storage.stores.locations import Location
 
-PAIR = Format("embsim pair", 1)
+PAIR = Format("embsim pair", 2)
+_FIRST_SOUND_SPACE = 3
+"""Spaces of earlier versions, and pairs of version 1, may come from misread tables and may quote personal data."""
 _KINDS = ("spaces", "pairs", "reshuffles")
 _HALVES = ("-half-1", "-half-2")
 _ENTRY = re.compile(r"/([0-9a-f]{24})(-half-[12]|\.json)?(/[^/]+)?")
@@ -37,20 +39,30 @@ class Cache:
         if not whole or not halves or whole.why_no_halves:
             return whole
         first, second = (self._embedding(key + suffix, name) for suffix in _HALVES)
-        return Embedding(whole.space, (first.space, second.space)) if first and second else None
+        if not (first and second):
+            return None
+        # A space that was built again without halves leaves the older ones behind.
+        if not self.is_outdated(key) and any(self.is_outdated(key + suffix) for suffix in _HALVES):
+            return None
+        return Embedding(whole.space, (first.space, second.space))
 
-    def version_of(self, key: str) -> int:
-        return int(SAVED_SPACE.format.read(self.store / "spaces" / key / MANIFEST)["format_version"])
+    def is_outdated(self, key: str) -> bool:
+        """Whether this space was built by readers that have been mended since."""
+        manifest = SAVED_SPACE.format.read(self.store / "spaces" / key / MANIFEST)
+        return int(manifest["format_version"]) < _FIRST_SOUND_SPACE
 
     def save(self, key: str, embedding: Embedding) -> None:
         for suffix, half in zip(_HALVES, embedding.halves or (), strict=False):
             save_space(half, self.store / "spaces" / (key + suffix), tidy=False)
         save_space(embedding.space, self.store / "spaces" / key, tidy=False, why_no_halves=embedding.why_no_halves)
 
-    def load_pair(self, key: str) -> dict[str, Any] | None:
+    def load_pair(self, key: str, accept_outdated: bool = False) -> dict[str, Any] | None:
+        """None if the entry is missing, damaged or of an earlier version."""
         try:
             stored = PAIR.read(self.store / "pairs" / f"{key}.json")
         except InputError:
+            return None
+        if int(stored["format_version"]) < PAIR.version and not accept_outdated:
             return None
         return stored["pair"] if "pair" in stored and stored.get("checksum") == fingerprint(stored["pair"]) else None
 

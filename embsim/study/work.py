@@ -1,5 +1,7 @@
 """The work of one date. Spaces, scores and drift tests come from `api`, unless the cache has them."""
 
+import os
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +18,6 @@ from embsim.errors import EmbsimError, NoText
 from embsim.options import EngineOptions
 from embsim.pipeline.pair_tiles import PairJob
 from embsim.progress import log
-from embsim.storage.stores.locations import without_secrets
 from embsim.study.dictionaries import Dictionaries, Dictionary
 from embsim.study.plan import PlannedCorpus, PlannedDictionary, PlannedPair
 from embsim.study.scoring import score
@@ -214,5 +215,10 @@ def _attempt(work: Callable[[Any], T], item: Any) -> T | EmbsimError:
 def _explained(error: Exception) -> EmbsimError:
     if isinstance(error, EmbsimError):
         return type(error)(str(error))  # without the frames, which hold the spaces
-    log.error("Unexpected failure", exc_info=error)
-    return EmbsimError(without_secrets(f"{type(error).__name__}: {error}")[:500])
+    # A library's message may echo the text that it failed on. The kind of error and the lines of code do not.
+    kind = type(error).__name__
+    if os.environ.get("EMBSIM_DEBUG"):
+        log.error("Unexpected %s", kind, exc_info=error)
+    else:
+        log.error("Unexpected %s\n%s", kind, "".join(traceback.format_tb(error.__traceback__)).rstrip())
+    return EmbsimError(f"Unexpected {kind}. The log says where. EMBSIM_DEBUG=1 adds its message, which may quote text.")

@@ -1,5 +1,6 @@
 """A saved space: words and vectors in Parquet, and all else in the manifest."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +15,9 @@ from embsim.storage.saved.formats import Format
 from embsim.storage.stores.locations import Location
 from embsim.text.accounting import Accounting
 
-SAVED_SPACE = Bundle(Format("embsim space", 2), "saved space", "vectors")
+SAVED_SPACE = Bundle(Format("embsim space", 3), "saved space", "vectors")
+_LAST_VERSION_THAT_QUOTED = 2
+_QUOTATION = re.compile(r"(broken records were skipped|keys hold a space), such as .*", re.DOTALL)
 
 
 def save_space(space: Space, folder: Location, tidy: bool = True, **further: Any) -> None:
@@ -38,6 +41,8 @@ def load_space(folder: Location, name: str) -> Space:
 def load_with_manifest(folder: Location, name: str) -> tuple[Space, dict[str, Any]]:
     table, manifest = SAVED_SPACE.read(folder)
     try:
+        if int(manifest["format_version"]) <= _LAST_VERSION_THAT_QUOTED:
+            manifest = _without_quotations(manifest)
         settings = manifest["settings"] and Settings(**manifest["settings"])
         statistics = manifest["statistics"] and _statistics(manifest["statistics"])
         word_counts, warnings = manifest["word_counts"], cautions_in(manifest)
@@ -48,6 +53,15 @@ def load_with_manifest(folder: Location, name: str) -> tuple[Space, dict[str, An
     vectors = np.concatenate(chunks).reshape(len(table), -1)
     words, keys_are = tuple(table["word"].to_pylist()), manifest.get("keys_are", "words")
     return Space(words, vectors, name, word_counts, settings, statistics, warnings, keys_are=keys_are), manifest
+
+
+def _without_quotations(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Older spaces quote their input in warnings and statistics. The counts stay."""
+    warnings = [_QUOTATION.sub(r"\1.", warning) for warning in manifest.get("warnings", ())]
+    statistics = manifest["statistics"]
+    if statistics:
+        statistics = statistics | {"input": statistics["input"] | {"broken_example": ""}}
+    return manifest | {"warnings": warnings, "statistics": statistics}
 
 
 def _statistics(stored: dict[str, Any]) -> Statistics:
