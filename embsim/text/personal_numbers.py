@@ -33,7 +33,7 @@ _CARD_ISSUERS = re.compile(
 _HEX_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}", re.IGNORECASE)
 
 _PHONE_GAP = rf"[\s.{_DASH}]"
-_INTERNATIONAL = re.compile(rf"(?<![\d+])[+\uff0b]\s?\(?\d(?:[\s.()/{_DASH}]{{0,3}}\d){{6,14}}")
+_INTERNATIONAL = re.compile(rf"(?<![\d+])[+\uff0b]\s?\(?\d(?:[\s.()/{_DASH}]{{0,3}}\d){{6,16}}")
 _NORTH_AMERICAN = re.compile(
     rf"{_START}(?<![A-Z]-)(?:1{_PHONE_GAP}?)?(?:\([2-9]\d\d\){_PHONE_GAP}?|[2-9]\d\d{_PHONE_GAP})"
     rf"\d{{3}}{_PHONE_GAP}\d{{4}}(?!\d|[.-]\d)"
@@ -54,7 +54,7 @@ _NAMED_AS_PHONE = re.compile(
 _DATE = re.compile(r"(19|20)\d\d([-./])\d\d?\2\d\d?\b|\d\d?([-./])\d\d?\3((19|20)\d\d\b|\d\d(\s|$))")
 _AMOUNT = re.compile(r"[1-9]\d{0,2}([\s.]\d{3})+(\.\d+)?|\d+\.\d+|\d{1,3}(\.\d{1,3}){3}")
 """Thousands, a decimal, or the four parts of a version or an IP address."""
-_FEWEST_DIGITS_IF_LIKE_AN_AMOUNT = 11
+_SIGNED_DECIMAL = re.compile(r"\+\d+\.\d{1,8}")
 
 
 def find_cards(text: str) -> Iterator[Span]:
@@ -101,9 +101,13 @@ def _is_in_hex_id(text: str, position: int) -> bool:
 def _is_international(number: str) -> bool:
     import phonenumbers
 
-    if _AMOUNT.fullmatch(number[1:]) and len(_digits_of(number)) < _FEWEST_DIGITS_IF_LIKE_AN_AMOUNT:
+    if _SIGNED_DECIMAL.fullmatch(number):
         return False
-    return phonenumbers.is_possible_number_string(number, "ZZ")
+    try:
+        verdict = phonenumbers.is_possible_number_with_reason(phonenumbers.parse(number))
+    except phonenumbers.NumberParseException:
+        return False
+    return verdict == phonenumbers.ValidationResult.IS_POSSIBLE
 
 
 def _is_national(number: str) -> bool:

@@ -1,6 +1,7 @@
 """Records what the installed embsim stores and offers, for later versions to be held to.
 
 Run it once for each release, with that release installed: `python -m tests.releases.record NAME`.
+With `--tables-only` it leaves out `COMMANDS`, which are slow to check and which an earlier release may cover.
 """
 
 import dataclasses
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import embsim
 from embsim.cli import commands, main
-from tests.samples import topical_lines, words, write_lines
+from tests.samples import tickets, topical_lines, words, write_lines
 
 SMALL = "--min-count 5 --dim 5"
 # local:// is relative to the working folder, which keeps this machine's paths out of the cache's keys.
@@ -46,6 +47,60 @@ COMMANDS = {
     "run": "run study.yaml --date 2026-01-02",
     "prune": "prune store --older-than 0 --dry-run",
 }
+
+ADDRESS = "quillon.varga@example.com"
+BROKEN = '{"text": "Zebulon owes the florist'
+TABLE_STUDY = """\
+store: store
+settings: {min_count: 2, dim: 3}
+corpora:
+  tickets: "local://inputs/{date}.jsonl"
+  baseline: "local://inputs/2026-01-01.jsonl"
+  news: "local://inputs/news.txt"
+comparisons:
+  - {a: tickets, b: baseline, alert_new_share: 0.05, alert_volume: 0.4, group_by: product}
+  - {a: tickets, b: news, alert_drop: 0.9, noise: true}
+"""
+TABLE_COMMANDS = (
+    "embed local://inputs/2026-01-02.jsonl --out space --min-count 2 --dim 3",
+    "export space exported.vec",
+    "select local://inputs/news.txt local://inputs/2026-01-01.jsonl --documents 10 --out selection",
+    "run study.yaml --date 2026-01-02",
+)
+
+
+def write_tables():
+    """The later days hold a broken record, and many that name an address."""
+    for day in (1, 2, 3):
+        records = [{**ticket, "text": ticket["text"][:49]} for ticket in tickets(100, day)]
+        for record in records[:30] if day > 1 else ():
+            record.update(product=ADDRESS, text=f"refund wanted by {ADDRESS} {record['text'][:9]}")
+        write_lines(Path(f"inputs/2026-01-0{day}.jsonl"), [*map(json.dumps, records), *[BROKEN] * (day > 1)])
+    write_lines(Path("inputs/news.txt"), topical_lines(100))
+    Path("study.yaml").write_text(TABLE_STUDY)
+
+
+def record_tables():
+    write_tables()
+    fix_times(Path("inputs"))
+    os.environ["EMBSIM_RUN"] = "recorded"
+    for command in TABLE_COMMANDS:
+        with suppress(SystemExit):
+            main(command.split())
+    identity = Path("store/studies/study.json")  # the one file that says where it was recorded
+    identity.write_text(identity.read_text().replace(str(Path.cwd()), "/recorded"))
+    for drawn in [*Path().rglob("*.html"), *Path().rglob("*.tex"), *Path().rglob("*.csv")]:
+        drawn.unlink()
+
+
+def record_commands():
+    write_inputs()
+    fix_times(Path("inputs"))
+    outputs = {name: {"command": command, "output": output_of(command)} for name, command in COMMANDS.items()}
+    Path("outputs.json").write_text(json.dumps(outputs) + "\n")
+    for drawn in [*Path("store/runs").rglob("*.*"), *Path("tested").glob("*"), *Path("mapped").glob("*.*")]:
+        if drawn.suffix != ".json":
+            drawn.unlink()
 
 
 def write_inputs():
@@ -112,12 +167,10 @@ if __name__ == "__main__":
     jobs = sorted(path.name for path in (Path(__file__).parents[2] / "jobs").glob("*.py"))
     folder.mkdir()
     os.chdir(folder)
-    write_inputs()
-    fix_times(Path("inputs"))
-    outputs = {name: {"command": command, "output": output_of(command)} for name, command in COMMANDS.items()}
-    Path("outputs.json").write_text(json.dumps(outputs) + "\n")
     interface = {"flags": flags(), "signatures": signatures(), "attributes": attributes(), "jobs": jobs}
     Path("interface.json").write_text(json.dumps(interface) + "\n")
-    for drawn in [*Path("store/runs").rglob("*.*"), *Path("tested").glob("*"), *Path("mapped").glob("*.*")]:
-        if drawn.suffix != ".json":
-            drawn.unlink()
+    if "--tables-only" not in sys.argv:
+        record_commands()
+    Path("tables").mkdir()
+    os.chdir("tables")
+    record_tables()

@@ -13,7 +13,8 @@ import embsim
 from tests.releases import record
 
 HERE = Path(__file__).parent
-RELEASES = sorted(path.parent for path in HERE.glob("*/interface.json"))
+RELEASES = sorted(path.parent for path in HERE.glob("*/outputs.json"))
+INTERFACES = sorted(HERE.glob("*/interface.json"))
 REWORDED = {"warnings", "notes", "versions", "embsim_version", "format_version", "message", "entries"}
 """Their keys are promised, and their values are not."""
 
@@ -49,8 +50,9 @@ def assert_holds(found, promised, place="", tolerance=2e-3):
         ), place
 
 
-def test_flags_jobs_and_attributes_are_still_there(release):
-    promised, flags, attributes = stored("interface.json"), record.flags(), record.attributes()
+@pytest.mark.parametrize("interface", INTERFACES, ids=lambda path: path.parent.name)
+def test_flags_jobs_and_attributes_are_still_there(interface):
+    promised, flags, attributes = stored(interface), record.flags(), record.attributes()
     for command, options in promised["flags"].items():
         for flag, choices in options.items():
             assert set(choices) <= set(flags[command][flag]), (command, flag)
@@ -59,9 +61,10 @@ def test_flags_jobs_and_attributes_are_still_there(release):
     assert all((HERE.parents[1] / "jobs" / job).exists() for job in promised["jobs"])
 
 
-def test_signatures_only_grow(release):
+@pytest.mark.parametrize("interface", INTERFACES, ids=lambda path: path.parent.name)
+def test_signatures_only_grow(interface):
     signatures = record.signatures()
-    for name, promised in stored("interface.json")["signatures"].items():
+    for name, promised in stored(interface)["signatures"].items():
         positional = [each for each in promised if "POSITIONAL" in each[1]]
         assert signatures[name][: len(positional)] == positional, name
         assert [each for each in promised if each not in signatures[name]] == [], name
