@@ -10,13 +10,13 @@ _PREFIXED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
       (?:[srp]k_(?:live|test)|whsec|github_pat)_[\w-]{8,}     # Stripe, GitHub
     | (?:gh[pousr]|hf|npm|gsk|shp[a-z]{2})_[A-Za-z0-9]{20,}   # GitHub, Hugging Face, npm, Groq, Shopify
-    | (?:sk|glpat|pypi)-(?=[\w-]*[A-Z0-9])[\w-]{20,}          # OpenAI and Anthropic, GitLab, PyPI
+    | (?:sk|glpat|pypi)-(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}          # OpenAI and Anthropic, GitLab, PyPI
     | (?:xox[a-z]|xapp)-[\w-]{10,}                            # Slack
     | (?:AKIA|ASIA)[A-Z0-9]{16}\b                             # AWS
     | (?:AIza|ya29\.)[\w-]{20,}                               # Google
     | dapi[0-9a-f]{32}                                        # Databricks
     | SG\.[\w-]{16,}\.[\w-]+                                  # SendGrid
-    | eyJ[\w-]{10,}(?:\.[\w-]+){1,4}                          # a JSON Web Token
+    | eyJ[\w-]{10,}(?:\.[\w-]+){0,4}                          # a JSON Web Token
     | hooks\.slack\.com/services/[\w/]+
     | -----BEGIN[A-Z ]*PRIVATE\ KEY-----[A-Za-z0-9+/=\s\\]*
     )""",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 Span = tuple[int, int]
 
@@ -31,6 +32,7 @@ _CARD_ISSUERS = re.compile(
     re.VERBOSE,
 )
 _HEX_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}", re.IGNORECASE)
+_LONGEST_HEX_ID = 64
 
 _PHONE_GAP = rf"[\s.{_DASH}]"
 _INTERNATIONAL = re.compile(rf"(?<![\d+])[+\uff0b]\s?\(?\d(?:[\s.()/{_DASH}]{{0,3}}\d){{6,16}}")
@@ -39,9 +41,14 @@ _NORTH_AMERICAN = re.compile(
     rf"\d{{3}}{_PHONE_GAP}\d{{4}}(?!\d|[.-]\d)"
 )
 _NATIONAL = re.compile(
-    rf"{_START}(?<![A-Za-z]-)(?:\(\d{{2,5}}\)\s?|\d{{2,5}}[\s./{_DASH}])\d{{2,8}}(?:{_PHONE_GAP}\d{{2,8}}){{0,4}}{_END}"
+    rf"""{_START}(?<![A-Za-z][-/])(?:
+      (?:\(\d{{2,5}}\)\s?|0\d{{1,4}}[\s./{_DASH}])\d{{2,8}}(?:{_PHONE_GAP}\d{{2,8}}){{0,4}}  # (11) or 011, then groups
+    | 1\d\d[\s-]\d{{4}}[\s-]\d{{4}}  # a Chinese mobile
+    | [6-9]\d{{4}}\s\d{{5}}  # an Indian one
+    ){_END}""",
+    re.VERBOSE,
 )
-_NATIONAL_DIGITS = range(9, 15)
+_NATIONAL_DIGITS = range(9, 16)
 _REGIONS = ("GB", "DE", "FR", "IT", "NL", "CH", "TR", "IN", "CN", "JP", "KR", "ID", "AU", "BR", "NG", "ZA")
 """A number without a country code is tried as one of these."""
 _NAMED_AS_PHONE = re.compile(
@@ -52,8 +59,7 @@ _NAMED_AS_PHONE = re.compile(
     re.IGNORECASE,
 )
 _DATE = re.compile(r"(19|20)\d\d([-./])\d\d?\2\d\d?\b|\d\d?([-./])\d\d?\3((19|20)\d\d\b|\d\d(\s|$))")
-_AMOUNT = re.compile(r"[1-9]\d{0,2}([\s.]\d{3})+(\.\d+)?|\d+\.\d+|\d{1,3}(\.\d{1,3}){3}")
-"""Thousands, a decimal, or the four parts of a version or an IP address."""
+_DECIMAL_OR_VERSION = re.compile(r"\d+\.\d+|\d{1,3}(\.\d{1,3}){3}")
 _SIGNED_DECIMAL = re.compile(r"\+\d+\.\d{1,8}")
 
 
@@ -95,7 +101,8 @@ def _is_card(digits: str) -> bool:
 
 
 def _is_in_hex_id(text: str, position: int) -> bool:
-    return any(match.start() <= position < match.end() for match in _HEX_ID.finditer(text))
+    nearby = _HEX_ID.finditer(text, max(0, position - _LONGEST_HEX_ID), position + _LONGEST_HEX_ID)
+    return any(match.start() <= position < match.end() for match in nearby)
 
 
 def _is_international(number: str) -> bool:
@@ -114,13 +121,13 @@ def _is_national(number: str) -> bool:
     import phonenumbers
 
     digits = _digits_of(number)
-    if len(digits) not in _NATIONAL_DIGITS or number == digits or _DATE.match(number) or _AMOUNT.fullmatch(number):
+    if len(digits) not in _NATIONAL_DIGITS or _DATE.match(number) or _DECIMAL_OR_VERSION.fullmatch(number):
         return False
-    # A leading 0 marks a phone number. Without it, the groups must be those that the country writes.
-    has_trunk_prefix = digits.startswith("0")
-    leniency = phonenumbers.Leniency.VALID if has_trunk_prefix else phonenumbers.Leniency.EXACT_GROUPING
-    matches = (match for region in _REGIONS for match in phonenumbers.PhoneNumberMatcher(number, region, leniency))
-    return any(match.raw_string == number for match in matches)
+    for region in _REGIONS:
+        with suppress(phonenumbers.NumberParseException):
+            if phonenumbers.is_valid_number(phonenumbers.parse(digits, region)):
+                return True
+    return False
 
 
 def _digits_of(number: str) -> str:

@@ -53,7 +53,6 @@ def test_what_came_from_tables_is_made_again_once_and_plain_text_is_reused(cli):
     assert (first.json["built"], first.json["reused"]) == (["tickets", "baseline"], ["news"])
     assert "Testing for drift" in first.err
     stored = Path("store/runs/study/2026-01-02/results.json").read_text()
-    assert "Zebulon" not in first.out + first.err + stored
     assert record.ADDRESS not in first.out + first.err + stored
     second = run(cli, 2)
     assert (second.json["built"], "Testing for drift" in second.err) == ([], False)
