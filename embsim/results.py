@@ -1,7 +1,9 @@
 """Results as plain data."""
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
+from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from embsim.errors import with_codes
@@ -20,11 +22,24 @@ NOT_JSON = {"json": "never"}
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
+def _as_private_as_its_inputs(save: Callable[..., str]) -> Any:
+    @wraps(save)
+    def restricted_save(result: Any, *arguments: Any, **keywords: Any) -> str:
+        with showing().restricted_like(result):
+            return save(result, *arguments, **keywords)
+
+    return restricted_save
+
+
 class Result:
     """Base of the frozen dataclasses that the public functions return."""
 
     command: ClassVar[str]
     """The command that gives the same result."""
+
+    def __init_subclass__(cls) -> None:
+        """Whatever a result's own `save` writes is no more readable than the inputs were."""
+        cls.save = _as_private_as_its_inputs(inspect.unwrap(cls.save))  # type: ignore[method-assign]
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

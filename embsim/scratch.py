@@ -1,21 +1,50 @@
 """Temporary files and folders, kept track of so that a run that is stopped leaves none behind."""
 
 import os
+import re
 import shutil
+import socket
 import tempfile
+import threading
+import time
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from embsim.errors import EmbsimError
 
+_MACHINE = f"{zlib.crc32(socket.gethostname().encode()):08x}"
+_DRAFT = re.compile(r"\.embsim-(?:(?P<machine>[0-9a-f]{8})-(?P<process>\d+)-)?[0-9a-f]{32}\.tmp")
+_ABANDONED_AFTER_SECONDS = 24 * 3600
 _in_use: set[str] = set()
+_removing = threading.RLock()
+
+
+def draft_name() -> str:
+    """This hidden name is free, and tells which process made it."""
+    return f".embsim-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex}.tmp"
+
+
+def is_draft(name: str) -> bool:
+    return bool(_DRAFT.fullmatch(name))
+
+
+@contextmanager
+def removed_if_stopped(path: str) -> Iterator[None]:
+    """On leaving, the path is either gone or safe from `remove_leftovers`, which runs on another thread."""
+    _in_use.add(path)
+    try:
+        yield
+    finally:
+        with _removing:
+            _in_use.discard(path)
 
 
 @contextmanager
 def temporary_path(folder: str) -> Iterator[str]:
     """A hidden name that is free. Whatever is made under it is removed on leaving."""
-    path = os.path.join(folder, f".embsim-{uuid.uuid4().hex}.tmp")
+    path = os.path.join(folder, draft_name())
     _in_use.add(path)
     try:
         yield path
@@ -37,8 +66,22 @@ def temporary_folder() -> Iterator[str]:
 
 
 def remove_leftovers() -> None:
-    for path in list(_in_use):
-        _remove(path)
+    with _removing:
+        for path in list(_in_use):
+            _remove(path)
+
+
+def remove_abandoned_drafts(folder: str) -> None:
+    """A killed process leaves its drafts. Those of another machine, which may still be at work, get a day."""
+    import psutil
+
+    with suppress(OSError):
+        for draft in filter(None, map(_DRAFT.fullmatch, os.listdir(folder))):
+            path = os.path.join(folder, draft[0])
+            has_died = draft["machine"] == _MACHINE and not psutil.pid_exists(int(draft["process"]))
+            is_old = time.time() - os.stat(path).st_mtime > _ABANDONED_AFTER_SECONDS
+            if has_died or (is_old and draft["machine"] != _MACHINE):
+                _remove(path)
 
 
 def _remove(path: str) -> None:

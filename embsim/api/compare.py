@@ -37,6 +37,7 @@ from embsim.progress import stage
 from embsim.results import OPTIONAL, Result, require_free, saved
 from embsim.spaces.sizing import TooFewWords, workable_options
 from embsim.spaces.space import Space
+from embsim.storage.saved.products import JOINT, make_room, require_no_other_products
 from embsim.storage.saved.spaces import SAVED_SPACE, save_space
 from embsim.storage.stores.locations import Location, PathLike
 
@@ -62,15 +63,17 @@ class Comparison(Result):
     engine: str = "local"
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> str:
-        try:
-            self.save_joint_spaces(folder, overwrite)
-        finally:
-            page = super().save(folder, overwrite=overwrite)
-        return page
+        self.save_joint_spaces(folder, overwrite)
+        return super().save(folder, overwrite=overwrite)
 
     def save_joint_spaces(self, folder: PathLike, overwrite: bool) -> None:
-        for space in self.joint.spaces if self.joint else ():
-            SAVED_SPACE.require_free(home := Location.of(folder) / "joint" / space.name.replace("/", "_"), overwrite)
+        if not self.joint:
+            return
+        location = Location.of(folder)
+        homes = [location / JOINT / space.name.replace("/", "_") for space in self.joint.spaces]
+        require_free(self.command, folder, {"overwrite": overwrite})
+        make_room(self.command, location, SAVED_SPACE, homes, overwrite)
+        for space, home in zip(self.joint.spaces, homes, strict=True):
             save_space(space, home)
 
 
@@ -107,6 +110,8 @@ def compare(
     require_free("compare", out, settings)
     settings |= cleaning_options(clean_dictionary)
     joint = CompareOptions.of(settings).joint
+    if out is not None and not joint:
+        require_no_other_products(None, Location.of(out))
     if joint and dictionary is not None:
         raise InputError("`joint` pairs words by spelling. Across languages, map several sources into one target.")
     resolved = inputs_to_compare(inputs, keys, settings)

@@ -13,6 +13,7 @@ from embsim.errors import InputError
 from embsim.options import EngineOptions, OutputOptions, Settings
 from embsim.spaces.space import Space
 from embsim.storage.saved.outputs import write_export
+from embsim.storage.saved.products import make_room, require_no_other_products
 from embsim.storage.saved.spaces import SAVED_SPACE, save_space
 from embsim.storage.stores.locations import Location, PathLike
 from embsim.storage.vectors.export import as_word2vec
@@ -37,11 +38,14 @@ def embed(corpus: Source, out: PathLike | None = None, *, keys: Keys | None = No
     50
     """
     [found] = resolve([corpus], Settings.of(settings), EngineOptions.of(settings), keys=keys)
-    if out is not None:
-        SAVED_SPACE.require_free(Location.of(out), OutputOptions.of(settings).overwrite)
+    folder, overwrite = None if out is None else Location.of(out), OutputOptions.of(settings).overwrite
+    if folder:
+        require_no_other_products("embed", folder)
+        SAVED_SPACE.require_free(folder, overwrite)
     space = embed_input(found).space
-    if out is not None:
-        save_space(space, Location.of(out))
+    if folder:
+        make_room("embed", folder, SAVED_SPACE, [folder], overwrite)
+        save_space(space, folder)
     return space
 
 

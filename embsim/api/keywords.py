@@ -8,12 +8,16 @@ from typing import Any, TypeVar, cast
 
 from embsim.declaring import Option, Options, declared_in
 from embsim.options import check
+from embsim.storage.stores.permissions import attach_restrictions, restricted, restrictions_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def accepts(*groups: type[Options]) -> Callable[[Function], Function]:
-    """The function's last parameter is `**settings`, from which it takes each group with `Group.of`."""
+    """The function's last parameter is `**settings`, from which it takes each group with `Group.of`.
+
+    What it writes, and what its result writes later, is no more readable than its inputs.
+    """
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
@@ -23,7 +27,10 @@ def accepts(*groups: type[Options]) -> Callable[[Function], Function]:
         @functools.wraps(function)
         def checked(*arguments: Any, **keywords: Any) -> Any:
             check({name: value for name, value in keywords.items() if name not in signature.parameters}, known)
-            return function(*arguments, **keywords)
+            with restricted(restrictions_of(arguments, keywords)):
+                result = function(*arguments, **keywords)
+                attach_restrictions(result)
+                return result
 
         parameters = [*own, *map(_parameter, known.values()), rest]
         checked.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]

@@ -21,9 +21,10 @@ from embsim.mapping.mapping import Mapping
 from embsim.mapping.network import Weights
 from embsim.options import EngineOptions, MappingOptions, OutputOptions, RetrievalOptions, Settings
 from embsim.progress import stage, status
-from embsim.results import NOT_JSON, OPTIONAL, Result
+from embsim.results import NOT_JSON, OPTIONAL, Result, require_free
 from embsim.spaces.space import Space
 from embsim.storage.saved.mappings import SAVED_MAPPING, read_mapping, save_mapping
+from embsim.storage.saved.products import MAPPING, make_room, require_no_other_products
 from embsim.storage.stores.locations import Location, PathLike
 
 _WORDS_WATCHED = 1000
@@ -55,9 +56,17 @@ class MappingFit(Result):
     engine: str = "local"
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> str:
-        SAVED_MAPPING.require_free(home := Location.of(folder) / "mapping", overwrite)
-        save_mapping(self.mapping, home)
+        save_mappings({MAPPING: self.mapping}, folder, overwrite)
         return super().save(folder, overwrite=overwrite)
+
+
+def save_mappings(mappings: dict[str, Mapping], folder: PathLike, overwrite: bool) -> None:
+    """Each is saved under its path within the folder, in place of what an earlier `map` left there."""
+    location = Location.of(folder)
+    require_free("map", folder, {"overwrite": overwrite})
+    make_room("map", location, SAVED_MAPPING, [location / path for path in mappings], overwrite)
+    for path, mapping in mappings.items():
+        save_mapping(mapping, location / path)
 
 
 @accepts(MappingOptions, RetrievalOptions, Settings, EngineOptions, OutputOptions)
@@ -95,15 +104,18 @@ def fit_mapping(
         RetrievalOptions.of(settings).retrieval,
     )
     lexicons = [lexicon_from(each, chosen) for each in (dictionary, test_dictionary)]
-    if out is not None:
-        SAVED_MAPPING.require_free(Location.of(out), OutputOptions.of(settings).overwrite)
+    folder, overwrite = None if out is None else Location.of(out), OutputOptions.of(settings).overwrite
+    if folder:
+        require_no_other_products("fit_mapping", folder)
+        SAVED_MAPPING.require_free(folder, overwrite)
     a, b = _spaces([source, target], chosen, EngineOptions.of(settings))
     result = _fit_and_score(a, b, lexicons, options, chosen.seed, retrieval)
     if options.both_directions:
         backwards = [each and each.oriented(a, b)[0].reversed() for each in lexicons]
         result = replace(result, reverse=_fit_and_score(b, a, backwards, options, chosen.seed, retrieval))
-    if out is not None:
-        save_mapping(result.mapping, Location.of(out))
+    if folder:
+        make_room("fit_mapping", folder, SAVED_MAPPING, [folder], overwrite)
+        save_mapping(result.mapping, folder)
     return result
 
 
@@ -156,7 +168,7 @@ def load_mapping(folder: PathLike) -> Mapping:
     'procrustes'
     """
     location = Location.of(folder)
-    return read_mapping(location / "mapping" if "mapping" in location.children() else location)
+    return read_mapping(location / MAPPING if MAPPING in location.children() else location)
 
 
 def _spaces(sources: Sequence[Source], settings: Settings, engine: EngineOptions) -> list[Space]:

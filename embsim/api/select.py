@@ -15,6 +15,7 @@ from embsim.api.lexicons import Dictionary, lexicon_from
 from embsim.api.selection_evidence import Cuts, Pick, doubts, evidence
 from embsim.api.target_model import inventory_of, model_target
 from embsim.engines.blocks import Blocks
+from embsim.engines.choice import adopt_spark_settings
 from embsim.errors import InputError
 from embsim.options import DocumentOptions, EngineOptions, OutputOptions, SelectOptions
 from embsim.pipeline import selection
@@ -22,8 +23,11 @@ from embsim.pipeline.distinct_documents import distinct_documents, keys_to_exclu
 from embsim.progress import stage
 from embsim.results import NOT_JSON, Result, showing
 from embsim.storage.corpora.formats import format_by_name
-from embsim.storage.saved.selections import Parts
+from embsim.storage.saved.outputs import PAGE
+from embsim.storage.saved.selections import SELECTED, Parts
+from embsim.storage.saved.staging import recover, staging
 from embsim.storage.stores.locations import Location, PathLike
+from embsim.storage.stores.permissions import attach_restrictions
 from embsim.text.tokenizers import TOKENIZERS
 
 if TYPE_CHECKING:
@@ -58,10 +62,17 @@ class Selection(Result):
         return pa.concat_tables(self._parts()).sort_by([(selection.SCORE, "descending")]).to_pandas()
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> str:
-        tables, parts = self._parts(), _free_parts(folder, overwrite)
-        _clear(parts)
-        parts.finish(dict(parts.write(*numbered) for numbered in enumerate(tables)))
-        return super().save(folder, overwrite=overwrite)
+        location, tables = Location.of(folder), self._parts()
+        _require_free(location, overwrite)
+        self._publish(lambda parts: [parts.write(*numbered) for numbered in enumerate(tables)], location, overwrite)
+        return str(location / PAGE)
+
+    def _publish(self, write: Callable[[Parts], list[tuple[str, int]]], folder: Location, overwrite: bool) -> None:
+        """`write` writes the parts, and gives each one's name and number of rows."""
+        with staging(folder, overwrite) as staged:
+            parts = Parts(staged / SELECTED)
+            parts.finish(dict(write(parts)))
+            showing().save(self.command, self.to_dict(), staged, overwrite)
 
 
 @accepts(SelectOptions, DocumentOptions, EngineOptions, OutputOptions)
@@ -93,12 +104,17 @@ def select(
     """
     options, reading = SelectOptions.of(settings), DocumentOptions.of(settings).as_settings()
     overwrite = OutputOptions.of(settings).overwrite
+    folder = None if out is None else Location.of(out)
+    if folder:
+        adopt_spark_settings()
+        _require_free(folder, overwrite)
     pool = tuple(pool[0]) if len(pool) == 1 and is_list_of_inputs(pool[0]) else pool
     found = resolve([target, *one_by_one(pool)], reading, EngineOptions.of(settings))
     own, *sources = (with_text(each, "Documents are chosen by their text") for each in found)
     if not sources:
         raise InputError("A selection needs a target and a pool.")
-    parts = None if out is None else _free_parts(out, overwrite, [own, *sources])
+    if folder:
+        _require_apart(folder / SELECTED, [own, *sources])
     lexicon, tokenizer = lexicon_from(dictionary, reading), TOKENIZERS[reading.tokenizer]
     corpora = [each.records(all_columns=True) for each in (_as_target(own, options), *sources)]
     with ExitStack() as cached:
@@ -128,8 +144,8 @@ def select(
         with stage(f"Writing {result.documents:,} documents"):
             tables, schema = selection.chosen_records(scored, cuts.limit, inventory.names, result.tokens)
             as_frame = all(each.is_spark_frame for each in sources)
-            tables = cached.enter_context(tables.cached()) if parts and as_frame else tables
-            return _delivered(result, tables, schema, parts, as_frame, overwrite)
+            tables = cached.enter_context(tables.cached()) if folder and as_frame else tables
+            return _delivered(result, tables, schema, folder, as_frame, overwrite)
 
 
 def _as_target(target: CorpusInput, options: SelectOptions) -> CorpusInput:
@@ -141,38 +157,41 @@ def _as_target(target: CorpusInput, options: SelectOptions) -> CorpusInput:
     return replace(target, settings=replace(target.settings, **changes))
 
 
-def _free_parts(out: PathLike, overwrite: bool, inputs: Sequence[CorpusInput] = ()) -> Parts:
-    parts = Parts(Location.of(out) / "selected")
-    showing().require_free("select", parts.folder.parent, overwrite)
-    parts.require_free()
-    if any(file.location.parent.is_same_as(parts.folder) for each in inputs for file in each.files):
-        raise InputError(f"{parts.folder} is an input too, and would be replaced. Write elsewhere.")
-    return parts
+def _require_free(folder: Location, overwrite: bool) -> None:
+    showing().require_free("select", folder, overwrite)
+    (folder / SELECTED).require_writable()
+    Parts(folder / SELECTED).require_free()
+    recover(folder)
 
 
-def _clear(parts: Parts) -> None:
-    """The earlier report too, which would speak of records that are gone."""
-    showing().clear_results(parts.folder.parent)
-    parts.clear()
+def _require_apart(selected: Location, inputs: Sequence[CorpusInput]) -> None:
+    if any(file.location.parent.is_same_as(selected) for corpus in inputs for file in corpus.files):
+        raise InputError(f"{selected} is an input too, and would be replaced. Write elsewhere.")
 
 
 def _delivered(
     result: Selection,
     numbered: Blocks[tuple[int, pa.Table]],
     schema: pa.Schema,
-    parts: Parts | None,
+    folder: Location | None,
     as_frame: bool,
     overwrite: bool,
 ) -> Any:
+    def write_on_executors(parts: Parts) -> list[tuple[str, int]]:
+        return numbered.map(lambda part: parts.write(*part)).collect()
+
     tables = numbered.map(lambda part: part[1])
-    if parts:
-        _clear(parts)
-        write = parts.write
-        parts.finish(dict(numbered.map(lambda part: write(*part)).collect()))
-        result = replace(result, _parts=parts.read)
-        Result.save(result, parts.folder.parent.url, overwrite=overwrite)
-    if as_frame:
-        frame = tables.engine.to_frame(tables, schema)
-        frame.embsim = result if parts else replace(result, _parts=lambda: [pa.Table.from_pandas(frame.toPandas())])
-        return frame
-    return result if parts else replace(result, _parts=tables.collect().copy)
+    # The frame comes first, so that a run which cannot give it replaces nothing.
+    frame = tables.engine.to_frame(tables, schema) if as_frame else None
+    if folder:
+        result._publish(write_on_executors, folder, overwrite)
+        result = replace(result, _parts=Parts(folder / SELECTED).read)
+    elif frame is not None:
+        result = replace(result, _parts=lambda: [pa.Table.from_pandas(frame.toPandas())])
+    else:
+        result = replace(result, _parts=tables.collect().copy)
+    if frame is None:
+        return result
+    attach_restrictions(result)
+    frame.embsim = result
+    return frame

@@ -15,6 +15,7 @@ from embsim.engines.spark.submitted import submitted_job
 from embsim.errors import EmbsimError, InputError
 from embsim.options import with_flags
 from embsim.report.table import printable
+from embsim.storage.stores.permissions import restricted
 from embsim.version import __version__
 
 _COMMANDS = (
@@ -36,7 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a word's letters
     try:
-        stoppable(lambda: commands.main(arguments, prog_name="embsim"))
+        with restricted():
+            stoppable(lambda: commands.main(arguments, prog_name="embsim"))
     except (EmbsimError, MemoryError) as error:
         from embsim.storage.stores.locations import without_secrets
 

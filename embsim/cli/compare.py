@@ -20,6 +20,11 @@ from embsim.report.findings import Findings
 @options.output()
 def command(inputs: tuple[str, ...], output: Output, **settings: Any) -> None:
     """Score how alike corpora, saved spaces or vector files are."""
+    from embsim.storage.saved.products import require_no_other_products
+    from embsim.storage.stores.locations import Location
+
+    if output.folder and not settings.get("joint"):
+        require_no_other_products(None, Location.of(output.folder))
     with showing_progress():
         result = embsim.compare(*inputs, **settings)
     content = result.to_dict()
@@ -32,8 +37,4 @@ def command(inputs: tuple[str, ...], output: Output, **settings: Any) -> None:
     )
     if joint := result.joint:
         parts.append(f"Jointly, on {joint.shared:,} words: gcca {joint.gcca:.3f}, heldout {joint.heldout:.3f}")
-    try:
-        if output.folder:
-            result.save_joint_spaces(output.folder, output.overwrite)
-    finally:
-        output.publish(content, parts)
+    output.publish(content, parts, save_first=result.save_joint_spaces)

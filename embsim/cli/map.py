@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -31,18 +32,23 @@ def command(
     **settings: Any,
 ) -> None:
     """Map one space into another, or several by generalised Procrustes. --out saves the mappings."""
+    from embsim.api.mapping import save_mappings
+    from embsim.storage.saved.mappings import SAVED_MAPPING
+    from embsim.storage.saved.products import MAPPING
+    from embsim.storage.stores.locations import Location
+
     if max(len(dictionary), len(test_dictionary)) > len(sources):
         raise click.UsageError("There are more dictionaries than sources.")
     if len(sources) > 1:
         return _map_jointly(sources, target, dictionary, test_dictionary, output, settings)
     training, testing = (given[0] if given else None for given in (dictionary, test_dictionary))
+    if output.folder:
+        SAVED_MAPPING.require_free(Location.of(output.folder) / MAPPING, output.overwrite)
     with showing_progress():
-        saved = output.folder and f"{output.folder}/mapping"
-        fit = embsim.fit_mapping(
-            sources[0], target, training, test_dictionary=testing, out=saved, overwrite=output.overwrite, **settings
-        )
+        fit = embsim.fit_mapping(sources[0], target, training, test_dictionary=testing, **settings)
     content = fit.to_dict()
-    return output.publish(content, [mappings_table(Findings(content).mappings).to_text()])
+    table = mappings_table(Findings(content).mappings).to_text()
+    return output.publish(content, [table], save_first=partial(save_mappings, {MAPPING: fit.mapping}))
 
 
 def _map_jointly(
@@ -53,8 +59,8 @@ def _map_jointly(
     output: Output,
     settings: dict[str, Any],
 ) -> None:
-    from embsim.storage.saved.mappings import SAVED_MAPPING, save_mapping
-    from embsim.storage.stores.locations import Location
+    from embsim.api.mapping import save_mappings
+    from embsim.storage.saved.products import MAPPINGS
 
     for name in MappingOptions.declared():
         if settings.pop(name, "procrustes") != "procrustes":
@@ -68,10 +74,5 @@ def _map_jointly(
         **with_codes(warnings),
         "engine": "spark" if any(fit.engine == "spark" for fit in fits) else "local",
     }
-    try:
-        for fit in fits if output.folder else ():
-            folder = Location.of(f"{output.folder}/mappings/{fit.source.replace('/', '_')}")
-            SAVED_MAPPING.require_free(folder, output.overwrite)
-            save_mapping(fit.mapping, folder)
-    finally:
-        output.publish(content, [mappings_table(mappings).to_text()])
+    by_path = {f"{MAPPINGS}/{fit.source.replace('/', '_')}": fit.mapping for fit in fits}
+    output.publish(content, [mappings_table(mappings).to_text()], save_first=partial(save_mappings, by_path))

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,10 +42,17 @@ class Output:
 
             require_free(self.command, Location.of(folder), self.overwrite, other_files)
 
-    def publish(self, content: Mapping[str, Any], parts: Sequence[str], kept: str | None = None) -> None:
+    def publish(
+        self,
+        content: Mapping[str, Any],
+        parts: Sequence[str],
+        kept: str | None = None,
+        save_first: Callable[[str, bool], None] | None = None,
+    ) -> None:
         """Written and then printed. If either fails the other is still done, and then the failure is raised.
 
-        `kept` is a report that has been written already.
+        `kept` is a report that has been written already. `save_first` saves the run's spaces or mappings, given the
+        folder and `overwrite`; if it fails, the results are not written beside those of an earlier run.
         """
         from embsim.storage.saved.results import as_json, results_document
         from embsim.storage.stores.locations import Location
@@ -58,6 +65,8 @@ class Output:
             from embsim.report.folder import write_results
 
             try:
+                if save_first:
+                    save_first(folder, self.overwrite)
                 pages.append(str(write_results(document, Location.of(folder), self.overwrite)))
             except EmbsimError as error:
                 failures.append(error)

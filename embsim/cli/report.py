@@ -13,19 +13,20 @@ from embsim.report.table import printable
 @options.flags(OutputOptions)
 def command(results: str, out: str | None, figures: str | None, overwrite: bool = False) -> None:
     """Draw the report again from RESULTS: a results.json, its folder, or a study's store for its latest run."""
+    from embsim.report.folder import write_report
     from embsim.report.page import report_files
     from embsim.storage.saved.formats import RESULTS
-    from embsim.storage.saved.outputs import Outputs
     from embsim.storage.saved.results import find_results
     from embsim.storage.stores.locations import Location
 
     file = find_results(Location.of(results))
+    file.note_as_input()
+    document = RESULTS.read(file)
     try:
-        files = report_files(RESULTS.read(file), figures)
+        files = report_files(document, figures)
     except (KeyError, TypeError) as error:
         raise InputError(
             f"{file} lacks what a report needs ({error!r}). Run the command that made it again."
         ) from error
     folder = Location.of(out) if out else file.parent
-    Outputs(folder, overwrite).write(files, clear_others=False)
-    click.echo(printable(str(folder / "report.html")))
+    click.echo(printable(str(write_report(document, files, folder, overwrite))))

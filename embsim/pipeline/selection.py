@@ -12,7 +12,7 @@ from embsim.engines.blocks import Blocks
 from embsim.measures.relevance import Relevance
 from embsim.pipeline.distinct_documents import Distinct, Piece
 from embsim.storage.corpora.rows import Rows
-from embsim.storage.corpora.schemas import as_table, merged_schema, schema_of, storable
+from embsim.storage.corpora.schemas import as_table, joined_schema, merged_schema, schema_of, storable
 from embsim.text.hashing import rows_by_bucket
 from embsim.text.lines import Lines, concatenate
 from embsim.text.sampling import END, Order, Purpose
@@ -102,13 +102,17 @@ def chosen_records(
     def schemas(block: Scored) -> dict[int, pa.Schema]:
         found: dict[int, pa.Schema] = {}
         for piece, rows, _ in picked(block):
-            own = [schema_of(rows), pa.schema({name: pa.null() for name in piece.labels})]
-            found[piece.source] = merged_schema([found.get(piece.source, own[0]), *own])
+            columns = schema_of(rows)
+            held = {column.name.lower() for column in columns if column.type != pa.null()}
+            named = {name: value for name, value in piece.labels.items() if name.lower() not in held}
+            labels = pa.schema({name: pa.null() if value is None else pa.string() for name, value in named.items()})
+            found[piece.source] = joined_schema([found.get(piece.source, columns), columns, labels])
         return found
 
     by_source = [item for each in blocks.map(schemas).collect() for item in each.items()]
     ordered = sorted(by_source, key=lambda item: (item[0], -len(item[1]), item[1].names))
-    schema = storable(pa.schema(f for f in merged_schema(each for _, each in ordered) if f.name not in (SCORE, SOURCE)))
+    merged = merged_schema(columns for _, columns in ordered)
+    schema = storable(pa.schema(column for column in merged if column.name.lower() not in (SCORE, SOURCE)))
     parts = 1 + tokens // _PART_TOKENS
 
     def routed(block: Scored) -> Iterator[tuple[int, tuple[int, pa.Table]]]:
@@ -131,7 +135,8 @@ def chosen_records(
 
 
 def _with_labels(table: pa.Table, labels: Mapping[str, str]) -> pa.Table:
-    for name, value in labels.items():
-        if (column := table[name]).type == pa.string():
-            table = table.set_column(table.column_names.index(name), name, column.fill_null(value))
+    values = {name.lower(): value for name, value in labels.items()}
+    for place, name in enumerate(table.column_names):
+        if name.lower() in values and table[name].type == pa.string():
+            table = table.set_column(place, name, table[name].fill_null(pa.scalar(values[name.lower()], pa.string())))
     return table

@@ -1,5 +1,6 @@
 """Results as Python's callers get them: shown in a notebook, as frames and figures, or saved."""
 
+from contextlib import AbstractContextManager
 from html import escape
 from typing import Any
 
@@ -12,9 +13,10 @@ from embsim.report.findings import Findings, Record
 from embsim.report.table import MOST_ROWS, Table
 from embsim.spaces.space import Space
 from embsim.storage.saved import spaces
-from embsim.storage.saved.outputs import Outputs
+from embsim.storage.saved.products import make_room
 from embsim.storage.saved.results import results_document
 from embsim.storage.stores.locations import Location, PathLike
+from embsim.storage.stores.permissions import restricted, restrictions_of
 
 _ROWS_SHOWN = 30
 
@@ -24,9 +26,14 @@ def save(command: str, content: Record, folder: PathLike, overwrite: bool) -> st
 
 
 def save_space(space: Space, folder: PathLike, overwrite: bool) -> str:
-    spaces.SAVED_SPACE.require_free(Location.of(folder), overwrite)
-    spaces.save_space(space, Location.of(folder))
-    return save("embed", space.summary(), folder, overwrite)
+    with restricted_like(space):
+        make_room("embed", Location.of(folder), spaces.SAVED_SPACE, [Location.of(folder)], overwrite)
+        spaces.save_space(space, Location.of(folder))
+        return save("embed", space.summary(), folder, overwrite)
+
+
+def restricted_like(result: Any) -> AbstractContextManager[None]:
+    return restricted(restrictions_of(result))
 
 
 def as_frame(command: str, content: Record, name: str | None) -> Any:
@@ -80,8 +87,3 @@ def as_html(content: Record) -> str:
 
 def require_free(command: str, folder: PathLike, overwrite: bool) -> None:
     results_folder.require_free(command, Location.of(folder), overwrite)
-
-
-def clear_results(folder: Location) -> None:
-    if folder.children():
-        Outputs(folder).write({}, clear_others=True)

@@ -125,20 +125,6 @@ def test_a_target_in_another_language(select, tmp_path):
     assert len(expected & set(found["id"])) > 70
 
 
-def test_a_run_that_dies_leaves_nothing_finished_and_the_next_leaves_nothing_stale(cli, select, tmp_path, monkeypatch):
-    out = tmp_path / "out"
-    with monkeypatch.context() as patch:
-        patch.setattr("embsim.pipeline.selection._PART_TOKENS", 500)
-        select(documents=300, out=out)
-        patch.setattr("embsim.storage.saved.selections.Parts.finish", None)
-        with pytest.raises(TypeError):
-            select(documents=200, out=out)
-    assert not any((out / name).exists() for name in ("results.json", "report.html", "selected/_SUCCESS"))
-    assert "never finished" in cli("drift", out / "selected", out / "selected").err
-    select(documents=10, out=out)
-    assert len(rows_in(out)) == 10
-
-
 def test_its_own_output_is_no_part_of_the_pool(cli, select, tmp_path):
     select(documents=1)
     arguments = [

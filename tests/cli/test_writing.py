@@ -86,10 +86,72 @@ def test_the_folder_is_checked_before_the_work(cli, out):
 
 def test_writing_again_clears_stale_tables_and_nothing_else(cli):
     shutil.copytree(Path(__file__).parents[1] / "releases/0d42a69/compared", "out")
+    shutil.rmtree("out/joint")
     write_lines(Path("out/history.csv"), ["mine"])
     assert cli(*WRITERS["clean"].split()).status == cli(*WRITERS["map"].split()).status == 0
     shown = {name for name in os.listdir("out") if name[0] != "."}
-    assert shown == {"results.json", "report.html", "mappings.csv", "mappings.tex", "mapping", "joint", "history.csv"}
+    assert shown == {"results.json", "report.html", "mappings.csv", "mappings.tex", "mapping", "history.csv"}
+
+
+SELECT = "select a.txt b.txt --documents 20 --out out"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (SELECT, WRITERS["drift"]),
+        (SELECT, "report results --out out"),
+        (WRITERS["compare"], "compare a.vec b.vec --out out"),
+        (WRITERS["embed"], WRITERS["rank"]),
+        (WRITERS["map"], SELECT),
+        (WRITERS["map"], WRITERS["embed"]),
+        (WRITERS["rank"], "report results --out out"),
+    ],
+)
+def test_another_run_is_not_written_among_records_or_spaces(cli, monkeypatch, first, second):
+    monkeypatch.setattr("embsim.report.page.charts_of", lambda _: iter(()))
+    embsim.compare("b.vec", "a.vec", out="results")
+    assert cli(*first.split()).status == 0
+    before, outcome = files_in("out"), cli(*second.split(), "--overwrite")
+    assert (outcome.status, "elsewhere" in outcome.err, files_in("out") == before) == (2, True, True)
+
+
+def test_spaces_that_a_rerun_would_not_replace_go_only_with_overwrite(cli, monkeypatch):
+    monkeypatch.setattr("embsim.report.page.charts_of", lambda _: iter(()))
+    shutil.copy("a.vec", "c.vec")
+    cli("compare", "a.vec", "b.vec", "c.vec", "--joint", "--out", "out")
+    before, outcome = files_in("out"), cli(*WRITERS["compare"].split())
+    assert (outcome.status, "would be lost" in outcome.err, files_in("out") == before) == (2, True, True)
+    assert cli(*WRITERS["compare"].split(), "--overwrite").status == 0
+    assert sorted(os.listdir("out/joint")) == ["a", "b"]
+
+
+def test_no_report_or_figure_outlives_its_run(cli, monkeypatch):
+    monkeypatch.setattr("embsim.report.canvas.Chart.render", lambda *_: b"<svg/>")
+    embsim.compare("a.vec", "b.vec", out="compared")
+    embsim.embed("a.vec").save("space")
+    cli("report", "compared", "--figures", "svg", "--out", "out")
+    assert list(Path("out").glob("*.svg"))
+    cli("report", "space", "--out", "out")
+    assert {path.name for path in Path("out").glob("[!.]*")} == {"report.html", "inputs.csv", "inputs.tex"}
+    embsim.embed("b.vec", out="space")
+    assert {path.suffix for path in Path("space").glob("[!.]*") if path.name != "manifest.json"} == {".parquet"}
+
+
+def test_results_are_those_of_one_run_at_every_moment_of_writing(monkeypatch):
+    monkeypatch.setattr("embsim.report.canvas.Chart.render", lambda *_: b"<svg/>")
+
+    def shown():
+        return {path.name: path.read_bytes() for path in Path("out").glob("[!.]*")}
+
+    embsim.compare("a.vec", "b.vec", out="out")
+    moments, replace = [shown()], os.replace
+    monkeypatch.setattr("os.replace", lambda *paths: (moments.append(shown()), replace(*paths)))
+    embsim.compare("b.vec", "a.vec", out="out")
+    assert len(moments) > 5
+    for moment in moments:
+        assert "results.json" in moment
+        assert moment.items() <= moments[0].items() or moment.items() <= shown().items()
 
 
 def test_export_spares_its_input_and_writes_through_links_and_pipes(cli):

@@ -7,8 +7,12 @@ import pyarrow as pa
 import pytest
 
 import embsim
+from embsim.storage.corpora.folders import input_files
 from embsim.storage.saved.selections import Parts
+from embsim.storage.saved.staging import recover
 from embsim.storage.stores.locations import Location
+from embsim.storage.stores.remote import filesystem_for
+from tests.api.test_publishing import shown, staged, two_selections
 from tests.cluster.conftest import DATE, scores, write_study
 from tests.cluster.services import ROOT, SMALL_WORKERS, as_options, submit
 from tests.samples import correlated_spaces
@@ -155,6 +159,47 @@ def test_killing_an_executor_while_it_writes_a_selection(s3, standalone, tmp_pat
     local = embsim.select(*inputs, documents=800, engine="local").to_pandas()
     assert len(parts) > 2
     assert sorted(map(tuple, written.to_numpy())) == sorted(map(tuple, local.to_numpy()))
+
+
+def test_a_selection_that_is_killed_at_any_write_loses_nothing(s3, tmp_path, monkeypatch):
+    """The objects that the store holds just before a write are what a kill at that moment would leave."""
+    earlier, later = two_selections(monkeypatch)
+    out, store = "s3://bucket/replaced", filesystem_for("s3://bucket")[0]
+
+    def objects(folder):
+        store.invalidate_cache()
+        paths = store.find(folder)
+        return {path.removeprefix(folder[len("s3://") :] + "/"): data for path, data in store.cat(paths).items()}
+
+    earlier.save(out)
+    old, moments, call = objects(out), [], Location.with_filesystem
+
+    def note_and_call(location, action, verb="read"):
+        if verb != "read" and (now := objects(out)) not in moments:
+            moments.append(now)
+        return call(location, action, verb)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Location, "with_filesystem", note_and_call)
+        patch.setattr("embsim.storage.saved.staging._COPIES_AT_ONCE", 1)
+        later.save(out)
+    new, half_published = objects(out), 0
+    assert shown(old) != shown(new)
+    for number, left in enumerate(moments):
+        folder = f"s3://bucket/killed/{number}"
+        store.pipe({f"{folder}/{name}": data for name, data in left.items()})
+        is_ready = any(name.endswith("/.ready") for name in left)
+        if shown(left) not in (shown(old), shown(new)):
+            half_published += 1
+            assert staged(left) == shown(new)
+            assert any(shown(left).items() <= shown(run).items() for run in (old, new))
+            with pytest.raises(embsim.InputError, match="never finished"):
+                input_files(Location(f"{folder}/selected"))
+        recover(Location(folder))
+        recovered = objects(folder)
+        assert shown(recovered) == shown(new if is_ready else left)
+        assert recovered.keys() in (old.keys(), new.keys())
+    assert half_published > 5
 
 
 def test_no_job_is_hidden_by_or_hides_a_module():

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame, functions
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from embsim.engines.blocks import Blocks
 from embsim.engines.spark.engine import SparkEngine
-from embsim.engines.spark.packing import Batches
+from embsim.engines.spark.packing import Batches, arrow_schema
 from embsim.engines.spark.session import cluster_of
 from embsim.errors import InputError
 from embsim.options import ReadingOptions
@@ -34,7 +33,7 @@ def read_frame(
     kinds = {field.name: field.dataType.simpleString() for field in frame.schema.fields}
     worded = frame.select(*(_column(each) for each, kind in kinds.items() if "string" in kind or "binary" in kind))
     head = [row.asDict(recursive=True) for row in worded.limit(_ROWS_SAMPLED).collect()]
-    parts = [Rows(pa.RecordBatch.from_pylist(head, to_arrow_schema(worded.schema)))] if worded.columns else []
+    parts = [Rows(pa.RecordBatch.from_pylist(head, arrow_schema(worded.schema)))] if worded.columns else []
     sample = Sample.of(parts, other_columns=(each for each in kinds if each not in worded.columns))
     reading = settle_table(name, sample, _batches_of_times(frame, parts, options), options, also)
     columns = reading.layouts[None].columns

@@ -11,12 +11,12 @@ import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark import Broadcast, SparkContext
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from embsim import machine
 from embsim.engines.blocks import Blocks, Engine, T
-from embsim.engines.spark.frame_blocks import FrameBlocks, packed
-from embsim.engines.spark.packing import Batches, reassemble
+from embsim.engines.spark.frame_blocks import FrameBlocks, packed, persisted
+from embsim.engines.spark.packing import Batches, arrow_schema, reassemble
 from embsim.engines.spark.rdd_blocks import RddBlocks, can_shuffle, computed
 from embsim.engines.spark.resources import UNKNOWN_CORES, promised_cores, python_memory
 from embsim.engines.spark.session import Cluster, session_of
@@ -90,7 +90,7 @@ class SparkEngine(Engine):
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> DataFrame:
         """Computed now and kept, since the blocks that it comes from will not be."""
         columns = from_arrow_schema(schema, prefer_timestamp_ntz=True)
-        wanted = to_arrow_schema(columns)
+        wanted = arrow_schema(columns)
         rows = tables.flat_map(lambda table: table.cast(wanted).to_batches(1000)).map(pickle.dumps)
         if isinstance(rows, RddBlocks):
             source = self.session.createDataFrame(computed(rows.map(lambda each: (each,))), "batch binary")
@@ -101,7 +101,7 @@ class SparkEngine(Engine):
             task = as_task(rows.map(lambda each: (0, each)))
             frame = rows.source.mapInArrow(lambda found: (pickle.loads(each) for _, each in task(found)), columns)
         with explaining_failures():
-            frame.persist().count()
+            persisted(frame).count()
         return frame
 
     @lazy

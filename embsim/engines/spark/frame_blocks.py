@@ -26,7 +26,7 @@ class FrameBlocks(Blocks[T]):
 
     @contextmanager
     def cached(self) -> Iterator[Blocks[T]]:
-        frame = packed(self).persist(StorageLevel.DISK_ONLY)
+        frame = persisted(packed(self), StorageLevel.DISK_ONLY)
         try:
             yield FrameBlocks(self.engine, frame, unpack)
         finally:
@@ -39,6 +39,12 @@ class FrameBlocks(Blocks[T]):
     def stream(self) -> Iterator[T]:
         with explaining_failures():
             yield from reassemble(packed(self).toLocalIterator())
+
+
+def persisted(frame: DataFrame, level: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> DataFrame:
+    """Without a cache, every pass would read the input again, and might find other rows. So that is refused."""
+    with explaining_failures():
+        return frame.persist(level)
 
 
 def packed(blocks: Blocks[Any]) -> DataFrame:

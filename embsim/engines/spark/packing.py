@@ -4,6 +4,7 @@ An object is cut into fragments of a megabyte, because the JVM copies each row s
 one can exhaust a small heap.
 """
 
+import inspect
 import pickle
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
 
 from embsim.engines.spark.tasks import arrivals
 from embsim.errors import EmbsimError
@@ -19,6 +22,12 @@ Batches = Iterable[pa.RecordBatch]
 SCHEMA = "route int, block long, fragment int, fragments int, data binary"
 _FRAGMENT_BYTES = 1 << 20
 _FRAGMENTS_A_BATCH = 8
+
+
+def arrow_schema(columns: StructType) -> pa.Schema:
+    """Spark's timestamps are instants. Older versions give them in UTC unasked, and newer ones must be told a zone."""
+    zone: dict[str, Any] = {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_schema).parameters else {}
+    return to_arrow_schema(columns, **zone)
 
 
 def pack(routed: Iterable[tuple[int, Any]]) -> Iterator[pa.RecordBatch]:

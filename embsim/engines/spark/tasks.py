@@ -25,6 +25,10 @@ _CURES = {
     r"sun\.misc\.Unsafe or java\.nio\.DirectByteBuffer": (
         "This Spark's Arrow does not work on this Java. Use Java 17 with Spark 3.5, or move to Spark 4."
     ),
+    r"NOT_SUPPORTED_WITH_SERVERLESS": (
+        "embsim needs Spark's cache, which Databricks serverless forbids. Use classic compute, or give files or "
+        "a pandas frame with `engine='local'`."
+    ),
     r"No module named": (
         "The executors' Python lacks a package. Ship the environment with deploy/pack-environment.sh and --archives."
     ),

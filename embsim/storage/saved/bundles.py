@@ -55,6 +55,13 @@ class Bundle:
         for stale in older - {name}:
             (folder / stale).remove()
 
+    def remove(self, folder: Location) -> None:
+        """Other files stay, and the folder with them."""
+        for name in [MANIFEST, *self._own_tables(folder)]:
+            (folder / name).remove()
+        if not folder.children():
+            folder.remove()
+
     def read(self, folder: Location) -> tuple[pa.Table, dict[str, Any]]:
         present = folder.children()
         if not any(map(self._is_table, present)) and MANIFEST not in present:
@@ -65,6 +72,7 @@ class Bundle:
         described = manifest.get("data")
         if not isinstance(described, dict) or (file := described.get("file")) not in present:
             raise self.damaged(folder, "has lost its Parquet file")
+        (folder / file).note_as_input()
         data = (folder / file).read()
         if hashlib.sha256(data).hexdigest() != described.get("sha256"):
             raise self.damaged(folder, f"is damaged ({file} fails its checksum)")

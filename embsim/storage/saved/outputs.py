@@ -1,8 +1,9 @@
 """Files that embsim writes among its user's own. A hidden ledger of checksums says which may be replaced."""
 
 import hashlib
+import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +15,12 @@ from embsim.storage.saved.bundles import MANIFEST
 from embsim.storage.saved.formats import RESULTS, USES, Format
 from embsim.storage.stores.listing import File
 from embsim.storage.stores.locations import Location
+from embsim.storage.stores.permissions import reading_no_input
 from embsim.storage.stores.versions import again_if_replaced
 
 LEDGER = Format("embsim outputs", 1)
 RESULTS_LEDGER = ".embsim-outputs.json"
+RESULTS_FILE, PAGE = "results.json", "report.html"
 _EXPORT_LEDGER = re.compile(r"\.(.+)\.embsim\.json")
 _BY_CONTENT = re.compile(r"(vectors|weights)-[0-9a-f]{16}\.parquet|reshuffles-[0-9a-f]{24}\.json")
 _REPORT = b'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="results" content="'
@@ -63,19 +66,43 @@ class Outputs:
             if not (checksum := same(name)) or checksum != _checksum_of(file):
                 raise not_ours(file)
 
+    def own_files(self) -> list[str]:
+        """These are the files in the folder that are still as embsim wrote them."""
+        ledger = self._ledger
+        listed = [
+            name for name in self.folder.children() if (name in ledger if ledger is not None else _may_be_results(name))
+        ]
+        return [name for name in listed if not (self.folder / name).is_pipe and self.wrote(name)]
+
     def write(self, files: Mapping[str, bytes], clear_others: bool) -> None:
+        """With `clear_others`, the files are another run's, and at no moment lie beside those of the earlier one.
+
+        The earlier files go, the first new file replaces its namesake, and the others follow. So with results.json
+        first, a run that is killed leaves one of the two, from which the rest can be drawn again.
+        """
         new = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
         self.require_free(files, new.get)
-        known = set(self._ledger or ()) if self._ledger is not None else None
-        own = [
-            name for name in self.folder.children() if (name in known if known is not None else _may_be_results(name))
-        ]
-        own = [name for name in own if not (self.folder / name).is_pipe and self.wrote(name)]
+        own = self.own_files()
         self._record(own, new)
+        if clear_others:
+            self._clear(set(own) - set(list(files)[:1]), rewritten=files)
         for name, data in files.items():
             (self.folder / name).write(data)
-        for name in set(own) - set(files) if clear_others else ():
-            (self.folder / name).remove()
+
+    def withdraw(self) -> None:
+        """The earlier results go, before the records or the space that they speak of are replaced."""
+        if self.own_files():
+            self.write({}, clear_others=True)
+
+    def _clear(self, names: Iterable[str], rewritten: Container[str]) -> None:
+        # The page goes first, as a rerun takes it for a sign that all the tables are there.
+        for name in sorted(names, key=lambda name: (name != PAGE, name == RESULTS_FILE, name)):
+            file = self.folder / name
+            if name not in rewritten:
+                file.remove()
+            elif not (file.is_local and os.path.islink(file.url)):
+                with suppress(InputError):  # a store may allow writing and not removing
+                    file.remove()
 
     def _record(self, own: Iterable[str], new: Mapping[str, str], **notes: Any) -> None:
         """Before the files and with their old checksums too, so that a run that is killed disowns nothing."""
@@ -163,7 +190,7 @@ def _may_be_results(name: str) -> bool:
 def _checksum_of(file: Location) -> str:
     @again_if_replaced
     def read() -> str:
-        with open_decompressed(file) as stream:
+        with reading_no_input(), open_decompressed(file) as stream:
             return _checksum(iter(lambda: stream.read(1 << 24), b""))
 
     try:

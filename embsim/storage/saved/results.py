@@ -9,6 +9,7 @@ from typing import Any
 
 from embsim.storage.dictionaries import as_dictionary
 from embsim.storage.saved.formats import RESULTS
+from embsim.storage.saved.staging import require_published
 from embsim.storage.stores.locations import Location
 
 _ROWS_INDENTED = 2000
@@ -36,6 +37,8 @@ def result_files(document: Mapping[str, Any]) -> dict[str, bytes]:
 
 def find_results(location: Location) -> Location:
     names = location.children()
+    if "results.json" not in names:
+        require_published(location)
     if "runs" in names:
         runs = location / "runs"
         dated = [(day, runs / study / day) for study in runs.children() for day in (runs / study).children()]

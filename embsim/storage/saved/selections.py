@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,47 +10,60 @@ import pyarrow.parquet as pq
 from embsim.errors import EmbsimError, InputError
 from embsim.storage.saved.formats import Format
 from embsim.storage.stores.locations import Location
+from embsim.storage.stores.permissions import Restriction, current_restrictions, restricted
 
-SELECTION = Format("embsim selection", 1)
+SELECTION = Format("embsim selection", 2)
+SELECTED = "selected"
 MARKER = "_SUCCESS"
+"""It is empty, since Polars takes any other file in the folder for data. In version 1 it held the list of parts."""
+PART_LIST = ".embsim-selection.json"
+"""It lies beside the folder."""
 PART = re.compile(r"part-\d{5,}\.embsim\.parquet")
 
 
 @dataclass(frozen=True)
 class Parts:
     folder: Location
+    restrictions: frozenset[Restriction] = field(default_factory=current_restrictions)
+    """Those of the driver's inputs, which travel to the executors."""
+
+    def names(self) -> list[str]:
+        return list(filter(PART.fullmatch, self.folder.children()))
 
     def require_free(self) -> None:
         """Even `overwrite` does not help: another file would have to be removed, or be read as selected."""
-        self.folder.require_writable()
         for name in self.folder.children():
-            if not (
-                name.startswith(".") or PART.fullmatch(name) or (name == MARKER and SELECTION.is_at(self.folder / name))
-            ):
-                raise InputError(f"{self.folder / name} is in the way of the selection. Move it, or write elsewhere.")
-
-    def clear(self) -> None:
-        names = self.folder.children()
-        for name in [MARKER] * (MARKER in names) + list(filter(PART.fullmatch, names)):
-            (self.folder / name).remove()
+            file = self.folder / name
+            is_marker = name == MARKER and file.kind() == "file" and (not file.head(1) or SELECTION.is_at(file))
+            if not (name.startswith(".") or PART.fullmatch(name) or is_marker):
+                raise InputError(f"{file} is in the way of the selection. Move it, or write elsewhere.")
 
     def write(self, number: int, table: pa.Table) -> tuple[str, int]:
         """A part appears whole or not at all, and a task that is tried again writes the same one."""
-        with (file := self.folder / f"part-{number:05}.embsim.parquet").create() as stream:
+        file = self.folder / f"part-{number:05}.embsim.parquet"
+        with restricted(self.restrictions), file.create() as stream:
             pq.write_table(table, stream, compression="zstd")
         return file.name, len(table)
 
     def finish(self, written: Mapping[str, int]) -> None:
-        if set(filter(PART.fullmatch, self.folder.children())) != set(written):
+        self.require_all(written)
+        SELECTION.write(self.folder.parent / PART_LIST, {"parts": dict(sorted(written.items()))})
+        (self.folder / MARKER).write(b"")
+
+    def require_all(self, written: Mapping[str, int]) -> None:
+        if set(self.names()) != set(written):
             raise EmbsimError(
                 f"{self.folder} does not hold just the parts that the executors wrote. Name a place that every "
                 "machine shares, and that no other run is writing to."
             )
-        SELECTION.write(self.folder / MARKER, {"parts": dict(sorted(written.items()))})
+
+    def listed(self) -> dict[str, int]:
+        """Each part comes with its number of rows."""
+        marker = self.folder / MARKER
+        return SELECTION.read(marker if marker.head(1) else self.folder.parent / PART_LIST)["parts"]
 
     def read(self) -> list[pa.Table]:
-        names = SELECTION.read(self.folder / MARKER)["parts"]
-        return [pq.ParquetFile(pa.BufferReader((self.folder / name).read())).read() for name in names]
+        return [pq.ParquetFile(pa.BufferReader((self.folder / name).read())).read() for name in self.listed()]
 
 
 def require_finished(files: Sequence[Location]) -> None:

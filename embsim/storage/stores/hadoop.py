@@ -1,21 +1,22 @@
 """Any Hadoop file system as an fsspec one."""
 
+import os
 import tempfile
 import threading
 import time
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from fsspec.spec import AbstractBufferedFile, AbstractFileSystem
 
 from embsim.errors import EmbsimError, InputError
-from embsim.scratch import temporary_path
+from embsim.scratch import draft_name, temporary_path
 from embsim.storage.stores.access import Access, current_access
 from embsim.storage.stores.hadoop_jvm import helper_jvm
+from embsim.storage.stores.permissions import FOR_OWNER
 
 _starting = threading.Lock()
 _RENAMES_ATOMICALLY = ("hdfs:", "viewfs:")
@@ -132,7 +133,8 @@ class HadoopFileSystem(AbstractFileSystem):
     def cat_file(self, path: str, start: int = 0, end: int | None = None, **_: Any) -> bytes:
         """Through a local file, which is many times faster than py4j's text protocol."""
         size = (self.size(path) if end is None else end) - start
-        with temporary_path(tempfile.gettempdir()) as path_here, open(path_here, "w+b") as copy, _as_os_errors():
+        private = partial(os.open, mode=FOR_OWNER)
+        with temporary_path(tempfile.gettempdir()) as here, open(here, "w+b", opener=private) as copy, _as_os_errors():
             stream = self._filesystem.open(self._path(path))
             stream.seek(start)
             copier = self._jvm.org.apache.hadoop.io.IOUtils
@@ -145,7 +147,7 @@ class HadoopFileSystem(AbstractFileSystem):
         """HDFS shows a file while it grows, so there it is written under a hidden name first."""
         hadoop = self._jvm.org.apache.hadoop.fs
         renames = self._root.startswith(_RENAMES_ATOMICALLY)
-        draft = f"{self._parent(rpath)}/.embsim-{uuid.uuid4().hex}.tmp" if renames else rpath
+        draft = f"{self._parent(rpath)}/{draft_name()}" if renames else rpath
         with _as_os_errors():
             self._filesystem.copyFromLocalFile(False, True, hadoop.Path("file://" + lpath), self._path(draft))
             if renames:

@@ -4,10 +4,10 @@ import io
 import os
 import re
 import tempfile
-import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any, TypeVar
 from urllib.parse import quote, unquote
 
@@ -15,7 +15,8 @@ import fsspec
 
 from embsim import machine
 from embsim.errors import EmbsimError, InputError, NoText
-from embsim.scratch import temporary_path
+from embsim.scratch import draft_name, temporary_path
+from embsim.storage.stores.permissions import FOR_OWNER, mode_in, note_input
 from embsim.storage.stores.remote import HADOOP_ONLY, RemoteStream, filesystem_for, with_retries
 from embsim.storage.stores.versions import Replaced, Version, again_if_replaced
 
@@ -106,7 +107,9 @@ class Location:
             return with_retries(lambda: call(filesystem, path))
 
     def at(self, path: str) -> "Location":
-        """A path that a listing of this folder or pattern gave."""
+        """A path that a listing of this folder or pattern gave. It counts as an input, as executors may read it."""
+        if self.is_local and not os.path.basename(path).startswith((".", "_SUCCESS")):
+            note_input(path)
         if self.is_local or _SCHEME.match(path):
             return Location(path)
         url, own = self.url.rstrip("/"), filesystem_for(self.url)[1].rstrip("/")
@@ -142,8 +145,18 @@ class Location:
 
         return sorted(self.with_filesystem(names))
 
+    def open(self, listed_size: int = 0, version: Version | None = None) -> AbstractContextManager[io.BufferedReader]:
+        """This opens an input: what the run writes from now on is no more readable than it is."""
+        self.note_as_input()
+        return self._open(listed_size, version)
+
+    def note_as_input(self) -> None:
+        """`read` and `head` do not, since they serve for embsim's own files and for settings."""
+        if self.is_local:
+            note_input(self.url)
+
     @contextmanager
-    def open(self, listed_size: int = 0, version: Version | None = None) -> Iterator[io.BufferedReader]:
+    def _open(self, listed_size: int = 0, version: Version | None = None) -> Iterator[io.BufferedReader]:
         """A file that shrinks ends early without any sign, so its size is checked again on leaving.
 
         A remote file must stay one version throughout: `version`, if that is given.
@@ -178,7 +191,7 @@ class Location:
 
     @again_if_replaced
     def _take(self, take: Callable[[IO[bytes]], bytes]) -> bytes:
-        with self.open() as stream:
+        with self._open() as stream:
             return take(stream)
 
     @contextmanager
@@ -192,8 +205,9 @@ class Location:
             target = os.path.realpath(self.url) if self.is_local else None
             folder = os.path.dirname(target) if target else tempfile.gettempdir()
             os.makedirs(folder, exist_ok=True)
+            mode = mode_in(folder) if target else FOR_OWNER
             with temporary_path(folder) as draft:
-                with open(draft, "wb") as stream:
+                with open(draft, "wb", opener=partial(os.open, mode=mode)) as stream:
                     yield stream
                 if target:
                     os.replace(draft, target)
@@ -213,7 +227,7 @@ class Location:
             folder = folder.parent
         if folder.kind() == "file":
             raise InputError(f"{folder} is a file, so {self} cannot be a folder. Choose another.")
-        probe = folder / f".embsim-{uuid.uuid4().hex}.tmp"
+        probe = folder / draft_name()
         try:
             probe.write(b"probe")
         except EmbsimError as error:
