@@ -139,7 +139,7 @@ def test_columns_that_differ_in_case_or_type_become_one_without_loss(tmp_path, f
 
 def test_columns_that_share_a_record_stay_apart_and_those_of_folders_are_kept(tmp_path):
     table = pa.Table.from_arrays([TEXTS[:1], [1], [2], [3], [4]], ["text", "n", "n", "N", "Month"])
-    write_lines(tmp_path / "plain/month=may/a.txt", TEXTS[1:2])
+    write_records(tmp_path / "plain/month=may/a.jsonl", [{"text": TEXTS[1]}])
     rows = select(tmp_path, write_arrow(tmp_path / "a.arrow", table), tmp_path / "plain")
     assert [[row[name] for name in ("n", "n_2", "N", "Month")] for row in rows] == [
         [1, 2, 3, "4"],
