@@ -33,6 +33,7 @@ setup(
         "numpy>=1.26",
         "openpyxl>=3.1",
         "pandas>=2.2",  # Spark's mapInArrow refuses to run without it
+        "phonenumbers>=8.13",
         "psutil>=5.9",
         "pyarrow>=18",
         "pydantic>=2.5",
