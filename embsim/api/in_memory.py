@@ -84,7 +84,7 @@ def as_arrow(source: Any, name: str) -> pa.Table | None:
         source = (source.collect() if hasattr(source, "collect") else source).to_arrow()
     if isinstance(source, pa.Table | pa.RecordBatch):
         table = pa.table(source)
-        return table.cast(pa.schema(without_views(pa.struct(table.schema))))
+        return table.cast(pa.schema(without_views(pa.struct(table.schema)), table.schema.metadata))
     if isinstance(source, pa.Array | pa.ChunkedArray):
         return pa.table({"text": source.cast(without_views(source.type))})
     if library not in ("pandas", "datasets") and not isinstance(source, list | tuple | np.ndarray):

@@ -17,7 +17,7 @@ from embsim.storage.stores.versions import TIME_KEYS, tag_in
 _MARKER = re.compile(
     r"\..*|_SUCCESS.*|_(started|committed)_.*|_(common_|spark_)?metadata|_temporary.*|_logs|_(task_)?tmp[._].*|_tmp"
     r"|_impala_insert_staging|_(SCRATCH|scratchdir).*|__magic.*|_delta_log|_change_data|_symlink_format_manifest"
-    r"|.*_\$folder\$|.*\._COPYING_|__MACOSX|Thumbs\.db|desktop\.ini"
+    r"|.*_\$folder\$|.*\._COPYING_|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*"
 )
 Info = dict[str, Any]
 Partition = tuple[tuple[str, str | None], ...]
