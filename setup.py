@@ -38,6 +38,7 @@ setup(
         "pyarrow>=18",
         "pydantic>=2.5",
         "python-dateutil>=2.8.2",
+        "python-stdnum>=1.19",
         "pyyaml>=6",
         "regex",
         "rich>=13",

@@ -16,7 +16,7 @@ PERSONAL = (
     "zebulon.quillon@example.com",
     "4111 1111 1111 1111",
     "+1 415 555 0132",
-    "sk_live_" + "Zq81Marked77Secret00",
+    "sk_live_" + "Zq81Marked77Key0",
 )
 IN_BROKEN_RECORDS = "Xanadu7Broken"
 IN_PLAIN_TEXT = "my 2nd diagnosis, alas"

@@ -64,7 +64,8 @@ class Masker:
             return text[start:stop]
         matches = [(*span, label) for label, find in _FINDERS.items() for span in find(text)]
         matches.sort(key=lambda match: (match[0], -match[1]))
-        pieces, position = [], start
+        pieces: list[str] = []
+        position = start
         for match_start, match_stop, label in matches:
             if match_stop <= position or match_start >= stop:
                 continue

@@ -104,7 +104,7 @@ def _vector_columns(name: str, table: pa.Table, settings: Settings) -> list[str]
         raise InputError(f"{name} has two columns of one name. Rename one.")
     values = table.select([column for column in names if column != settings.key_column])
     lists = list_columns(values)
-    columns = [settings.vector_column] if settings.vector_column in values.column_names else []
+    columns = [column for column in values.column_names if column == settings.vector_column]
     columns = columns or lists or dimension_columns(values)
     if not columns or not len(table):  # its first line may be no header, so its columns are not listed
         raise InputError(
