@@ -225,7 +225,7 @@ TEXT = text(topical_lines(200)).encode()
         ("a.txt", b"%PDF-1.7\n", "a PDF"),
         ("a.dat", random.Random(0).randbytes(5000), "a binary file"),
         ("a.txt", TEXT.decode().encode("utf-16-le"), "encoding='utf-16-le'"),
-        ("a.gz", gzip.compress(gzip.compress(TEXT)), "compressed twice"),
+        ("a.gz", gzip.compress(gzip.compress(TEXT, mtime=0), mtime=0), "compressed twice"),
         *(("a.txt", codec.compress(TEXT)[:-30], "cut short") for codec in (gzip, bz2, lzma, zstd)),
         ("a.parquet", parquet(["some text"])[:-9], "is damaged"),
         ("a.json", b'[\n  {\n "text": "some text"\n },\n {"te', "cut short"),

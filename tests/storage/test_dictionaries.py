@@ -33,7 +33,7 @@ def read(tmp_path):
         "My dictionary\nen de\n" + rows("{} {}"),
         rows("{}\t{}").replace("ä", "a\u0308") * 2,
         rows("{}\t{}").encode("utf-16"),
-        gzip.compress(rows("{} {}").encode()),
+        gzip.compress(rows("{} {}").encode(), mtime=0),
     ],
 )
 def test_every_form_gives_the_same_pairs(read, content):

@@ -92,7 +92,7 @@ def test_blemishes_are_mended_and_counted(load, content, words, warning):
         (b"6 3\n" + ROWS, "line 2: 4 numbers where 3"),
         (b"9 4\n" + ROWS[:-3], "line 7: the file ends in mid-line"),
         (BINARY[:-5], "line 7: the file ends inside word 6"),
-        (gzip.compress(ROWS)[:-20], "cut short"),
+        (gzip.compress(ROWS, mtime=0)[:-20], "cut short"),
     ],
 )
 def test_damage_is_an_error_that_names_the_line(load, content, message):
