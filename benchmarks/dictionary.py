@@ -13,9 +13,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import embsim
 from benchmarks.harness import run_embsim, scratch_folder
+from embsim.io.stores.locations import Location
+from embsim.io.word_lists import read_dictionary
 from embsim.mapping.lexicon import Lexicon, compose
-from embsim.storage.dictionaries import read_dictionary
-from embsim.storage.stores.locations import Location
 
 _DOMAINS = ("bible", "office", "game")
 _OTHER_ALPHABET = str.maketrans("abcdefghijklmnopqrstuvwxyzáéíóúüñ", "абвгдежзийклмнопрстуфхцчшщъыьэюяё")

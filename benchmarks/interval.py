@@ -4,7 +4,7 @@ import click
 import numpy as np
 
 from embsim import Space
-from embsim.measures.heldout import heldout
+from embsim.measures.cca import heldout
 from embsim.measures.shared_vocabulary import SharedVocabulary
 from embsim.threads import single_threaded_blas
 

@@ -10,8 +10,8 @@ import click
 import numpy as np
 
 import embsim
-from embsim.storage.dictionaries import read_dictionary
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
+from embsim.io.word_lists import read_dictionary
 
 METHODS = {
     "procrustes": {},

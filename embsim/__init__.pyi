@@ -7,6 +7,7 @@ from embsim.api.drift import Drift as Drift
 from embsim.api.lmd import lmd_accuracy as lmd_accuracy
 from embsim.api.mapping import MappingFit as MappingFit
 from embsim.api.mapping import load_mapping as load_mapping
+from embsim.api.pair import Pair as Pair
 from embsim.api.permutation_test import PermutationTest as PermutationTest
 from embsim.api.rank import Ranking as Ranking
 from embsim.api.select import Selection as Selection
@@ -14,7 +15,6 @@ from embsim.api.words import Words as Words
 from embsim.errors import EmbsimError as EmbsimError
 from embsim.errors import InputError as InputError
 from embsim.mapping.mapping import Mapping as Mapping
-from embsim.measures.pair import Pair as Pair
 from embsim.spaces.space import Space as Space
 from embsim.study.day import StudyRun as StudyRun
 

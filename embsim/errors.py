@@ -23,12 +23,12 @@ class NoText(TooLittleText):
     """An input that is absent or empty, or whose filters let nothing through."""
 
 
-class Caution(str):
+class CodedWarning(str):
     """A warning in a result. Its wording may change from one version to the next, and its `code` does not."""
 
     code: str
 
-    def __new__(cls, code: str, text: str) -> "Caution":
+    def __new__(cls, code: str, text: str) -> "CodedWarning":
         caution = super().__new__(cls, text)
         caution.code = code
         return caution
@@ -47,12 +47,12 @@ def with_codes(warnings: Iterable[str]) -> dict[str, list[str]]:
     return {"warnings": list(map(str, listed)), "warning_codes": [getattr(each, "code", _NO_CODE) for each in listed]}
 
 
-def cautions_in(document: Mapping[str, Any]) -> tuple[Caution, ...]:
+def warnings_in(document: Mapping[str, Any]) -> tuple[CodedWarning, ...]:
     codes = chain(document.get("warning_codes", ()), repeat(_NO_CODE))
-    return tuple(map(Caution, codes, document.get("warnings", ())))
+    return tuple(map(CodedWarning, codes, document.get("warnings", ())))
 
 
-def few_of_each(warnings: Iterable[Caution], most: int = 10) -> list[Caution]:
+def few_of_each(warnings: Iterable[CodedWarning], most: int = 10) -> list[CodedWarning]:
     """For people, who would miss a rare warning among thousands of another kind."""
     warnings, seen = list(warnings), Counter[str]()
     totals, kept = Counter(each.code for each in warnings), []
@@ -62,7 +62,7 @@ def few_of_each(warnings: Iterable[Caution], most: int = 10) -> list[Caution]:
             kept.append(warning)
         elif seen[warning.code] == most + 1:
             text = f"There are {totals[warning.code] - most:,} more like that ({warning.code}). The JSON has them all."
-            kept.append(Caution(warning.code, text))
+            kept.append(CodedWarning(warning.code, text))
     return kept
 
 

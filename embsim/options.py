@@ -49,7 +49,7 @@ class FileOptions(Options):
 
 
 @dataclass(frozen=True)
-class ReadingOptions(FileOptions):
+class ReadSettings(FileOptions):
     tokenizer: str = option("gensim", "How text is cut into words.", choices=_TOKENIZERS)
     text_column: str | None = option(
         None,
@@ -149,7 +149,7 @@ class SpaceOptions(Options):
 
 
 @dataclass(frozen=True)
-class Settings(ReadingOptions, SpaceOptions):
+class Settings(ReadSettings, SpaceOptions):
     """How an input becomes a space."""
 
     def __post_init__(self) -> None:
@@ -166,7 +166,7 @@ class Settings(ReadingOptions, SpaceOptions):
 
 
 @dataclass(frozen=True)
-class DocumentOptions(ReadingOptions):
+class DocumentOptions(ReadSettings):
     """For the commands that need no space, and so need not follow the paper's tokeniser."""
 
     tokenizer: str = option("unicode", "How text is cut into words.", choices=_TOKENIZERS)

@@ -87,7 +87,7 @@ def plain(value: Any) -> Any:
                 content |= with_codes(item)
             elif each.metadata == INLINE:
                 content |= plain(item)
-            elif each.metadata != NOT_JSON and (item is not None or each.metadata != OPTIONAL):
+            elif each.compare and each.metadata != NOT_JSON and (item is not None or each.metadata != OPTIONAL):
                 content[each.name] = plain(item)
         return content
     if isinstance(value, Mapping):

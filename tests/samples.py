@@ -7,9 +7,9 @@ import json
 import numpy as np
 
 from embsim import Space
-from embsim.text.chunks import Text
-from embsim.text.encode import encode
-from embsim.text.tokenizers import TOKENIZERS
+from embsim.corpus.encoding import encode
+from embsim.corpus.tokenizers import TOKENIZERS
+from embsim.io.records.records import Text
 
 SMALL = {"min_count": 5, "dim": 10}
 SMALL_FLAGS = ("--min-count", 5, "--dim", 10)

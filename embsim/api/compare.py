@@ -14,12 +14,15 @@ from embsim.api.inputs import Input, Source, in_groups, one_by_one, resolve
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
 from embsim.api.names import unique_names
+from embsim.api.pair import Pair, matches_the_paper
 from embsim.api.permutation_test import PermutationTest, open_for_testing
 from embsim.api.vector_inputs import Keys
-from embsim.errors import Caution, InputError
+from embsim.errors import CodedWarning, InputError
+from embsim.io.saved.bundles import SAVED_SPACE, save_space
+from embsim.io.saved.results import JOINT, make_room, require_no_other_products
+from embsim.io.stores.locations import Location, PathLike
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.joint import Joint, joint_cca
-from embsim.measures.pair import Pair, matches_the_paper
 from embsim.measures.shared_vocabulary import matching_case, same_language
 from embsim.options import (
     CleaningOptions,
@@ -35,11 +38,8 @@ from embsim.options import (
 from embsim.pipeline.pair_tiles import PairJob
 from embsim.progress import stage
 from embsim.results import OPTIONAL, Result, require_free, saved
-from embsim.spaces.sizing import TooFewWords, workable_options
+from embsim.spaces.factorise import TooFewWords, workable_options
 from embsim.spaces.space import Space
-from embsim.storage.saved.products import JOINT, make_room, require_no_other_products
-from embsim.storage.saved.spaces import SAVED_SPACE, save_space
-from embsim.storage.stores.locations import Location, PathLike
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def compare(
             result, joint=joint_cca(matching_case(spaces)[0], Settings.of(settings).seed) if joint else None
         )
     except InputError as error:
-        result = replace(result, warnings=(*result.warnings, Caution("no-joint-space", str(error))))
+        result = replace(result, warnings=(*result.warnings, CodedWarning("no-joint-space", str(error))))
     return saved(result, out, settings)
 
 
@@ -179,8 +179,8 @@ def cleaning_options(clean_dictionary: bool | str) -> dict[str, Any]:
     return {"clean_dictionary": True, "em": clean_dictionary}
 
 
-def not_scored(unscored: Sequence[Unscored]) -> Iterator[Caution]:
-    return (Caution("not-scored", f"Not scored: {why}") for why in dict.fromkeys(each.reason for each in unscored))
+def not_scored(unscored: Sequence[Unscored]) -> Iterator[CodedWarning]:
+    return (CodedWarning("not-scored", f"Not scored: {why}") for why in dict.fromkeys(each.reason for each in unscored))
 
 
 def require_scores(result: Comparison, spaces: Sequence[Space | None]) -> None:
@@ -257,4 +257,4 @@ def _score(
         return evaluate_pair(a, b, options, seed, lexicon).pair
     pair = evaluate_pair(a, b, options, seed).pair
     text = f"{pair.a} and {pair.b} seem to share a language, so they were paired without the dictionary."
-    return replace(pair, warnings=(*pair.warnings, Caution("dictionary-unused", text)))
+    return replace(pair, warnings=(*pair.warnings, CodedWarning("dictionary-unused", text)))

@@ -6,17 +6,17 @@ from typing import Any
 from embsim.api.embeddings import embed_all, engine_of, succeeded
 from embsim.api.inputs import Source, resolve
 from embsim.api.keywords import accepts
-from embsim.errors import Caution, InputError
+from embsim.errors import CodedWarning, InputError
+from embsim.io.saved.outputs import require_free_for_export
+from embsim.io.stores.locations import Location, PathLike
+from embsim.io.word_lists import write_induced
 from embsim.mapping.induction import DOUBTFUL_BELOW, FAILED_BELOW, induce
 from embsim.mapping.lexicon import InducedPair, Origin
 from embsim.options import DictionaryOptions, EngineOptions, OutputOptions, Settings
 from embsim.progress import stage
+from embsim.report.masking import Masker
 from embsim.results import NOT_JSON, Result, require_free
 from embsim.spaces.space import Space
-from embsim.storage.dictionaries import write_induced
-from embsim.storage.saved.outputs import require_free_for_export
-from embsim.storage.stores.locations import Location, PathLike
-from embsim.text.masking import Masker
 
 _FEWEST_WORDS = 100
 _WORDS_A_DIMENSION = 3
@@ -118,7 +118,7 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
     doubts = []
     if found.trust < DOUBTFUL_BELOW:
         text = f"The trust is only {found.trust:.2f}, so most pairs are likely wrong. Check them. {_cure(a, b)}"
-        doubts.append(Caution("doubtful-dictionary", text))
+        doubts.append(CodedWarning("doubtful-dictionary", text))
     columns = found.a_rows.tolist(), found.b_rows.tolist(), found.similarities.tolist(), found.sure.tolist()
     entries = (Entry(a.words[own], b.words[other], *rest) for own, other, *rest in zip(*columns, strict=True))
     return InducedDictionary(

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from embsim.engines.spark.java import find_java, java_version, suitable_versions
-from embsim.engines.spark.submitted import under_spark_submit
+from embsim.engines.spark.java import find_java, java_version, suitable_versions, under_spark_submit
 from embsim.errors import EmbsimError
-from embsim.storage.stores.listing import list_files
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.listing import list_files
+from embsim.io.stores.locations import Location
 
 _ON_EXECUTORS = ("embsim", "numpy", "scipy", "numba", "pyarrow", "pandas", "fsspec")
 

@@ -11,7 +11,9 @@ from embsim.api.drift_sample import DriftSample
 from embsim.api.inputs import CorpusInput, Input, Source, resolve, with_text
 from embsim.api.keywords import accepts
 from embsim.arrays import Ints
-from embsim.errors import Caution, InputError
+from embsim.corpus.tokenizers import TOKENIZERS
+from embsim.errors import CodedWarning, InputError
+from embsim.io.stores.locations import PathLike
 from embsim.measures import drift as statistics
 from embsim.measures.drift import Documents
 from embsim.measures.novelty import foreignness, novelty
@@ -20,10 +22,8 @@ from embsim.options import DocumentOptions, DriftOptions, EngineOptions, OutputO
 from embsim.pipeline.document_counts import DocumentCounts, buckets_of, count_documents
 from embsim.pipeline.documents import QUOTED, Census, take_census
 from embsim.progress import stage
+from embsim.report.masking import Masker
 from embsim.results import Result, require_free, saved
-from embsim.storage.stores.locations import PathLike
-from embsim.text.masking import Masker
-from embsim.text.tokenizers import TOKENIZERS
 from embsim.threads import single_threaded_blas
 
 _EXAMPLES = 10
@@ -124,7 +124,7 @@ class _Side:
     census: Census
     counts: DocumentCounts
     summary: dict[str, Any]
-    warnings: tuple[Caution, ...]
+    warnings: tuple[CodedWarning, ...]
 
 
 def measure_drift(inputs: Sequence[Input], options: DriftOptions) -> Drift:
@@ -185,22 +185,22 @@ def _count(corpus: CorpusInput, group_by: str | None) -> _Side:
     with stage(f"{corpus.name}: counting documents"):
         census = take_census(source, group_by)
         counts = count_documents(source, census, group_by)
-    accounting = census.accounting + replace(counts.accounting, lines_read=0)
-    warnings = [*source.reading.warnings, *accounting.warnings(corpus.name)]
+    read_stats = census.read_stats + replace(counts.read_stats, lines_read=0)
+    warnings = [*source.reading.warnings, *read_stats.warnings(corpus.name)]
     if not counts.tokens:
         raise InputError(f"{corpus.name} holds no words. " + (" ".join(warnings) or "Check `text_column`."))
     if census.documents < _FEW_DOCUMENTS:
         text = f"{corpus.name} has only {census.documents} documents, so the test will miss all but large changes."
-        warnings.append(Caution("few-documents", text))
-    summary = source.summary(census.documents, counts.tokens, accounting)
+        warnings.append(CodedWarning("few-documents", text))
+    summary = source.summary(census.documents, counts.tokens, read_stats)
     return _Side(corpus.name, census, counts, summary, tuple(warnings))
 
 
-def _overlap(reference: _Side, new: _Side, sample: DriftSample) -> Iterator[Caution]:
+def _overlap(reference: _Side, new: _Side, sample: DriftSample) -> Iterator[CodedWarning]:
     keys, is_new = sample.details["key"].to_numpy(), sample.documents.is_new
     if (share := np.isin(np.unique(keys[is_new]), keys[~is_new]).mean()) > _MUCH_OVERLAP:
         text = f"At least {share:.0%} of the distinct documents of {new.name} are in {reference.name} too."
-        yield Caution("overlap", f"{text} If it holds the new days themselves, that hides any drift.")
+        yield CodedWarning("overlap", f"{text} If it holds the new days themselves, that hides any drift.")
 
 
 def _surging(reference: _Side, new: _Side, sample: DriftSample, alpha: float) -> tuple[list[int], float]:

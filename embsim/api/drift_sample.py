@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from embsim.arrays import Ints, Mask
+from embsim.corpus.lines import concatenate
+from embsim.corpus.tokenizers import Tokenizer
 from embsim.measures.drift import Documents
 from embsim.pipeline.document_counts import DocumentCounts
-from embsim.text.lines import concatenate
-from embsim.text.masking import Masker
-from embsim.text.tokenizers import Tokenizer
+from embsim.report.masking import Masker
 
 _WORDS_LISTED = 20
 

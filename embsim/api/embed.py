@@ -10,13 +10,13 @@ from embsim.api.keywords import accepts
 from embsim.api.mapping import load_mapping
 from embsim.api.vector_inputs import Keys
 from embsim.errors import InputError
+from embsim.io.saved.bundles import SAVED_SPACE, save_space
+from embsim.io.saved.outputs import write_export
+from embsim.io.saved.results import make_room, require_no_other_products
+from embsim.io.stores.locations import Location, PathLike
+from embsim.io.vectors.word2vec import as_word2vec
 from embsim.options import EngineOptions, OutputOptions, Settings
 from embsim.spaces.space import Space
-from embsim.storage.saved.outputs import write_export
-from embsim.storage.saved.products import make_room, require_no_other_products
-from embsim.storage.saved.spaces import SAVED_SPACE, save_space
-from embsim.storage.stores.locations import Location, PathLike
-from embsim.storage.vectors.export import as_word2vec
 
 
 @accepts(Settings, EngineOptions, OutputOptions)

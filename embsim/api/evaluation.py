@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from embsim.api.embeddings import Embedding
+from embsim.api.pair import Pair, score_pair
 from embsim.api.permutation_test import PermutationTest, run_test, run_translated_test
 from embsim.engines.blocks import Engine
 from embsim.engines.choice import Workload, choose_engine, start_engine
 from embsim.engines.local import LocalEngine
 from embsim.errors import with_codes
+from embsim.io.stores.locations import Location
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.evidence import Evidence
-from embsim.measures.pair import Pair, score_pair
 from embsim.options import EngineOptions, PermutationOptions, ScoringOptions
 from embsim.pipeline.pair_tiles import PairJob, run_in_tiles
 from embsim.progress import log
-from embsim.storage.stores.locations import Location
 from embsim.threads import single_threaded_blas
 
 if TYPE_CHECKING:

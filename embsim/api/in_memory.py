@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from embsim.errors import InputError
-from embsim.storage.corpora.arrow_files import without_views
-from embsim.storage.corpora.rows import Rows
-from embsim.storage.corpora.schemas import as_table, schema_of, storable
+from embsim.io.records.arrow_tables import as_table, schema_of, storable
+from embsim.io.records.records import Rows
+from embsim.io.records.table_files import without_views
 
 _ENTRIES_JUDGED = 100
 

@@ -13,18 +13,18 @@ from embsim.api.names import name_parts, unique_names
 from embsim.api.vector_inputs import Keys, keys_for_each, loader_of_files, loader_of_table, with_keys
 from embsim.engines.choice import Workload, adopt_spark_settings, choose_engine, start_engine
 from embsim.errors import InputError
+from embsim.io.records.folders import input_files
+from embsim.io.records.splits import interpreter_seconds, text_bytes
+from embsim.io.saved.bundles import SAVED_SPACE, load_space
+from embsim.io.stores.listing import File
+from embsim.io.stores.locations import Location
+from embsim.io.vectors.columns import spell_keys
+from embsim.io.vectors.models import is_model_folder, read_model
+from embsim.io.vectors.reading import from_keyed_vectors
+from embsim.io.vectors.rows import space_of_matrix
 from embsim.options import EngineOptions, Settings
 from embsim.progress import log, stage
 from embsim.spaces.space import Space
-from embsim.storage.corpora.folders import input_files
-from embsim.storage.corpora.splits import interpreter_seconds, text_bytes
-from embsim.storage.saved.spaces import SAVED_SPACE, load_space
-from embsim.storage.stores.listing import File
-from embsim.storage.stores.locations import Location
-from embsim.storage.vectors.arrays import space_of_matrix
-from embsim.storage.vectors.keys import spell_keys
-from embsim.storage.vectors.models import is_model_folder, read_model
-from embsim.storage.vectors.reading import from_keyed_vectors
 
 if TYPE_CHECKING:
     from embsim.pipeline.corpus import Corpus
@@ -88,13 +88,13 @@ class CorpusInput:
         """`also` names further columns to read as labels."""
         engine = None if self.is_spark_frame else start_engine(self.engine, meanwhile)
         engine = engine.spilling() if engine and all_columns else engine
+        from embsim.io.records.schema import infer_schema
         from embsim.pipeline.reading import RecordSet
-        from embsim.storage.corpora.layouts import settle
 
         if engine and not self.files:
             found = RecordSet.of_table(self.name, engine, self.origin, self.settings, also)
         elif engine:
-            reading = settle(self.name, self.files, self.settings, also)
+            reading = infer_schema(self.name, self.files, self.settings, also)
             found = RecordSet.of_files(self.name, engine, self.files, reading, all_columns)
         else:
             from embsim.engines.spark.dataframes import read_frame

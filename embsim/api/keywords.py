@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from embsim.declaring import Option, Options, declared_in
+from embsim.io.stores.permissions import attach_restrictions, restricted, restrictions_of
 from embsim.options import check
-from embsim.storage.stores.permissions import attach_restrictions, restricted, restrictions_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from embsim.api.dictionary import InducedDictionary
 from embsim.errors import InputError
+from embsim.io.stores.locations import Location, PathLike
+from embsim.io.word_lists import read_dictionary
 from embsim.mapping.lexicon import InducedPair, Lexicon
 from embsim.options import Settings
-from embsim.storage.dictionaries import read_dictionary
-from embsim.storage.stores.locations import Location, PathLike
 
 Dictionary = PathLike | Mapping[str, str] | Iterable[tuple[str, str]] | InducedDictionary
 

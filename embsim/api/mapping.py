@@ -11,21 +11,19 @@ from embsim.api.inputs import Source, resolve
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
 from embsim.api.training_pairs import split_examples
-from embsim.errors import Caution, InputError
-from embsim.mapping.evaluation import Accuracy, Examples, accuracy
-from embsim.mapping.fitting import fit
-from embsim.mapping.generalised import fit_generalised
+from embsim.errors import CodedWarning, InputError
+from embsim.io.saved.bundles import SAVED_MAPPING, read_mapping, save_mapping
+from embsim.io.saved.results import MAPPING, make_room, require_no_other_products
+from embsim.io.stores.locations import Location, PathLike
+from embsim.mapping.fitting import fit, fit_generalised
 from embsim.mapping.lexicon import Lexicon
-from embsim.mapping.lmd import Retriever
+from embsim.mapping.lmd import Accuracy, Examples, Retriever, accuracy
 from embsim.mapping.mapping import Mapping
 from embsim.mapping.network import Weights
 from embsim.options import EngineOptions, MappingOptions, OutputOptions, RetrievalOptions, Settings
 from embsim.progress import stage, status
 from embsim.results import NOT_JSON, OPTIONAL, Result, require_free
 from embsim.spaces.space import Space
-from embsim.storage.saved.mappings import SAVED_MAPPING, read_mapping, save_mapping
-from embsim.storage.saved.products import MAPPING, make_room, require_no_other_products
-from embsim.storage.stores.locations import Location, PathLike
 
 _WORDS_WATCHED = 1000
 
@@ -198,7 +196,7 @@ def _scored(
     method: str,
     source: Space,
     target: Space,
-    split: tuple[Examples, Examples, list[Caution]],
+    split: tuple[Examples, Examples, list[CodedWarning]],
     retrieval: str,
 ) -> MappingFit:
     mapping = Mapping(weights, method, (source.signature, target.signature))

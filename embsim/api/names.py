@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 
 _FORMAT_SUFFIX = re.compile(
     r"(?<=.)\.(txt|text|jsonl?|ndjson|csv|tsv|parquet|arrow|orc|avro|xlsx|vec|bin|emb|kv|model|w2v|np[yz]|space|gz|gzip|bz2|xz|zstd?)(\..*)?$",

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from embsim.api.embeddings import embed_corpus
 from embsim.api.inputs import CorpusInput, Input, with_text
-from embsim.errors import Caution, InputError
+from embsim.api.kept_reshuffles import KeptReshuffles
+from embsim.api.pair import Pair, differing_settings, score_pair
+from embsim.errors import CodedWarning, InputError
+from embsim.io.saved.formats import fingerprint
+from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES, Measure
 from embsim.measures.evidence import Evidence
-from embsim.measures.pair import Pair, differing_settings, score_pair
 from embsim.measures.significance import NullScore, p_value, stopping_point, too_few_permutations
 from embsim.options import PermutationOptions, ScoringOptions, Settings
 from embsim.progress import Countdown, stage
 from embsim.spaces.space import Space
-from embsim.storage.saved.formats import fingerprint
-from embsim.storage.saved.reshuffles import KeptReshuffles
-from embsim.storage.stores.locations import Location
 
 if TYPE_CHECKING:
     from embsim.pipeline.corpus import Corpus
@@ -177,10 +177,10 @@ def _draw_null(
     return kept.scores[: enough() or options.permutations]
 
 
-def _weaknesses(pool: "Pool", options: PermutationOptions, unit: str) -> Iterator[Caution]:
+def _weaknesses(pool: "Pool", options: PermutationOptions, unit: str) -> Iterator[CodedWarning]:
     yield from too_few_permutations(options.permutations, options.alpha)
     if 0 < pool.units < _FEW_UNITS:
-        yield Caution("few-units", f"Only {pool.units} {unit}s can move, so the test will miss most differences.")
+        yield CodedWarning("few-units", f"Only {pool.units} {unit}s can move, so the test will miss most differences.")
 
 
 def _assumptions(pool: "Pool", unit: str) -> Iterator[str]:

@@ -15,9 +15,10 @@ from embsim.api.compare import (
 from embsim.api.inputs import Source, is_list_of_inputs
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary
+from embsim.api.ranking import rank_candidates
 from embsim.api.vector_inputs import Keys
-from embsim.errors import Caution, InputError
-from embsim.measures.ranking import rank_candidates
+from embsim.errors import CodedWarning, InputError
+from embsim.io.stores.locations import PathLike
 from embsim.options import (
     EngineOptions,
     OutputOptions,
@@ -25,7 +26,6 @@ from embsim.options import (
     Settings,
 )
 from embsim.results import require_free, saved
-from embsim.storage.stores.locations import PathLike
 
 _UNEQUAL_SIZES = 2
 _OF_PAIRS = ("mostly-chance", "different-languages", "no-relative", "small-word-sample", "dictionary-unused")
@@ -106,4 +106,4 @@ def _once_each(warnings: Sequence[str]) -> Iterator[str]:
         if len(alike) < 2 or (code := getattr(warning, "code", "")) not in _OF_PAIRS:
             yield warning
         elif warning == alike[0]:
-            yield Caution(code, f"{warning} The same goes for {len(alike) - 1} more of the candidates.")
+            yield CodedWarning(code, f"{warning} The same goes for {len(alike) - 1} more of the candidates.")

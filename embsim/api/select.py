@@ -14,21 +14,21 @@ from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
 from embsim.api.selection_evidence import Cuts, Pick, doubts, evidence
 from embsim.api.target_model import inventory_of, model_target
+from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.engines.blocks import Blocks
 from embsim.engines.choice import adopt_spark_settings
 from embsim.errors import InputError
+from embsim.io.records.formats import format_by_name
+from embsim.io.saved.outputs import PAGE
+from embsim.io.saved.selections import SELECTED, Parts
+from embsim.io.saved.staging import recover, staging
+from embsim.io.stores.locations import Location, PathLike
+from embsim.io.stores.permissions import attach_restrictions
 from embsim.options import DocumentOptions, EngineOptions, OutputOptions, SelectOptions
 from embsim.pipeline import selection
 from embsim.pipeline.distinct_documents import distinct_documents, keys_to_exclude
 from embsim.progress import stage
 from embsim.results import NOT_JSON, Result, showing
-from embsim.storage.corpora.formats import format_by_name
-from embsim.storage.saved.outputs import PAGE
-from embsim.storage.saved.selections import SELECTED, Parts
-from embsim.storage.saved.staging import recover, staging
-from embsim.storage.stores.locations import Location, PathLike
-from embsim.storage.stores.permissions import attach_restrictions
-from embsim.text.tokenizers import TOKENIZERS
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,12 +8,12 @@ import numpy as np
 
 from embsim.api.target_model import Inventory, Target
 from embsim.engines.blocks import Blocks
-from embsim.errors import Caution, InputError
+from embsim.errors import CodedWarning, InputError
 from embsim.measures.frequency import jensen_shannon
 from embsim.options import SelectOptions
 from embsim.pipeline.documents import QUOTED
 from embsim.pipeline.selection import Scored, below, find_limits
-from embsim.text.masking import Masker
+from embsim.report.masking import Masker
 
 _BUDGETS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 _PICKS = 5
@@ -119,9 +119,9 @@ def _quoted(pick: Pick, options: SelectOptions) -> Pick:
     return replace(pick, text=Masker(options.show_personal).excerpt(pick.text or "", 0, QUOTED))
 
 
-def doubts(similarity: dict[str, float | None], cuts: Cuts) -> Iterator[Caution]:
+def doubts(similarity: dict[str, float | None], cuts: Cuts) -> Iterator[CodedWarning]:
     if cuts.options.budget(cuts.available) > cuts.available:
         text = f"The pool has only {cuts.available:,} {cuts.options.unit} to offer, so all were taken."
-        yield Caution("small-pool", text)
+        yield CodedWarning("small-pool", text)
     elif cuts.budget < cuts.available and (similarity["selected"] or 1) <= (similarity["random"] or 0):
-        yield Caution("no-gain", "The selection is no more like the target than a random draw is.")
+        yield CodedWarning("no-gain", "The selection is no more like the target than a random draw is.")

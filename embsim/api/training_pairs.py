@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from embsim.errors import Caution, InputError
-from embsim.mapping.evaluation import Examples
+from embsim.errors import CodedWarning, InputError
 from embsim.mapping.lexicon import Lexicon
+from embsim.mapping.lmd import Examples
 from embsim.measures.shared_vocabulary import pair_rows
 from embsim.spaces.space import Space
 
@@ -15,7 +15,7 @@ _FEWEST_WORDS = 5
 
 def split_examples(
     source: Space, target: Space, training: Lexicon | None, testing: Lexicon | None, seed: int
-) -> tuple[Examples, Examples, list[Caution]]:
+) -> tuple[Examples, Examples, list[CodedWarning]]:
     """Without a test dictionary, some source words are held out with all their translations."""
     train, warnings = _examples(source, target, training)
     if testing:
@@ -23,7 +23,7 @@ def split_examples(
         warnings += more
         if seen := len(np.intersect1d(train.source_rows, test.source_rows)):
             text = f"{seen:,} test words are in the training dictionary too, which flatters the test score."
-            warnings.append(Caution("test-words-seen", text))
+            warnings.append(CodedWarning("test-words-seen", text))
     else:
         words = np.random.default_rng(seed).permutation(np.unique(train.source_rows))
         if len(words) < _FEWEST_WORDS:
@@ -32,11 +32,11 @@ def split_examples(
         train, test = train.of_words(words[held:]), train.of_words(words[:held])
     if len(train) < source.dim:
         text = f"{len(train):,} pairs cannot pin down a mapping of {source.dim} dimensions."
-        warnings.append(Caution("few-training-pairs", text))
+        warnings.append(CodedWarning("few-training-pairs", text))
     return train, test, warnings
 
 
-def _examples(source: Space, target: Space, lexicon: Lexicon | None) -> tuple[Examples, list[Caution]]:
+def _examples(source: Space, target: Space, lexicon: Lexicon | None) -> tuple[Examples, list[CodedWarning]]:
     if lexicon is None:
         shared, warnings = pair_rows(source, target)
         # The shared words may be of lower-cased copies, whose rows differ.

@@ -8,19 +8,18 @@ from typing import Any
 import pyarrow as pa
 
 from embsim.errors import InputError
+from embsim.io.records.formats import format_by_name
+from embsim.io.stores.listing import File
+from embsim.io.stores.locations import Location, PathLike
+from embsim.io.vectors.columns import holds_vectors, list_columns, numbers_in, spell_keys, without_structs
+from embsim.io.vectors.formats import as_utf8, first_bytes, sniff
+from embsim.io.vectors.reading import read_vectors
+from embsim.io.vectors.rows import read_numpy, space_of_matrix
+from embsim.io.vectors.tables import read_head, read_table, space_of_table, with_range_index, with_stored_index
+from embsim.io.vectors.text_tables import is_json, json_head, may_hold_vectors
+from embsim.io.word_lists import read_keys
 from embsim.options import VECTOR_FORMATS, Settings
 from embsim.spaces.space import UNSURE_KEYS, Space
-from embsim.storage.corpora.formats import format_by_name
-from embsim.storage.key_files import read_keys
-from embsim.storage.stores.listing import File
-from embsim.storage.stores.locations import Location, PathLike
-from embsim.storage.vectors.arrays import read_numpy, space_of_matrix
-from embsim.storage.vectors.columns import holds_vectors, list_columns, numbers_in, without_structs
-from embsim.storage.vectors.formats import as_utf8, first_bytes, sniff
-from embsim.storage.vectors.json_lines import is_json, json_head, may_hold_vectors
-from embsim.storage.vectors.keys import spell_keys
-from embsim.storage.vectors.reading import read_vectors
-from embsim.storage.vectors.tables import read_head, read_table, space_of_table, with_range_index, with_stored_index
 
 Keys = PathLike | Sequence[Any]
 Loader = Callable[[], Space]

@@ -12,19 +12,20 @@ from embsim.api.embeddings import attempt_each, embed_input, engine_of, succeede
 from embsim.api.inputs import CorpusInput, Input, Source, resolve
 from embsim.api.keywords import accepts
 from embsim.api.lexicons import Dictionary, lexicon_from
+from embsim.api.pair import masked_word
 from embsim.api.vector_inputs import Keys
+from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.errors import InputError
+from embsim.io.stores.locations import Location, PathLike
+from embsim.io.word_lists import read_keys
 from embsim.measures.changed_words import Changes, commonest_first
 from embsim.measures.noise import Noise
 from embsim.measures.shared_vocabulary import SharedVocabulary, pair_rows
 from embsim.options import EngineOptions, OutputOptions, Settings, WordsOptions
 from embsim.progress import stage
+from embsim.report.masking import Masker
 from embsim.results import Result, require_free, saved
 from embsim.spaces.space import Space
-from embsim.storage.key_files import read_keys
-from embsim.storage.stores.locations import Location, PathLike
-from embsim.text.masking import Masker
-from embsim.text.tokenizers import TOKENIZERS
 
 _MOST_WORDS = 100_000
 _SPLITS = 5
@@ -125,7 +126,7 @@ def words(
     spelled = [each.word for each in found], [each.word_b for each in found]
     counts = ([(s.word_counts or {}).get(w) for w in own] for s, own in zip((shared.a, shared.b), spelled, strict=True))
     examples = (_examples(each, own, options) for each, own in zip(inputs, spelled, strict=True))
-    shown = (word.masked(masker) for word in found)
+    shown = (masked_word(word, masker) for word in found)
     result = Words(
         a=first.space.name,
         b=second.space.name,

@@ -13,9 +13,9 @@ import click
 from embsim.cli.stopping import stoppable
 from embsim.engines.spark.submitted import submitted_job
 from embsim.errors import EmbsimError, InputError
+from embsim.io.stores.permissions import restricted
 from embsim.options import with_flags
 from embsim.report.table import printable
-from embsim.storage.stores.permissions import restricted
 from embsim.version import __version__
 
 _COMMANDS = (
@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         with restricted():
             stoppable(lambda: commands.main(arguments, prog_name="embsim"))
     except (EmbsimError, MemoryError) as error:
-        from embsim.storage.stores.locations import without_secrets
+        from embsim.io.stores.locations import without_secrets
 
         if os.environ.get("EMBSIM_DEBUG"):
             traceback.print_exc()

@@ -20,8 +20,8 @@ from embsim.report.findings import Findings
 @options.output()
 def command(inputs: tuple[str, ...], output: Output, **settings: Any) -> None:
     """Score how alike corpora, saved spaces or vector files are."""
-    from embsim.storage.saved.products import require_no_other_products
-    from embsim.storage.stores.locations import Location
+    from embsim.io.saved.results import require_no_other_products
+    from embsim.io.stores.locations import Location
 
     if output.folder and not settings.get("joint"):
         require_no_other_products(None, Location.of(output.folder))

@@ -32,7 +32,7 @@ class _Spinner(logging.Handler):
 
 class _Printable(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        from embsim.storage.stores.locations import without_secrets
+        from embsim.io.stores.locations import without_secrets
 
         return printable(without_secrets(super().format(record)), lines=True)
 

@@ -20,7 +20,7 @@ from embsim.report.table import printable
 @options.output(None)
 def command(a: str, b: str, file: str, output: Output, **settings: Any) -> None:
     """Induce a dictionary from two corpora on the same subjects, and say how far to trust it."""
-    from embsim.storage.stores.locations import Location
+    from embsim.io.stores.locations import Location
 
     with showing_progress():
         content = embsim.induce_dictionary(a, b, file, overwrite=output.overwrite, **settings).to_dict()

@@ -16,7 +16,7 @@ from embsim.report.table import Table, printable
 @options.output("The folder to save the space in.", required=True)
 def command(corpus: str, output: Output, **settings: Any) -> None:
     """Build a space from a corpus (a file, folder or glob) and save it."""
-    from embsim.storage.stores.locations import without_secrets
+    from embsim.io.stores.locations import without_secrets
 
     with showing_progress():
         summary = embsim.embed(corpus, output.folder, overwrite=output.overwrite, **settings).summary()

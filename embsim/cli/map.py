@@ -33,9 +33,9 @@ def command(
 ) -> None:
     """Map one space into another, or several by generalised Procrustes. --out saves the mappings."""
     from embsim.api.mapping import save_mappings
-    from embsim.storage.saved.mappings import SAVED_MAPPING
-    from embsim.storage.saved.products import MAPPING
-    from embsim.storage.stores.locations import Location
+    from embsim.io.saved.bundles import SAVED_MAPPING
+    from embsim.io.saved.results import MAPPING
+    from embsim.io.stores.locations import Location
 
     if max(len(dictionary), len(test_dictionary)) > len(sources):
         raise click.UsageError("There are more dictionaries than sources.")
@@ -60,7 +60,7 @@ def _map_jointly(
     settings: dict[str, Any],
 ) -> None:
     from embsim.api.mapping import save_mappings
-    from embsim.storage.saved.products import MAPPINGS
+    from embsim.io.saved.results import MAPPINGS
 
     for name in MappingOptions.declared():
         if settings.pop(name, "procrustes") != "procrustes":

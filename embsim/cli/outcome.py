@@ -11,7 +11,7 @@ from embsim.report.table import printable
 @click.argument("run")
 def command(study: str, run: str) -> None:
     """Print how the run with this EMBSIM_RUN ended, and exit as it did."""
-    from embsim.storage.stores.locations import Location
+    from embsim.io.stores.locations import Location
     from embsim.study.config import read_study
     from embsim.study.outcomes import outcome_of
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from embsim.errors import EmbsimError, cautions_in, few_of_each
+from embsim.errors import EmbsimError, few_of_each, warnings_in
 from embsim.options import with_flags
 from embsim.report.table import printable
 from embsim.results import plain
@@ -37,8 +37,8 @@ class Output:
     def require_free(self, *other_files: str) -> None:
         """Before the work starts, so that no night is spent on a result that cannot be kept."""
         for folder in self.folders:
+            from embsim.io.stores.locations import Location
             from embsim.report.folder import require_free
-            from embsim.storage.stores.locations import Location
 
             require_free(self.command, Location.of(folder), self.overwrite, other_files)
 
@@ -54,8 +54,8 @@ class Output:
         `kept` is a report that has been written already. `save_first` saves the run's spaces or mappings, given the
         folder and `overwrite`; if it fails, the results are not written beside those of an earlier run.
         """
-        from embsim.storage.saved.results import as_json, results_document
-        from embsim.storage.stores.locations import Location
+        from embsim.io.saved.results import as_json, results_document
+        from embsim.io.stores.locations import Location
 
         # A study's keys are keywords.
         content = content if self.command == "run" else _naming_flags(plain(content))
@@ -70,7 +70,7 @@ class Output:
                 pages.append(str(write_results(document, Location.of(folder), self.overwrite)))
             except EmbsimError as error:
                 failures.append(error)
-        warn(few_of_each(cautions_in(content)))
+        warn(few_of_each(warnings_in(content)))
         notes = map(printable, content.get("notes", ()))
         try:
             click.echo(as_json(document) if self.as_json else "\n\n".join(filter(None, [*parts, *notes])))

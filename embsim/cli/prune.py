@@ -14,7 +14,7 @@ from embsim.report.table import Table
 @options.output(None)
 def command(store: str, older_than: float, dry_run: bool, output: Output) -> None:
     """Remove cache entries that no run has used for some days. History and results stay."""
-    from embsim.storage.stores.locations import Location
+    from embsim.io.stores.locations import Location
     from embsim.study.config import read_study
     from embsim.study.store import prune
 

@@ -13,11 +13,11 @@ from embsim.report.table import printable
 @options.flags(OutputOptions)
 def command(results: str, out: str | None, figures: str | None, overwrite: bool = False) -> None:
     """Draw the report again from RESULTS: a results.json, its folder, or a study's store for its latest run."""
+    from embsim.io.saved.formats import RESULTS
+    from embsim.io.saved.results import find_results
+    from embsim.io.stores.locations import Location
     from embsim.report.folder import write_report
     from embsim.report.page import report_files
-    from embsim.storage.saved.formats import RESULTS
-    from embsim.storage.saved.results import find_results
-    from embsim.storage.stores.locations import Location
 
     file = find_results(Location.of(results))
     file.note_as_input()

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @options.output()
 def command(study: str, date: str | None, until: str | None, dry_run: bool, output: Output, **engine: Any) -> None:
     """Run a study: build what the cache lacks, score its pairs, keep the history and raise alerts."""
-    from embsim.storage.stores.locations import Location
+    from embsim.io.stores.locations import Location
     from embsim.study.config import read_study
     from embsim.study.plan import make_plan, preview
     from embsim.study.run import days_between

@@ -21,7 +21,7 @@ from embsim.report.table import printable
 @options.output("Write the report here, and the records to selected/ in it.", required=True)
 def command(target: str, pool: tuple[str, ...], output: Output, **settings: Any) -> None:
     """Choose the documents of a pool that are most like a target."""
-    from embsim.storage.stores.locations import Location
+    from embsim.io.stores.locations import Location
 
     with showing_progress():
         content = embsim.select(target, *pool, out=output.folder, overwrite=output.overwrite, **settings).to_dict()

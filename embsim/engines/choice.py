@@ -9,11 +9,10 @@ from importlib.util import find_spec
 from embsim import machine
 from embsim.engines.blocks import Engine
 from embsim.engines.local import LocalEngine
-from embsim.engines.spark.java import has_java
-from embsim.engines.spark.submitted import under_spark_submit
+from embsim.engines.spark.java import has_java, under_spark_submit
 from embsim.errors import EmbsimError, InputError
+from embsim.io.stores.access import Access, adopt
 from embsim.options import EngineOptions
-from embsim.storage.stores.access import Access, adopt
 
 # docs/performance.md says how these were measured.
 _MEMORY_A_TEXT_BYTE = 8

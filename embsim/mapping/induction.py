@@ -1,8 +1,4 @@
-"""A dictionary from two spaces alone: a rough start, then rounds in which the map and the pairs improve each other.
-
-Such rounds settle on something even for unrelated spaces. But only a real correspondence is found again from
-either half of the words, so that is the test of success. Random starts show how far chance gets in it.
-"""
+"""A dictionary from two spaces alone: a rough start, then rounds in which the map and the pairs improve each other."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -10,12 +6,50 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats, Ints, Mask, unit_rows
-from embsim.mapping.evaluation import Examples
-from embsim.mapping.lmd import Retriever, mutual_neighbours
+from embsim.mapping.lmd import Examples, Retriever, mutual_neighbours
 from embsim.mapping.procrustes import rotation
-from embsim.mapping.structure import match_by_structure
 from embsim.spaces.decompositions import svd, whitener
 from embsim.spaces.space import Space
+
+# A first rotation between two spaces that share no spelling, from their shapes and their words' ranks alone.
+#
+# Words are matched softly so that similarities within one space agree with those within the other, as in
+# Alvarez-Melis and Jaakkola's Gromov-Wasserstein alignment. The strong directions lead, and the others join by degrees.
+
+# Tuned on German and Czech.
+_MATCHING_ROUNDS = 80
+_SHARPNESS = 20
+_FIRST_POWER = 3
+_SCALINGS = 10
+
+
+def match_by_structure(x: Floats, y: Floats) -> Floats:
+    """Rows come commonest first, and a word's translation is about as common as the word."""
+    rank_x, rank_y = (np.log(np.arange(len(each), dtype=np.float32) + 10) for each in (x, y))
+    prior = -(np.subtract.outer(rank_x, rank_y) ** 2)
+    x, y = x - x.mean(axis=0), y - y.mean(axis=0)
+    matching, axes = _balanced(prior), [svd(each)[:2] for each in (x, y)]
+    for power in np.linspace(_FIRST_POWER, 0, _MATCHING_ROUNDS, dtype=np.float32):
+        u, v = (unit_rows(left * values**power) for left, values in axes)
+        scores = unit_rows(u @ (u.T @ matching @ v)) @ v.T
+        matching = _balanced(prior + _SHARPNESS * scores)
+    return rotation(x, matching @ y)
+
+
+def _balanced(logits: Floats) -> Floats:
+    """Sinkhorn's scaling, after which every word has the same weight."""
+    weights = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -40))  # denormal numbers are slow
+    by_column = np.ones(weights.shape[1], np.float32)
+    for _ in range(_SCALINGS):
+        by_row = 1 / (weights @ by_column)
+        by_column = 1 / (by_row @ weights)
+    return by_row[:, None] * weights * by_column
+
+
+# A dictionary from two spaces alone: a rough start, then rounds in which the map and the pairs improve each other.
+#
+# Such rounds settle on something even for unrelated spaces. But only a real correspondence is found again from
+# either half of the words, so that is the test of success. Random starts show how far chance gets in it.
 
 VERSION = 1
 """Raise it when the same spaces would give other pairs."""

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from embsim.arrays import Ints
-from embsim.errors import Caution
+from embsim.errors import CodedWarning
 from embsim.spaces.space import Space
 
 _AGAINST_KEY = "the other way than its key says"
@@ -24,14 +24,16 @@ class Origin:
     sure: int
     """The number of pairs at its head that are sure."""
 
-    def warnings(self, name: str) -> tuple[Caution, ...]:
-        induced = Caution(
+    def warnings(self, name: str) -> tuple[CodedWarning, ...]:
+        induced = CodedWarning(
             "induced-dictionary",
             f"{name} was induced from {self.a} and {self.b}, with a trust of {self.trust:.2f}. Its pairs were chosen "
             "for agreeing, so scores through it flatter those corpora. For other text its mistakes can lower them by "
             "half or more, and look like changed words. Set them only against scores through the same dictionary.",
         )
-        doubtful = Caution("doubtful-dictionary", f"{name} was doubtful when it was induced: most pairs may be wrong.")
+        doubtful = CodedWarning(
+            "doubtful-dictionary", f"{name} was doubtful when it was induced: most pairs may be wrong."
+        )
         return (induced,) if self.verdict == "sound" else (induced, doubtful)
 
 
@@ -51,7 +53,7 @@ class InducedPair(tuple[str, str]):
 class Lexicon:
     name: str
     pairs: tuple[tuple[str, str], ...]
-    warnings: tuple[Caution, ...] = ()
+    warnings: tuple[CodedWarning, ...] = ()
     is_reversed: bool = False
     """Against its file, as a study's key may ask."""
 
@@ -70,7 +72,7 @@ class Lexicon:
         a_rows, b_rows = np.array(sorted(found), np.int64).reshape(-1, 2).T
         return a_rows, b_rows
 
-    def oriented(self, a: Space, b: Space) -> tuple["Lexicon", list[Caution]]:
+    def oriented(self, a: Space, b: Space) -> tuple["Lexicon", list[CodedWarning]]:
         """Reversed, with a warning, if it clearly runs from b's language to a's."""
         telling = [pair for pair in self.pairs if pair[0] != pair[1]]
         if len(_found(telling, b, a)) > 2 * len(_found(telling, a, b)):
@@ -98,7 +100,7 @@ def compose(legs: Sequence[Lexicon], pivots: Sequence[str], a: Space) -> Lexicon
         return list(dict.fromkeys((source, target) for pivot, target in reached for source in sources[pivot.lower()]))
 
     pairs = reduce(onward, legs[1:], translations(legs[0], lambda word: a.find(word) is not None))
-    composed = Caution(
+    composed = CodedWarning(
         "composed-dictionary",
         f"Dictionaries were composed through {' and '.join(pivots)}. A pivot loses some pairs and adds wrong ones, so "
         "the scores that have pivots are a little lower than through a direct dictionary.",
@@ -106,8 +108,8 @@ def compose(legs: Sequence[Lexicon], pivots: Sequence[str], a: Space) -> Lexicon
     return Lexicon(" and ".join(leg.name for leg in legs), tuple(pairs), (*warnings, composed))
 
 
-def _reversal(name: str, way: str) -> Caution:
-    return Caution("dictionary-reversed", f"{name} runs {way}, so it was reversed.")
+def _reversal(name: str, way: str) -> CodedWarning:
+    return CodedWarning("dictionary-reversed", f"{name} runs {way}, so it was reversed.")
 
 
 def _found(pairs: Iterable[tuple[str, str]], a: Space, b: Space) -> set[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """The one form every mapping takes: y = x W + b + relu(x W1 + b1) W2, of which either branch may be absent."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,3 +37,80 @@ def hidden_layer(inputs: int, units: int, spread: float, rng: np.random.Generato
     """Inputs have unit length, so `spread` is also the spread of the activations."""
     weights = spread * rng.standard_normal((inputs, units), np.float32)
     return {"hidden": weights, "hidden_bias": np.zeros(units, np.float32)}
+
+
+Golds = Sequence[Sequence[int]]
+
+
+def cosine_loss(predicted: Floats, golds: Golds, targets: Floats) -> tuple[float, Floats]:
+    """The paper's: 1 minus the cosine to the true vector; of several, the nearest counts, as in LMD."""
+    directions, lengths = _polar(predicted)
+    nearest = [gold[int(np.argmax(targets[list(gold)] @ row))] for row, gold in zip(directions, golds, strict=True)]
+    truth = targets[nearest]
+    return 1 - float((directions * truth).sum(axis=1).mean()), _through_normalising(-truth, directions, lengths)
+
+
+def lmd_loss(predicted: Floats, golds: Golds, targets: Floats, sharpness: float) -> tuple[float, Floats]:
+    """Minus the log of the true words' share of a softmax over the target vocabulary.
+
+    LMD(1) asks whether a true word has the highest cosine. This is that step, smoothed: as `sharpness`
+    grows it tends to 0 for a hit, and for a miss it pushes the true word above the neighbours that beat it.
+    """
+    directions, lengths = _polar(predicted)
+    shares = (sharpness * directions) @ targets.T
+    shares -= shares.max(axis=1, keepdims=True)
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=1, keepdims=True)
+    rows = np.repeat(np.arange(len(golds)), [len(gold) for gold in golds])
+    columns = np.concatenate(golds)
+    true_share = np.bincount(rows, shares[rows, columns]) + 1e-30
+    shares[rows, columns] -= shares[rows, columns] / true_share[rows]
+    slope = sharpness * (shares @ targets)
+    return -float(np.log(true_share).mean()), _through_normalising(slope, directions, lengths)
+
+
+def _polar(vectors: Floats) -> tuple[Floats, Floats]:
+    lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors / lengths, lengths
+
+
+def _through_normalising(slope: Floats, directions: Floats, lengths: Floats) -> Floats:
+    along = (slope * directions).sum(axis=1, keepdims=True)
+    return (slope - along * directions) / (lengths * len(slope))
+
+
+Loss = Callable[[Floats, Golds], tuple[float, Floats]]
+_BATCH = 128
+_MOMENTUM, _MEMORY = 0.9, 0.999
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    learning_rate: float
+    noise: float = 0.0
+    """The length of the random vector added to each input. It keeps a small dictionary from being learnt by heart."""
+
+
+def train(
+    start: Weights, x: Floats, golds: Golds, loss: Loss, schedule: Schedule, rng: np.random.Generator
+) -> Iterator[tuple[Weights, float]]:
+    """The weights and the mean loss after each epoch. The learning rate falls linearly to 0."""
+    weights = {name: np.array(value, np.float32) for name, value in start.items()}
+    means, squares = ({name: np.zeros_like(value) for name, value in weights.items()} for _ in range(2))
+    step = 0
+    for epoch in range(schedule.epochs):
+        total = 0.0
+        for batch in np.array_split(rng.permutation(len(x)), max(round(len(x) / _BATCH), 1)):
+            inputs = x[batch] + schedule.noise / x.shape[1] ** 0.5 * rng.standard_normal(x[batch].shape, np.float32)
+            predicted, active = forward(weights, inputs)
+            value, slope = loss(predicted, [golds[row] for row in batch.tolist()])
+            total += value * len(batch)
+            step += 1
+            rate = schedule.learning_rate * (1 - epoch / schedule.epochs)
+            rate *= (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
+            for name, gradient in backward(weights, inputs, active, slope).items():
+                means[name] += (1 - _MOMENTUM) * (gradient - means[name])
+                squares[name] += (1 - _MEMORY) * (gradient**2 - squares[name])
+                weights[name] -= rate * means[name] / (np.sqrt(squares[name]) + 1e-8)
+        yield weights, total / len(x)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats, Mask, unit_rows
-from embsim.errors import Caution
-from embsim.mapping.noise_aware import MOST_ROUNDS, align
-from embsim.measures.cca import Moments, fit_cca
-from embsim.measures.heldout import LEFT_OUT, Heldout, cell_moments, cross_validate, deal_words
-from embsim.measures.repeats import without_repeats
-from embsim.measures.shared_vocabulary import SharedVocabulary
+from embsim.errors import CodedWarning
+from embsim.mapping.induction import MOST_WORDS
+from embsim.mapping.procrustes import MOST_ROUNDS, align, rotation
+from embsim.measures.cca import LEFT_OUT, Heldout, Moments, cell_moments, cross_validate, deal_words, fit_cca
+from embsim.measures.shared_vocabulary import SharedVocabulary, without_repeats
 
 Entries = tuple[tuple[str, str], ...]
 _NO_AGREEMENT = 0.01
@@ -54,21 +53,21 @@ class Cleaning:
 
         return cross_validate(cell_moments(distinct, homes)[:LEFT_OUT], cleaned_training).score
 
-    def warnings(self, uncleaned: Heldout) -> Iterator[Caution]:
+    def warnings(self, uncleaned: Heldout) -> Iterator[CodedWarning]:
         names = f"{self.shared.a.name} and {self.shared.b.name}"
         if not self.converged:
-            yield Caution(
+            yield CodedWarning(
                 "cleaning-unsettled",
                 f"{names}: cleaning had not settled after {MOST_ROUNDS} rounds; the last was used.",
             )
         if not self._enough(self.kept):
-            yield Caution(
+            yield CodedWarning(
                 "few-clean-pairs",
                 f"{names}: cleaning kept {self.kept:,} of {len(self.shared):,} pairs, too few to score. Check the "
                 "dictionary's languages, or lower `dim`.",
             )
         elif uncleaned.interval[0] < _NO_AGREEMENT:
-            yield Caution(
+            yield CodedWarning(
                 "clean-by-chance",
                 f"{names} hardly agree on unseen words, so the pairs that cleaning kept fit by chance.",
             )
@@ -82,3 +81,28 @@ def clean_pairs(shared: SharedVocabulary, soft: bool) -> Cleaning:
     alignment = align(x, y, soft)
     fit = np.einsum("ij,ij->i", unit_rows(x @ alignment.rotation), y)
     return Cleaning(shared, soft, alignment.clean, fit, alignment.converged)
+
+
+_SAMPLED = 300
+_RIVALS = 3000
+_NEAR = 10
+_CIPHER = 0.8
+
+
+def seems_chosen(shared: SharedVocabulary) -> bool:
+    """In a real dictionary, many a translation is far from its word. Only a cipher fits throughout, and is complete."""
+    reached = len(np.unique(shared.b_rows)) / min(len(shared.a), len(shared.b))
+    if len(np.unique(shared.a_rows)) < len(shared) or reached > _CIPHER or len(shared) < _SAMPLED:
+        return False
+    # A short list of common words can fit very well, and one that has every rare word and name cannot.
+    return _share_near(shared) > (0.85 if len(shared) > 0.95 * min(len(shared.a), MOST_WORDS) else 0.985)
+
+
+def _share_near(shared: SharedVocabulary) -> float:
+    """Of the pairs, those whose second word is among the nearest to the first once the spaces are aligned."""
+    fitted = shared.sample(_RIVALS, 0)
+    x, y = (unit_rows(each - each.mean(axis=0)) for each in (fitted.x, fitted.y))
+    asked = slice(None, None, len(fitted) // _SAMPLED)
+    mapped, rivals = x[asked] @ rotation(x, y), y[np.unique(fitted.b_rows, return_index=True)[1]]
+    own = np.einsum("ij,ij->i", mapped, y[asked])
+    return float(np.mean((mapped @ rivals.T > own[:, None]).sum(axis=1) <= _NEAR))

@@ -7,19 +7,14 @@ from operator import add
 import numpy as np
 
 from embsim.arrays import Floats, Ints
-from embsim.errors import Caution, InputError, TooLittleText
+from embsim.errors import CodedWarning, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
-from embsim.measures.cca import Moments, fit_cca, linear_cka
-from embsim.measures.changed_words import CANDIDATES, commonest_first
-from embsim.measures.chosen_pairs import seems_chosen
-from embsim.measures.cleaning import Cleaning, clean_pairs
+from embsim.measures.cca import Heldout, Moments, correlate, fit_cca, linear_cka
+from embsim.measures.changed_words import CANDIDATES, commonest_first, neighbour_overlap
+from embsim.measures.cleaning import Cleaning, clean_pairs, seems_chosen
 from embsim.measures.frequency import Frequencies
-from embsim.measures.heldout import Heldout, correlate
-from embsim.measures.neighbours import neighbour_overlap
-from embsim.measures.noise import Halves, Noise
-from embsim.measures.relative import relative_score
-from embsim.measures.repeats import copies_of_pairs
-from embsim.measures.shared_vocabulary import SharedVocabulary, pair_rows
+from embsim.measures.noise import Halves, Noise, relative_score
+from embsim.measures.shared_vocabulary import SharedVocabulary, copies_of_pairs, pair_rows
 from embsim.options import ScoringOptions
 from embsim.spaces.space import Space
 from embsim.threads import lazy
@@ -33,11 +28,11 @@ class Evidence:
     options: ScoringOptions = field(default_factory=ScoringOptions)
     lexicon: Lexicon | None = None
     halves: tuple[Halves, Halves] | None = None
-    warnings: list[Caution] = field(default_factory=list)
+    warnings: list[CodedWarning] = field(default_factory=list)
 
     def warn(self, code: str, text: str) -> None:
         """`text` follows the names of the two spaces."""
-        self.warnings.append(Caution(code, f"{self.a.name} and {self.b.name}{text}"))
+        self.warnings.append(CodedWarning(code, f"{self.a.name} and {self.b.name}{text}"))
 
     @lazy
     def shared(self) -> SharedVocabulary:
@@ -48,7 +43,7 @@ class Evidence:
                 f"Nearly every pair of {self.lexicon.name} fits, which is rare in a real dictionary. If they were "
                 "induced from these corpora, or chosen for agreeing in them, scores through them flatter."
             )
-            self.warnings.append(Caution("induced-dictionary", text))
+            self.warnings.append(CodedWarning("induced-dictionary", text))
         return shared
 
     @lazy

@@ -10,11 +10,8 @@ import numpy as np
 
 from embsim.arrays import Floats
 from embsim.errors import InputError
-from embsim.measures.cca import Moments
-from embsim.measures.heldout import CELLS, LEFT_OUT, deal, folds
-from embsim.measures.repeats import count_copies
-from embsim.measures.shared_vocabulary import rows_of, shared_words
-from embsim.results import NOT_JSON
+from embsim.measures.cca import CELLS, LEFT_OUT, Moments, deal, folds
+from embsim.measures.shared_vocabulary import count_copies, rows_of, shared_words
 from embsim.spaces.decompositions import eigh, whitener
 from embsim.spaces.space import Space
 
@@ -27,7 +24,7 @@ class Joint:
     correlations: tuple[float, ...] = field(repr=False)
     """For each shared dimension, the agreement of the spaces on it, from 0 to 1."""
     heldout: float
-    spaces: tuple[Space, ...] = field(repr=False, compare=False, metadata=NOT_JSON)
+    spaces: tuple[Space, ...] = field(repr=False, compare=False)
     """Every word of each input, in the shared coordinates."""
 
 

@@ -1,15 +1,56 @@
 """What chance alone does, measured from the halves of both corpora."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from embsim.arrays import Floats, Ints
-from embsim.measures.heldout import heldout
-from embsim.measures.profiles import profile_distances, spread_by_band
+from embsim.arrays import Floats, Ints, unit_rows
+from embsim.errors import InputError
+from embsim.measures.cca import heldout
 from embsim.measures.shared_vocabulary import SharedVocabulary, rows_of
 from embsim.spaces.space import Space
 from embsim.threads import lazy
+
+# A word's use in one space is its profile of similarities to all shared words.
+#
+# Profiles are compared with no mapping fitted, so a word cannot hide by pulling the mapping towards itself.
+
+_MOST_LANDMARKS = 20_000
+
+
+def profile_distances(shared: SharedVocabulary) -> Floats:
+    """1 minus the correlation of each row's two profiles. These are over the first rows, or for items a sample."""
+    landmarks = shared.take(np.arange(min(len(shared), _MOST_LANDMARKS)))
+    landmarks = landmarks if shared.noun == "words" else shared.sample(_MOST_LANDMARKS, 0)
+    x, y = unit_rows(landmarks.x), unit_rows(landmarks.y)
+    x_mean, y_mean = x.mean(axis=0), y.mean(axis=0)
+    x, y = unit_rows(x - x_mean), unit_rows(y - y_mean)
+    xx, xy, yy = x.T @ x, x.T @ y, y.T @ y
+
+    def distances() -> Iterator[Floats]:
+        for block in shared.in_blocks():
+            u, v = unit_rows(unit_rows(block.x) - x_mean), unit_rows(unit_rows(block.y) - y_mean)
+            own, other, both = (
+                np.einsum("ij,ij->i", p @ gram, q) for p, gram, q in ((u, xx, u), (v, yy, v), (u, xy, v))
+            )
+            yield np.clip(1 - both / np.maximum(np.sqrt(own * other), 1e-12), 0, 2)
+
+    return np.concatenate(list(distances()))
+
+
+def spread_by_band(values: Floats, banded: bool = True) -> tuple[Floats, Floats]:
+    """The median and a robust standard deviation about each row. Bands of rank widen as noise changes more slowly."""
+    size, edges = len(values), [0]
+    while banded and (following := edges[-1] + max(50, edges[-1] // 2)) + 25 < size:
+        edges.append(following)
+    bands = np.split(np.arange(size), edges[1:])
+    centres = [band.mean() for band in bands]
+    medians = np.interp(np.arange(size), centres, [np.median(values[band]) for band in bands])
+    deviations = np.abs(values - medians)
+    return medians, np.interp(np.arange(size), centres, [1.4826 * np.median(deviations[band]) for band in bands])
+
 
 Halves = tuple[Space, Space]
 _GAIN = 1.6
@@ -82,3 +123,21 @@ def threshold(words: int) -> float:
 
 def _paired(first: tuple[Space, Ints], second: tuple[Space, Ints]) -> SharedVocabulary:
     return SharedVocabulary(first[0], second[0], first[1], second[1])
+
+
+_WEAKEST_AGREEMENT = 0.05
+
+
+def relative_score(shared: SharedVocabulary, a_halves: Halves, b_halves: Halves, seed: int) -> float:
+    """All four scores use one word list.
+
+    Only opposite halves are crossed. Both corpora are halved along one random order, so text that they
+    share does not stand on both sides of a score, and a corpus against itself gives exactly 1.
+    """
+    noise = Noise(shared, a_halves, b_halves)
+    if not noise.is_enough:
+        raise InputError(f"their halves share only {len(noise.measured):,} words. Lower `min_count` or `dim`.")
+    within_a, within_b = noise.within(seed)
+    if min(within_a, within_b) < _WEAKEST_AGREEMENT:
+        raise InputError("the halves of one corpus hardly agree with each other. Give more text.")
+    return sum(noise.across(seed)) / 2 / math.sqrt(within_a * within_b)

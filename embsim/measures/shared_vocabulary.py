@@ -1,5 +1,6 @@
 """Which rows of two spaces stand for the same thing: paired by spelling, or through a dictionary."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +9,10 @@ from itertools import islice
 import numpy as np
 
 from embsim.arrays import Floats, Ints, Mask
-from embsim.errors import Caution, InputError, TooLittleText
+from embsim.errors import CodedWarning, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
-from embsim.spaces.keys import is_word, plain_number, shape_of_keys
-from embsim.spaces.sizing import workable_options
-from embsim.spaces.space import UNSURE_KEYS, Space
+from embsim.spaces.factorise import workable_options
+from embsim.spaces.space import UNSURE_KEYS, Space, is_word, plain_number, shape_of_keys
 
 _FEWEST_ROWS = 25
 """One for each cell of the held-out folds."""
@@ -87,7 +87,7 @@ def pair_by_word(a: Space, b: Space) -> SharedVocabulary:
     return SharedVocabulary(a, b, rows_of(a, words), rows_of(b, words))
 
 
-def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[SharedVocabulary, list[Caution]]:
+def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[SharedVocabulary, list[CodedWarning]]:
     """The paired rows, and what their user should be told."""
     given = a, b
     for warning in (*a.warnings, *b.warnings):
@@ -107,7 +107,7 @@ def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[Share
                 f"{a.name} and {b.name} seem to be in different languages, so only words that are spelled alike "
                 "were compared. Give `dictionary`."
             )
-            warnings.append(Caution("different-languages", text))
+            warnings.append(CodedWarning("different-languages", text))
     if len(shared) < shared.fewest:
         raise (InputError if lexicon or not (a.settings or b.settings) else TooLittleText)(
             _too_few(replace(shared, a=given[0], b=given[1]), lexicon)
@@ -142,7 +142,7 @@ def _some_keys(space: Space) -> tuple[str, ...]:
     return (*space.words[:1], *space.words[20:100:20])
 
 
-def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[Caution]]:
+def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[CodedWarning]]:
     """Lower-case the cased spaces if any other is lower-cased, which would otherwise lose every name and noun.
 
     Items have no case, but their numbers may be spelled in several ways.
@@ -153,7 +153,7 @@ def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[Caution]]:
     if all(cased) or not any(cased):
         return list(spaces), []
     notes = [
-        Caution(
+        CodedWarning(
             "case-folded",
             f"{space.name} has capitals where another input has none, so its words were matched in lower case.",
         )
@@ -204,3 +204,54 @@ def same_language(a: Space, b: Space) -> bool:
         return sum(word in common for word in commonest) / len(commonest) if commonest else 1
 
     return min(carried_over(a, b), carried_over(b, a)) >= 1 / 3 or (bool(a) and set(a.words) == set(b.words))
+
+
+_SCREENING_WEIGHTS = np.sqrt([2, 3, 5, 7])
+"""For a vector's first numbers. Their weighted sum tells nearly all vectors apart, at little cost."""
+
+
+def without_repeats(shared: SharedVocabulary) -> SharedVocabulary:
+    """The result is `shared` itself if no vector repeats."""
+    copies = copies_of_pairs(shared)
+    return shared if copies.all() else shared.take(copies > 0)
+
+
+def copies_of_pairs(shared: SharedVocabulary) -> Ints:
+    return count_copies([shared.a.vectors, shared.b.vectors], [shared.a_rows, shared.b_rows])
+
+
+def count_copies(matrices: Sequence[Floats], paired_rows: Sequence[Ints]) -> Ints:
+    """Each pair of rows gets the number of pairs that equal it on every side, itself included.
+
+    It gets 0 if a pair of earlier rows has one of its vectors under another key. A word that a dictionary pairs
+    several times has one key, and is no repeat.
+    """
+    sides = list(zip(matrices, paired_rows, strict=True))
+    copies = np.ones(len(paired_rows[0]), np.int64)
+    suspects = np.any([_may_repeat(matrix, rows) for matrix, rows in sides], axis=0)
+    row_of_vector: dict[tuple[int, bytes], int] = {}
+    pair_of_vectors: dict[tuple[tuple[int, bytes], ...], int] = {}
+    commonest_first = np.argsort(np.sum(paired_rows, axis=0), kind="stable")
+    for pair in commonest_first[suspects[commonest_first]].tolist():
+        vectors = {(side, _digest(matrix[rows[pair]])): rows[pair] for side, (matrix, rows) in enumerate(sides)}
+        if all(row_of_vector.get(vector, row) == row for vector, row in vectors.items()):
+            row_of_vector.update(vectors)
+            pair_of_vectors[tuple(vectors)] = pair
+            continue
+        copies[pair] = 0
+        if tuple(vectors) in pair_of_vectors:
+            copies[pair_of_vectors[tuple(vectors)]] += 1
+    return copies
+
+
+def _may_repeat(matrix: Floats, rows: Ints) -> Mask:
+    distinct_rows, places = np.unique(rows, return_inverse=True)
+    starts = matrix[distinct_rows, : len(_SCREENING_WEIGHTS)]
+    sums = (starts * _SCREENING_WEIGHTS[: starts.shape[1]]).sum(axis=1)
+    _, groups, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    return sizes[groups][places] > 1
+
+
+def _digest(vector: Floats) -> bytes:
+    """Adding zero turns -0.0 into 0.0."""
+    return hashlib.blake2b((vector + 0.0).tobytes(), digest_size=16).digest()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from embsim.errors import Caution
+from embsim.errors import CodedWarning
 from embsim.measures.catalogue import Measure
 from embsim.measures.evidence import Evidence
 from embsim.spaces.space import Space
@@ -41,9 +41,9 @@ def p_value(observed: float, null: Sequence[float], stop_after: int | None = Non
     return (int((np.asarray(null) <= observed + _TIE).sum()) + 1) / (len(null) + 1)
 
 
-def too_few_permutations(permutations: int, alpha: float) -> Iterator[Caution]:
+def too_few_permutations(permutations: int, alpha: float) -> Iterator[CodedWarning]:
     if 1 / (permutations + 1) > alpha:
-        yield Caution(
+        yield CodedWarning(
             "few-permutations",
             f"With {permutations} permutations the p-value cannot reach {alpha:g}. "
             f"Use `permutations={math.ceil(1 / alpha - 1 - 1e-9)}` or more.",

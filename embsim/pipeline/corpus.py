@@ -7,19 +7,19 @@ from functools import partial
 from typing import Any
 
 from embsim.arrays import Hashes, Ints
+from embsim.corpus.encoding import encode, translate
+from embsim.corpus.lines import Lines, concatenate
+from embsim.corpus.sampling import Order, Purpose, Sample
+from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.engines.blocks import Blocks, Engine
-from embsim.errors import Caution, InputError, NoText
+from embsim.errors import CodedWarning, InputError, NoText
+from embsim.io.records.schema import CorpusSchema
+from embsim.io.records.splits import parts_for
 from embsim.options import Settings
 from embsim.pipeline.reading import Texts
 from embsim.pipeline.sampling import find_cuts
 from embsim.pipeline.word_counting import MOST_WORDS, Totals, count_words
 from embsim.progress import log, stage
-from embsim.storage.corpora.layouts import Reading
-from embsim.storage.corpora.splits import parts_for
-from embsim.text.encode import encode, translate
-from embsim.text.lines import Lines, concatenate
-from embsim.text.sampling import Order, Purpose, Sample
-from embsim.text.tokenizers import TOKENIZERS
 from embsim.threads import lazy
 
 _NEAR_ENOUGH = 0.1
@@ -79,7 +79,7 @@ class Corpus:
 
 @contextmanager
 def open_corpus(
-    name: str, texts: Texts, settings: Settings, reading: Reading, partitions: int | None = None
+    name: str, texts: Texts, settings: Settings, reading: CorpusSchema, partitions: int | None = None
 ) -> Iterator[Corpus]:
     partitions = partitions or parts_for(texts.size, texts.chunks.engine.cores, BLOCK_BYTES)
     encoded = texts.chunks.map(lambda text: encode(text, TOKENIZERS[settings.tokenizer]))
@@ -91,13 +91,13 @@ def open_corpus(
                 corpus = _sampled(corpus, settings.sample_tokens)
             totals = corpus.totals
         log.info(
-            "%s: %s; %s lines and %s tokens kept", name, totals.accounting, f"{totals.lines:,}", f"{totals.tokens:,}"
+            "%s: %s; %s lines and %s tokens kept", name, totals.read_stats, f"{totals.lines:,}", f"{totals.tokens:,}"
         )
-        totals.accounting.require_sound(name)
+        totals.read_stats.require_sound(name)
         if not totals.lines:
             raise NoText(
-                f"{name} is empty: none of its {totals.accounting.lines_read:,} lines holds two words. "
-                + (" ".join(totals.accounting.warnings(name)) or "Check the path, `text_column` and any filter.")
+                f"{name} is empty: none of its {totals.read_stats.lines_read:,} lines holds two words. "
+                + (" ".join(totals.read_stats.warnings(name)) or "Check the path, `text_column` and any filter.")
             )
         yield corpus
 
@@ -131,7 +131,7 @@ def _sampled(corpus: Corpus, size: int) -> Corpus:
         )
     if not index and total < size:
         warning = f"{corpus.name} has {total:,} tokens, fewer than the {size:,} of `sample_tokens`; all were used."
-        return replace(corpus, warnings=(*corpus.warnings, Caution("small-sample", warning)))
+        return replace(corpus, warnings=(*corpus.warnings, CodedWarning("small-sample", warning)))
     sample = corpus.restricted_to(Sample(order, start, stop))
     if abs(sample.totals.tokens - size) <= _NEAR_ENOUGH * size:
         return sample
@@ -141,4 +141,4 @@ def _sampled(corpus: Corpus, size: int) -> Corpus:
     )
     if not sample.totals.tokens:
         raise InputError(warning)
-    return replace(sample, warnings=(*corpus.warnings, Caution("uneven-sample", warning)))
+    return replace(sample, warnings=(*corpus.warnings, CodedWarning("uneven-sample", warning)))

@@ -11,18 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
+from embsim.corpus.encoding import encode_cells
+from embsim.corpus.hashing import hash_strings, hash_wording, rows_by_bucket
+from embsim.corpus.lines import Lines
+from embsim.corpus.tokenizers import Tokenizer
 from embsim.engines.blocks import Blocks
+from embsim.io.records.records import Records, Rows
+from embsim.io.records.splits import parts_for
 from embsim.pipeline.documents import QUOTED, document_table, joined, rows_with_text
 from embsim.pipeline.reading import RecordSet
-from embsim.storage.corpora.records import Records
-from embsim.storage.corpora.rows import Rows
-from embsim.storage.corpora.splits import parts_for
-from embsim.text.accounting import Accounting
-from embsim.text.encode import encode_cells
-from embsim.text.hashing import hash_strings, hash_wording, rows_by_bucket
-from embsim.text.lines import Lines
-from embsim.text.masking import MARGIN
-from embsim.text.tokenizers import Tokenizer
+from embsim.read_stats import ReadStats
+from embsim.report.masking import MARGIN
 
 _PARTITION_BYTES = 32 << 20
 _PASSAGE_BYTES = 50
@@ -49,7 +48,7 @@ class _Unread:
     documents: pa.Table
     """With `key`, `text`, `source`, and for documents of several records `id` and `place`."""
     pieces: Sequence[Piece]
-    accounting: dict[int, Accounting] = field(default_factory=dict)
+    read_stats: dict[int, ReadStats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ class Distinct:
     """The start of each document, not yet masked, with the margin that masking needs."""
     passages: Hashes
     left_out: dict[str, int]
-    accounting: dict[int, Accounting]
+    read_stats: dict[int, ReadStats]
 
 
 def distinct_documents(
@@ -86,7 +85,7 @@ def _keyed(corpus: RecordSet, source: int, partitions: int) -> Blocks[tuple[int,
             text = records.text.take(present).view(pa.large_string())
             table = pa.table({"key": hash_wording(text), "text": text})
         table = table.append_column("source", [np.full(len(table), source, np.int32)])
-        yield 0, _Unread(table.schema.empty_table(), (), {source: records.accounting})
+        yield 0, _Unread(table.schema.empty_table(), (), {source: records.read_stats})
         for home, picks in rows_by_bucket(table["key"].to_numpy(), partitions):
             assert records.rows is not None
             packed = pickle.dumps(records.rows.take(present[picks]).content, pickle.HIGHEST_PROTOCOL)
@@ -101,7 +100,7 @@ def _keyed(corpus: RecordSet, source: int, partitions: int) -> Blocks[tuple[int,
         documents = joined([met.documents])
         owners = np.searchsorted(documents["key"].to_numpy(), met.documents["key"].to_numpy())
         documents = documents.set_column(0, "key", [hash_wording(documents["text"].combine_chunks())])
-        yield 0, _Unread(documents.schema.empty_table(), (), met.accounting)
+        yield 0, _Unread(documents.schema.empty_table(), (), met.read_stats)
         contents = [Rows(pickle.loads(piece.packed)) for piece in met.pieces]
         for home, picks in rows_by_bucket(documents["key"].to_numpy(), partitions):
             pieces = []
@@ -118,13 +117,13 @@ def _keyed(corpus: RecordSet, source: int, partitions: int) -> Blocks[tuple[int,
 
 
 def _together(parts: Sequence[_Unread]) -> _Unread:
-    pieces, accounting, before = [], dict[int, Accounting](), 0
+    pieces, read_stats, before = [], dict[int, ReadStats](), 0
     for part in parts:
         pieces += [replace(piece, owners=piece.owners + before) for piece in part.pieces]
         before += len(part.documents)
-        for source, counted in part.accounting.items():
-            accounting[source] = accounting.get(source, Accounting()) + counted
-    return _Unread(pa.concat_tables((part.documents for part in parts), promote_options="default"), pieces, accounting)
+        for source, counted in part.read_stats.items():
+            read_stats[source] = read_stats.get(source, ReadStats()) + counted
+    return _Unread(pa.concat_tables((part.documents for part in parts), promote_options="default"), pieces, read_stats)
 
 
 def _distinct(parts: list[_Unread], tokenizer: Tokenizer, excluded: Hashes) -> Distinct:
@@ -148,7 +147,7 @@ def _distinct(parts: list[_Unread], tokenizer: Tokenizer, excluded: Hashes) -> D
     pieces = [replace(piece, owners=renumbered[piece.owners]) for piece in met.pieces]
     quotes = pc.utf8_slice_codeunits(text.take(worded), 0, QUOTED + MARGIN)
     passages = passages[renumbered[holders] >= 0]
-    return Distinct(lines.take(worded), sources[first[worded]], pieces, quotes, passages, left_out, met.accounting)
+    return Distinct(lines.take(worded), sources[first[worded]], pieces, quotes, passages, left_out, met.read_stats)
 
 
 def keys_to_exclude(target: Blocks[Distinct]) -> Hashes:

@@ -10,14 +10,14 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from embsim.arrays import Ints
+from embsim.corpus.encoding import encode_cells
+from embsim.corpus.hashing import bucket_of, hash_strings
+from embsim.corpus.lines import Lines
+from embsim.corpus.sampling import END, Order, Purpose
+from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.pipeline.documents import Census, documents_of
 from embsim.pipeline.reading import RecordSet
-from embsim.text.accounting import Accounting
-from embsim.text.encode import encode_cells
-from embsim.text.hashing import bucket_of, hash_strings
-from embsim.text.lines import Lines
-from embsim.text.sampling import END, Order, Purpose
-from embsim.text.tokenizers import TOKENIZERS
+from embsim.read_stats import ReadStats
 
 BUCKETS = 1 << 20
 """Words are counted by their hash, so that the counts have a fixed size whatever the vocabulary."""
@@ -35,12 +35,12 @@ class DocumentCounts:
     sample: Sequence[tuple[Lines, pa.Table]] = ()
     """Tokens, with `id`, `segment`, `text`, and whether the document is in the `uniform` sample of all."""
     tokens: int = 0
-    accounting: Accounting = field(default_factory=Accounting)
+    read_stats: ReadStats = field(default_factory=ReadStats)
 
     def __add__(self, other: "DocumentCounts") -> "DocumentCounts":
         sample = (*self.sample, *other.sample)
         return DocumentCounts(
-            self.holders + other.holders, sample, self.tokens + other.tokens, self.accounting + other.accounting
+            self.holders + other.holders, sample, self.tokens + other.tokens, self.read_stats + other.read_stats
         )
 
 
@@ -68,7 +68,7 @@ def count_documents(source: RecordSet, census: Census, group_by: str | None) -> 
         picks = np.flatnonzero(draws <= limits[segments.indices.to_numpy()])
         details = table.select(["id", "segment", "text"]).take(picks).append_column("uniform", [draws[picks] <= rate])
         sample = [(lines.take(picks).without_unused_words(), details)] if len(picks) else []
-        return DocumentCounts(holders, sample, len(lines.ids), lines.accounting)
+        return DocumentCounts(holders, sample, len(lines.ids), lines.read_stats)
 
     def summed(counts: Iterable[DocumentCounts]) -> Iterator[DocumentCounts]:
         yield reduce(add, counts, DocumentCounts())

@@ -11,15 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Ints
+from embsim.corpus.hashing import hash_of, hash_strings, rows_by_bucket, scramble
 from embsim.engines.blocks import Blocks
 from embsim.errors import InputError, NoText
-from embsim.options import ReadingOptions
+from embsim.io.decoding import CHUNK_BYTES
+from embsim.io.records.records import Records
+from embsim.io.records.splits import LARGEST_TASK_BYTES, parts_for
+from embsim.options import ReadSettings
 from embsim.pipeline.reading import RecordSet
-from embsim.storage.corpora.records import Records
-from embsim.storage.corpora.splits import LARGEST_TASK_BYTES, parts_for
-from embsim.storage.decoding import CHUNK_BYTES
-from embsim.text.accounting import Accounting
-from embsim.text.hashing import hash_of, hash_strings, rows_by_bucket, scramble
+from embsim.read_stats import ReadStats
 
 Part = tuple[str, int]
 NO_SEGMENT = "(none)"
@@ -41,13 +41,13 @@ class Census:
     text_bytes: int = 0
     parts: Counter[Part] = field(default_factory=Counter)
     """How many records each split holds, from which follow their numbers in the file."""
-    accounting: Accounting = field(default_factory=Accounting)
+    read_stats: ReadStats = field(default_factory=ReadStats)
 
     def __add__(self, other: "Census") -> "Census":
         if len(segments := self.segments + other.segments) > _MOST_SEGMENTS:
             raise InputError(f"`group_by` names a column with over {_MOST_SEGMENTS:,} values. Name a coarser one.")
         sums = self.records + other.records, self.text_bytes + other.text_bytes
-        return Census(segments, *sums, self.parts | other.parts, self.accounting + other.accounting)
+        return Census(segments, *sums, self.parts | other.parts, self.read_stats + other.read_stats)
 
     @property
     def documents(self) -> int:
@@ -75,7 +75,7 @@ def take_census(source: RecordSet, group_by: str | None) -> Census:
             parts[records.source.url, records.part] = records.last
             size = pc.sum(pc.binary_length(table["text"])).as_py() or 0
             segments = Counter[str]() if options.by_document else _by_segment(table)
-            total += Census(segments, len(table), size, accounting=records.accounting)
+            total += Census(segments, len(table), size, read_stats=records.read_stats)
             keys += [_distinct(table)] if options.by_document else []
         yield 0, total + Census(parts=parts)
         yield from _scattered(pa.concat_tables(keys), reducers) if keys else ()
@@ -88,10 +88,10 @@ def take_census(source: RecordSet, group_by: str | None) -> Census:
     census = reduce(
         add, source.records.map_partitions(count).shuffle(reducers).reduce_partitions(merge).collect(), Census()
     )
-    census.accounting.require_sound(source.name)
+    census.read_stats.require_sound(source.name)
     if not census.documents:
         raise NoText(
-            f"{source.name} holds no text ({census.accounting}). Check the path, `text_column`, `where` and `days`."
+            f"{source.name} holds no text ({census.read_stats}). Check the path, `text_column`, `where` and `days`."
         )
     return census
 
@@ -117,7 +117,7 @@ def rows_with_text(records: Records) -> Ints:
 
 def document_table(
     records: Records,
-    options: ReadingOptions,
+    options: ReadSettings,
     root: str,
     group_by: str | None,
     offsets: Mapping[Part, int] | None,

@@ -6,27 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from embsim import machine
+from embsim.corpus.vocabulary import WordCounts
 from embsim.errors import TooLittleText
 from embsim.pipeline.corpus import Corpus
 from embsim.pipeline.memory_budget import MemoryBudget, fetch
 from embsim.pipeline.window_counting import RowPlan, count_blocks
 from embsim.pipeline.word2vec import train_word2vec
 from embsim.progress import stage
-from embsim.spaces.factorise import factorise, require_enough_words
+from embsim.spaces.factorise import TooFewWords, factorise, require_enough_words
 from embsim.spaces.ppmi import PpmiBlock, to_ppmi, unfold
-from embsim.spaces.sizing import TooFewWords
 from embsim.spaces.space import Space, Statistics
 from embsim.spaces.sparse import SparseRows
 from embsim.spaces.svd import load_kernel
-from embsim.text.vocabulary import WordCounts
 
 
 def build_space(corpus: Corpus) -> Space:
     name, settings, totals = corpus.name, corpus.settings, corpus.totals
     vocabulary = totals.vocabulary(settings)
-    warnings = (*corpus.warnings, *totals.accounting.warnings(name))
+    warnings = (*corpus.warnings, *totals.read_stats.warnings(name))
     statistics = Statistics(
-        totals.lines, totals.tokens, len(vocabulary), input=totals.accounting, layouts=corpus.layouts
+        totals.lines, totals.tokens, len(vocabulary), input=totals.read_stats, layouts=corpus.layouts
     )
     try:
         require_enough_words(name, len(vocabulary), settings, warnings)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from embsim.corpus.encoding import encode
+from embsim.corpus.sampling import Order, Purpose
+from embsim.corpus.tokenizers import Tokenizer
+from embsim.io.records.records import Text
 from embsim.pipeline.reading import Texts
-from embsim.text.chunks import Text
-from embsim.text.encode import encode
-from embsim.text.masking import Masker
-from embsim.text.sampling import Order, Purpose
-from embsim.text.tokenizers import Tokenizer
+from embsim.report.masking import Masker
 
 _EXAMPLES = 3
 _TELLING_TOKENS = (6, 40)

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
+from embsim.corpus.hashing import scramble
+from embsim.corpus.lines import Lines, concatenate
+from embsim.corpus.sampling import Sample
 from embsim.engines.blocks import Blocks
+from embsim.io.records.splits import parts_for
 from embsim.pipeline.corpus import BLOCK_BYTES, Corpus
-from embsim.storage.corpora.splits import parts_for
-from embsim.text.hashing import scramble
-from embsim.text.lines import Lines, concatenate
-from embsim.text.sampling import Sample
 
 MOST_UNITS_COUNTED = 100
 _BYTES_A_TOKEN = 6

@@ -16,20 +16,16 @@ import pyarrow as pa
 
 from embsim.engines.blocks import Blocks, Engine
 from embsim.errors import InputError, NoText
-from embsim.options import DocumentOptions, ReadingOptions
-from embsim.storage.corpora.extraction import extract_records
-from embsim.storage.corpora.layouts import Reading, settle_table
-from embsim.storage.corpora.origins import Origin
-from embsim.storage.corpora.reading import coalesced, read_each, read_records, read_texts
-from embsim.storage.corpora.records import Records
-from embsim.storage.corpora.rows import Rows
-from embsim.storage.corpora.samples import Sample
-from embsim.storage.corpora.splits import LARGEST_TASK_BYTES, Split, parts_for, plan_tasks, text_bytes
-from embsim.storage.decoding import CHUNK_BYTES
-from embsim.storage.stores.listing import File
-from embsim.storage.stores.locations import Location
-from embsim.text.accounting import Accounting
-from embsim.text.chunks import Text
+from embsim.io.decoding import CHUNK_BYTES
+from embsim.io.records.reading import coalesced, extract_records, read_each, read_records, read_texts
+from embsim.io.records.records import Records, Rows, Text
+from embsim.io.records.samples import Sample
+from embsim.io.records.schema import CorpusSchema, infer_table_schema
+from embsim.io.records.splits import LARGEST_TASK_BYTES, Origin, Split, parts_for, plan_tasks, text_bytes
+from embsim.io.stores.listing import File
+from embsim.io.stores.locations import Location
+from embsim.options import DocumentOptions, ReadSettings
+from embsim.read_stats import ReadStats
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class Texts:
         return Texts(self.chunks.map_partitions(deal).shuffle(partitions), self.size)
 
 
-def read_files(engine: Engine, files: Sequence[File], reading: Reading) -> Texts:
+def read_files(engine: Engine, files: Sequence[File], reading: CorpusSchema) -> Texts:
     tasks = plan_tasks(files, engine.cores, reading.options)
     sizes = [sum(split.text_bytes for split in task) for task in tasks]
     texts = Texts(engine.distribute(tasks).flat_map(partial(read_texts, reading=reading)), sum(sizes))
@@ -67,7 +63,7 @@ class RecordSet:
     """A corpus as records, read anew each time that it is used."""
 
     name: str
-    reading: Reading
+    reading: CorpusSchema
     records: Blocks[Records]
     size: int
     """About how many bytes there are."""
@@ -76,7 +72,7 @@ class RecordSet:
 
     @classmethod
     def of_files(
-        cls, name: str, engine: Engine, files: Sequence[File], reading: Reading, all_columns: bool = False
+        cls, name: str, engine: Engine, files: Sequence[File], reading: CorpusSchema, all_columns: bool = False
     ) -> "RecordSet":
         def read(split: Split) -> Iterator[Records]:
             return (replace(each, part=split.start) for each in read_records(split, reading, all_columns))
@@ -88,14 +84,14 @@ class RecordSet:
 
     @classmethod
     def of_table(
-        cls, name: str, engine: Engine, table: pa.Table, options: ReadingOptions, also: Sequence[str]
+        cls, name: str, engine: Engine, table: pa.Table, options: ReadSettings, also: Sequence[str]
     ) -> "RecordSet":
         if options.document_per_file and not options.document_column:
             raise InputError(f"{name} is a table and has no files. Name its `document_column`.")
         if not len(table):
             raise NoText(f"{name} has no rows.")
         some = table.take(np.arange(0, len(table), 1 + len(table) // 2000)).combine_chunks().to_batches()[0]
-        reading = settle_table(name, Sample.of([Rows(some)]), map(Rows, table.to_batches()), options, also)
+        reading = infer_table_schema(name, Sample.of([Rows(some)]), map(Rows, table.to_batches()), options, also)
         columns = reading.layouts[None].columns
         assert columns
 
@@ -108,9 +104,9 @@ class RecordSet:
         parts = [(int(rows[0]), table.take(rows).combine_chunks().to_batches()[0]) for rows in chunks]
         return cls(name, reading, engine.distribute(parts).map(read), table.nbytes)
 
-    def summary(self, documents: int, tokens: int, accounting: Accounting) -> dict[str, Any]:
+    def summary(self, documents: int, tokens: int, read_stats: ReadStats) -> dict[str, Any]:
         """Ready for JSON."""
-        sizes = {"name": self.name, "documents": documents, "tokens": tokens, "input": asdict(accounting)}
+        sizes = {"name": self.name, "documents": documents, "tokens": tokens, "input": asdict(read_stats)}
         settings = DocumentOptions.of(vars(self.reading.options))
         return sizes | {"layouts": self.reading.described(), "settings": vars(settings)}
 

@@ -16,6 +16,9 @@ import numpy as np
 
 from embsim import machine
 from embsim.arrays import Ints
+from embsim.corpus.lines import Lines
+from embsim.corpus.sampling import Order, Purpose, Sample
+from embsim.corpus.vocabulary import WordCounts
 from embsim.engines.blocks import Blocks, T
 from embsim.measures.catalogue import Measure
 from embsim.measures.significance import NullScore, null_score
@@ -23,14 +26,10 @@ from embsim.options import Settings
 from embsim.pipeline.memory_budget import CELLS_IN_ONE_FETCH, MemoryBudget, fetch
 from embsim.pipeline.pooling import Pool, PooledLines
 from embsim.pipeline.sampling import find_cuts
+from embsim.pipeline.sides import SideEmbedder
 from embsim.pipeline.window_counting import RowPlan, count_blocks, sum_blocks
-from embsim.spaces.counts import CountBlock, assemble
-from embsim.spaces.sides import SideEmbedder
+from embsim.spaces.counts import CountBlock, assemble, count_windows
 from embsim.spaces.space import Space
-from embsim.spaces.windows import count_windows
-from embsim.text.lines import Lines
-from embsim.text.sampling import Order, Purpose, Sample
-from embsim.text.vocabulary import WordCounts
 from embsim.threads import single_threaded_blas, thread_pool
 
 _CELLS_A_REDUCER = 8_000_000
@@ -74,7 +73,7 @@ class Reshuffler:
             for slot, ((sample, side), rows) in enumerate(zip(jobs, kept, strict=True)):
                 lines = _side(block, sample, side)
                 ids = pooled_ids if rows is None else np.where(np.isin(pooled_ids, rows), pooled_ids, size)
-                triangle = count_windows(lines, ids, size, window, self.settings.drop_rare)
+                triangle = count_windows(lines.ids, lines.offsets, ids, size, window, self.settings.drop_rare)
                 for number, part in self.plan.scatter(triangle):
                     yield slot * row_blocks + number, (sample.order.index, side, part)
 

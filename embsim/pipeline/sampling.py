@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from embsim.arrays import Hashes, Ints
+from embsim.corpus.sampling import END, Order, crossing_bin, cut_rank
 from embsim.engines.blocks import Blocks
-from embsim.text.sampling import END, Order, crossing_bin, cut_rank
 
 
 def find_cuts(lines: Blocks[tuple[Hashes, Ints]], requests: Sequence[tuple[Order, int]]) -> tuple[list[int], int]:

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from embsim.arrays import Floats, Hashes, Ints
+from embsim.corpus.hashing import rows_by_bucket
+from embsim.corpus.lines import Lines, concatenate
+from embsim.corpus.sampling import END, Order, Purpose
 from embsim.engines.blocks import Blocks
+from embsim.io.records.arrow_tables import as_table, joined_schema, merged_schema, schema_of, storable
+from embsim.io.records.records import Rows
 from embsim.measures.relevance import Relevance
 from embsim.pipeline.distinct_documents import Distinct, Piece
-from embsim.storage.corpora.rows import Rows
-from embsim.storage.corpora.schemas import as_table, joined_schema, merged_schema, schema_of, storable
-from embsim.text.hashing import rows_by_bucket
-from embsim.text.lines import Lines, concatenate
-from embsim.text.sampling import END, Order, Purpose
 
 SCORE, SOURCE = "embsim_score", "embsim_source"
 _PART_TOKENS = 16_000_000

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
+from embsim.corpus.lines import Lines
+from embsim.corpus.vocabulary import WordCounts
 from embsim.engines.blocks import Blocks
 from embsim.pipeline.corpus import Corpus
-from embsim.spaces.counts import CountBlock, add, expected_cells
+from embsim.spaces.counts import CountBlock, add, count_windows, expected_cells
 from embsim.spaces.sparse import balanced_bounds
-from embsim.spaces.windows import count_windows
-from embsim.text.lines import Lines
-from embsim.text.vocabulary import WordCounts
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -65,7 +64,9 @@ def count_blocks(corpus: Corpus, vocabulary: WordCounts, plan: RowPlan) -> Block
     window, drop_rare = corpus.settings.window, corpus.settings.drop_rare
 
     def count(lines: Lines) -> Iterator[tuple[int, CountBlock]]:
-        return plan.scatter(count_windows(lines, vocabulary.ids_of(lines.words), len(vocabulary), window, drop_rare))
+        return plan.scatter(
+            count_windows(lines.ids, lines.offsets, vocabulary.ids_of(lines.words), len(vocabulary), window, drop_rare)
+        )
 
     parts = corpus.lines.flat_map(count).shuffle(plan.blocks)
     return parts.map(lambda part: (None, part)).map_partitions(sum_blocks).map(lambda keyed: keyed[1])

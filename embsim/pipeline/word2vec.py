@@ -3,11 +3,11 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from embsim.corpus.lines import Lines
+from embsim.corpus.vocabulary import WordCounts
 from embsim.pipeline.corpus import Corpus
 from embsim.scratch import temporary_folder
 from embsim.spaces.space import Space
-from embsim.text.lines import Lines
-from embsim.text.vocabulary import WordCounts
 
 
 def train_word2vec(corpus: Corpus, vocabulary: WordCounts) -> Space:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from embsim.corpus.lines import Lines
+from embsim.corpus.vocabulary import WordCounts
 from embsim.engines.blocks import Blocks
 from embsim.options import Settings
-from embsim.text.accounting import Accounting
-from embsim.text.lines import Lines
-from embsim.text.vocabulary import WordCounts
+from embsim.read_stats import ReadStats
 
 MOST_WORDS = 2_000_000
 COUNTED_WORDS = 50_000
@@ -20,7 +20,7 @@ class Totals:
     words: WordCounts
     lines: int = 0
     tokens: int = 0
-    accounting: Accounting = field(default_factory=Accounting)
+    read_stats: ReadStats = field(default_factory=ReadStats)
 
     def vocabulary(self, settings: Settings) -> WordCounts:
         return self.words.commonest(settings.min_count, settings.max_vocab)
@@ -33,7 +33,7 @@ def count_words(lines: Blocks[Lines], partitions: int, settings: Settings) -> To
         for reducer, words in WordCounts.of(block).scatter(reducers):
             yield (
                 reducer,
-                Totals(words) if reducer else Totals(words, len(block), len(block.ids), block.accounting),
+                Totals(words) if reducer else Totals(words, len(block), len(block.ids), block.read_stats),
             )
 
     def commonest(parts: Sequence[Totals], among: int) -> Totals:
@@ -52,5 +52,5 @@ def _sum(parts: Sequence[Totals]) -> Totals:
         WordCounts.sum([part.words for part in parts]),
         sum(part.lines for part in parts),
         sum(part.tokens for part in parts),
-        sum((part.accounting for part in parts), Accounting()),
+        sum((part.read_stats for part in parts), ReadStats()),
     )

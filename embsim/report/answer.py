@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from embsim.errors import cautions_in, few_of_each
+from embsim.errors import few_of_each, warnings_in
 from embsim.report import dictionary, drift, selection, words
 from embsim.report.findings import Findings, Record
 
@@ -52,7 +52,7 @@ def cautions(findings: Findings) -> list[str]:
     found += [
         f"{each['a']} and {each['b']} could not be tested: {each['reason']}" for each in findings.listed("untested")
     ]
-    warnings = cautions_in(findings.document)
+    warnings = warnings_in(findings.document)
     if (inflated := sum(warning.code == "mostly-chance" for warning in warnings)) > 1:
         found.append(f"In {inflated:,} pairs, cca is mostly chance because few words are shared. Go by heldout.")
         warnings = tuple(warning for warning in warnings if warning.code != "mostly-chance")

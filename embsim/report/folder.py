@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 from embsim.errors import InputError
+from embsim.io.saved.formats import RESULTS
+from embsim.io.saved.outputs import PAGE, RESULTS_FILE, Outputs
+from embsim.io.saved.results import require_no_other_products, result_files
+from embsim.io.stores.locations import Location
+from embsim.io.stores.permissions import is_too_readable
 from embsim.report.findings import Record
-from embsim.storage.saved.formats import RESULTS
-from embsim.storage.saved.outputs import PAGE, RESULTS_FILE, Outputs
-from embsim.storage.saved.products import require_no_other_products
-from embsim.storage.saved.results import result_files
-from embsim.storage.stores.locations import Location
-from embsim.storage.stores.permissions import is_too_readable
 
 _OF_PAIRS = ("pairs", "changed-words", "inputs")
 _OF_DRIFTS = ("drifts", "examples", "segments", "inputs")

@@ -4,7 +4,11 @@ from contextlib import AbstractContextManager
 from html import escape
 from typing import Any
 
-from embsim.errors import InputError, cautions_in, few_of_each, suggestion
+from embsim.errors import InputError, few_of_each, suggestion, warnings_in
+from embsim.io.saved import bundles as spaces
+from embsim.io.saved.results import make_room, results_document
+from embsim.io.stores.locations import Location, PathLike
+from embsim.io.stores.permissions import restricted, restrictions_of
 from embsim.report import dictionary, drift, selection, words
 from embsim.report import folder as results_folder
 from embsim.report.answer import scores
@@ -12,11 +16,6 @@ from embsim.report.contents import mappings_table, scores_table, tables
 from embsim.report.findings import Findings, Record
 from embsim.report.table import MOST_ROWS, Table
 from embsim.spaces.space import Space
-from embsim.storage.saved import spaces
-from embsim.storage.saved.products import make_room
-from embsim.storage.saved.results import results_document
-from embsim.storage.stores.locations import Location, PathLike
-from embsim.storage.stores.permissions import restricted, restrictions_of
 
 _ROWS_SHOWN = 30
 
@@ -79,7 +78,7 @@ def as_html(content: Record) -> str:
     lines = [*(each["message"] for each in findings.listed("alerts")), *lines]
     before, after = (
         "".join(f"<p>{escape(line)}</p>" for line in each)
-        for each in (lines, few_of_each(cautions_in(content)) + findings.listed("notes"))
+        for each in (lines, few_of_each(warnings_in(content)) + findings.listed("notes"))
     )
     # These classes stop Jupyter from reading a word's dollar signs as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{before}{table.head().to_html()}{after}</div>'

@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from embsim.io.saved.formats import fingerprint
 from embsim.measures.catalogue import PAPER
 from embsim.report import dictionary, drift
 from embsim.report import words as changed
@@ -18,7 +19,6 @@ from embsim.report.history_charts import drift_histories, score_histories
 from embsim.report.selection import selection_charts
 from embsim.report.similarity_charts import similarity_charts
 from embsim.report.table import Table, shown
-from embsim.storage.saved.formats import fingerprint
 
 _PAIRS_IN_WORDS = 12
 

@@ -11,8 +11,7 @@ import numpy as np
 
 from embsim.arrays import Floats
 from embsim.spaces.decompositions import eigh
-from embsim.spaces.product import WIDTH, GramProduct
-from embsim.spaces.sparse import SparseRows
+from embsim.spaces.sparse import WIDTH, GramProduct, SparseRows
 from embsim.threads import single_threaded_blas
 
 TOLERANCE = 2e-3

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from embsim.errors import Caution
+from embsim.errors import CodedWarning
 from embsim.measures.catalogue import Measure, measure
 from embsim.report.drift import in_brief
 from embsim.study.baselines import Row, comparable
@@ -28,7 +28,7 @@ class Alert:
     date: str
 
 
-Notice = Alert | Caution | str
+Notice = Alert | CodedWarning | str
 """A plain string is a note."""
 
 
@@ -57,9 +57,9 @@ class Watch:
         row = self.today
         return Alert(row["a"], row["b"], kind, row["heldout"], key, row[key], threshold, message, str(row["date"]))
 
-    def _afresh(self, option: str, why: str) -> Caution:
+    def _afresh(self, option: str, why: str) -> CodedWarning:
         text = f"the baseline starts afresh, so {option} cannot fire today. Their {len(self.earlier)} earlier runs"
-        return Caution("baseline-reset", f"{self._names}: {text} {why}.")
+        return CodedWarning("baseline-reset", f"{self._names}: {text} {why}.")
 
     def _drift(self) -> Iterator[Notice]:
         drift, least = self.outcome.drift, self.outcome.pair.entry.alerts.alert_new_share
@@ -91,7 +91,7 @@ class Watch:
             return
         watched = measure(options.alert_on)
         if (value := self.today[watched.key]) is None:
-            yield Caution("nothing-to-watch", f"{self._names} have no {watched.key}, so their alerts cannot fire.")
+            yield CodedWarning("nothing-to-watch", f"{self._names} have no {watched.key}, so their alerts cannot fire.")
             return
         subject = f"{self._names}: {watched.label} {value:{watched.format}}"
         if options.alert_below is not None and value < options.alert_below:

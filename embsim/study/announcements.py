@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
-from embsim.errors import Caution, EmbsimError, InputError
+from embsim.errors import CodedWarning, EmbsimError, InputError
+from embsim.io.saved.formats import Format, digest
+from embsim.io.stores.locations import Location
 from embsim.report.table import printable
-from embsim.storage.saved.formats import Format, digest
-from embsim.storage.stores.locations import Location
 from embsim.study.alerts import Alert
 from embsim.study.chat_services import defused, service_at
 from embsim.study.model import Study
@@ -18,7 +18,9 @@ _LINES_A_MESSAGE = 20
 _LINE_LENGTH = 700
 
 
-def announce(study: Study, day: date, heading: str, alerts: Sequence[Alert], failures: Sequence[str]) -> list[Caution]:
+def announce(
+    study: Study, day: date, heading: str, alerts: Sequence[Alert], failures: Sequence[str]
+) -> list[CodedWarning]:
     """This posts what the study's webhook has not yet taken, and returns warnings about what went wrong."""
     url = study.webhook
     if not url or not (alerts or failures):
@@ -28,7 +30,7 @@ def announce(study: Study, day: date, heading: str, alerts: Sequence[Alert], fai
     lines |= {digest(url, failure): failure for failure in failures}
     record = study.store / "outcomes" / "posted" / f"{study.name}-{day}.json"
     posted: set[str] = set()
-    warnings: list[Caution] = []
+    warnings: list[CodedWarning] = []
     try:
         posted = _read_digests(record)
     except EmbsimError as error:  # the store may be the very failure to announce
@@ -40,7 +42,7 @@ def announce(study: Study, day: date, heading: str, alerts: Sequence[Alert], fai
         try:
             post(url, text)
         except NotPosted as error:
-            return [Caution("webhook-failed", str(error)), *warnings]
+            return [CodedWarning("webhook-failed", str(error)), *warnings]
         posted.update(keys)
         try:
             if may_record:
@@ -64,8 +66,8 @@ def _read_digests(record: Location) -> set[str]:
     return set(map(str, digests))
 
 
-def _unrecorded(error: EmbsimError) -> Caution:
-    return Caution("webhook-unrecorded", f"A rerun may post these alerts again. {error}")
+def _unrecorded(error: EmbsimError) -> CodedWarning:
+    return CodedWarning("webhook-unrecorded", f"A rerun may post these alerts again. {error}")
 
 
 def _messages(heading: str, lines: Mapping[str, str], most_characters: int) -> Iterator[tuple[str, list[str]]]:

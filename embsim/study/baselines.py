@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
+from embsim.io.saved.formats import digest
 from embsim.measures.catalogue import Measure
 from embsim.options import Settings
-from embsim.storage.saved.formats import digest
 from embsim.study.plan import PlannedCorpus, PlannedPair
 
 Row = dict[str, Any]

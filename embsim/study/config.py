@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from embsim.declaring import Option, count_in, declared_in, mistakes_in
 from embsim.errors import InputError, suggestion
+from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES
 from embsim.options import (
     AlertOptions,
@@ -23,7 +24,6 @@ from embsim.options import (
     ScoringOptions,
     Settings,
 )
-from embsim.storage.stores.locations import Location
 from embsim.study.model import CorpusEntry, Days, DeclaredCorpus, Induced, Keys, PairEntry, Path, Study
 from embsim.study.routes import Routes
 from embsim.study.yaml_file import Place, YamlFile

@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any
 
 from embsim.api.compare import Unscored
-from embsim.errors import Caution, EmbsimError, NoText, TooLittleText, cautions_in
+from embsim.errors import CodedWarning, EmbsimError, NoText, TooLittleText, warnings_in
 from embsim.measures.catalogue import columns_of
 from embsim.options import EngineOptions
 from embsim.progress import stage
+from embsim.report.masking import Masker
 from embsim.results import NOT_JSON, OPTIONAL, Result, plain
 from embsim.study.alerts import Alert, Notice, Watch
 from embsim.study.baselines import Row
@@ -20,7 +21,6 @@ from embsim.study.identity import claim_name
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
 from embsim.study.store import Cache
 from embsim.study.work import CachedWork, Outcome, Prepared
-from embsim.text.masking import Masker
 
 _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 
@@ -45,7 +45,7 @@ class StudyRun(Result):
     inputs: list[dict[str, Any]] = field(repr=False)
     history: list[dict[str, Any]] = field(repr=False)
     history_left_out: list[LeftOut]
-    warnings: list[Caution]
+    warnings: list[CodedWarning]
     notes: list[str]
     status: int
     """The command's exit status."""
@@ -109,10 +109,10 @@ def run_day(plan: Plan, engine: EngineOptions, overwrite: bool = False) -> Study
     failures = {name: str(each) for name, each in prepared.items() if name in needed and name not in ready}
     pairs, drifts = ([found for each in outcomes if (found := vars(each)[kind])] for kind in ("scores", "drift"))
     warnings = [
-        *(Caution("history-left-out", f"{e.file} {e.reason}, so baselines lack it. {_RESTORE}") for e in left_out),
+        *(CodedWarning("history-left-out", f"{e.file} {e.reason}, so baselines lack it. {_RESTORE}") for e in left_out),
         *_missing_days(plan),
-        *(each for each in noticed if isinstance(each, Caution)),
-        *(each for source in (*inputs.values(), *pairs, *drifts) for each in cautions_in(source)),
+        *(each for each in noticed if isinstance(each, CodedWarning)),
+        *(each for source in (*inputs.values(), *pairs, *drifts) for each in warnings_in(source)),
     ]
     alerts = [each for each in noticed if isinstance(each, Alert)]
     return StudyRun(
@@ -147,7 +147,7 @@ def _excuse(
         return None
     if outcome.drift:
         text = f"{pair.a.name} and {pair.b.name} were tested for drift, and are too small for heldout and its alerts."
-        return Caution("too-small-to-embed", f"{text} {str(errors[0]).splitlines()[0]}")
+        return CodedWarning("too-small-to-embed", f"{text} {str(errors[0]).splitlines()[0]}")
     then = plan.date - timedelta(pair.entry.days_ago)
     had_a_past = any(row["date"] <= then or row["method"] or row.get("new_share") is not None for row in earlier)
     has_text = isinstance(a, Prepared) or (pair.entry.drift and not isinstance(a, NoText))
@@ -172,10 +172,10 @@ def _replay(work: CachedWork, plan: Plan, outcome: Outcome, today: Row, earlier:
     return (replayed.scores or {}).get(key)
 
 
-def _missing_days(plan: Plan) -> Iterator[Caution]:
+def _missing_days(plan: Plan) -> Iterator[CodedWarning]:
     for name, corpus in plan.corpora.items():
         for why in corpus.listing.missing if corpus.listing.files else ():
-            yield Caution("missing-day", f"{name}: a day is missing. {why}")
+            yield CodedWarning("missing-day", f"{name}: a day is missing. {why}")
 
 
 def _shown(plan: Plan, rows: Sequence[Row]) -> list[dict[str, Any]]:

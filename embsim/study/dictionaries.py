@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from embsim.api.dictionary import dictionary_between
 from embsim.errors import InputError
+from embsim.io.saved.formats import digest
+from embsim.io.word_lists import read_dictionary
 from embsim.mapping.lexicon import Lexicon, Origin
 from embsim.spaces.space import Space
-from embsim.storage.dictionaries import read_dictionary
-from embsim.storage.saved.formats import digest
 from embsim.study.plan import PlannedCorpus, PlannedDictionary
 from embsim.study.store import Cache
 

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from embsim.errors import InputError
+from embsim.io.saved.formats import digest
+from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES, Measure, columns_of, measure_versions
-from embsim.storage.saved.formats import digest
-from embsim.storage.stores.locations import Location
 from embsim.study.baselines import Row, counting_of, method_of
 from embsim.study.work import Outcome
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from embsim.errors import EmbsimError, InputError
-from embsim.storage.saved.formats import Format
-from embsim.storage.saved.outputs import not_ours
-from embsim.storage.stores.locations import Location, without_secrets
+from embsim.io.saved.formats import Format
+from embsim.io.saved.outputs import not_ours
+from embsim.io.stores.locations import Location, without_secrets
 from embsim.study.config import read_study
 from embsim.study.model import Study
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from embsim.io.stores.locations import Location
 from embsim.options import AlertOptions, DriftOptions, ExplainingOptions, PermutationOptions, ScoringOptions, Settings
-from embsim.storage.stores.locations import Location
 
 Days = Annotated[int, Field(ge=1, le=3660)]
 Path = Annotated[str, Field(pattern=r"^[^\x00]+$")]

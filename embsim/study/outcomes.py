@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime, timezone
 from typing import Any
 
-from embsim.storage.saved.formats import Format, digest
-from embsim.storage.stores.locations import Location, without_secrets
+from embsim.io.saved.formats import Format, digest
+from embsim.io.stores.locations import Location, without_secrets
 from embsim.study.model import Study
 
 OUTCOME = Format("embsim outcome", 1)

@@ -11,17 +11,17 @@ from typing import Any
 
 from embsim.api.embeddings import Embedding
 from embsim.api.inputs import CorpusInput, Input, input_from_files
-from embsim.errors import Caution, EmbsimError, InputError, with_codes
+from embsim.errors import CodedWarning, EmbsimError, InputError, with_codes
+from embsim.io.records.folders import input_files
+from embsim.io.records.schema import infer_schema
+from embsim.io.saved.formats import fingerprint
+from embsim.io.stores.listing import File
+from embsim.io.stores.locations import Location
 from embsim.mapping import induction
 from embsim.measures import drift
 from embsim.measures.catalogue import measure_versions
 from embsim.options import DocumentOptions, Settings
 from embsim.spaces.space import Space
-from embsim.storage.corpora.folders import input_files
-from embsim.storage.corpora.layouts import settle
-from embsim.storage.saved.formats import fingerprint
-from embsim.storage.stores.listing import File
-from embsim.storage.stores.locations import Location
 from embsim.study.model import CorpusEntry, Induced, PairEntry, Study
 from embsim.study.store import Cache
 
@@ -116,7 +116,7 @@ class PlannedCorpus:
             corpus = self.input()
             if not isinstance(corpus, CorpusInput):
                 return False
-            layouts = settle(self.name, corpus.files, self.settings).layouts.values()
+            layouts = infer_schema(self.name, corpus.files, self.settings).layouts.values()
         except InputError:
             return False
         return all(layout.format == "text" for layout in layouts)
@@ -234,7 +234,7 @@ def preview(plan: Plan) -> dict[str, Any]:
     cache = Cache(plan.study.store)
     dictionaries = dict.fromkeys(each for pair in plan.pairs for each in pair.dictionaries)
     listings = [each.listing for each in plan.corpora.values()] + [d.listing for d in dictionaries if d.listing]
-    missing = dict.fromkeys(Caution("missing-files", str(why)) for listing in listings for why in listing.missing)
+    missing = dict.fromkeys(CodedWarning("missing-files", str(why)) for listing in listings for why in listing.missing)
     return {
         "date": str(plan.date),
         "corpora": [

@@ -8,10 +8,10 @@ from typing import Any
 from embsim.api.keywords import accepts
 from embsim.engines.choice import adopt_spark_settings
 from embsim.errors import EmbsimError, InputError
+from embsim.io.stores.locations import Location, PathLike
 from embsim.options import EngineOptions, OutputOptions
 from embsim.progress import log
 from embsim.report.folder import require_free
-from embsim.storage.stores.locations import Location, PathLike
 from embsim.study.announcements import announce
 from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day

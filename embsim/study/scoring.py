@@ -5,8 +5,8 @@ from typing import Any
 
 from embsim.api.embeddings import Embedding
 from embsim.api.evaluation import Reshuffling, evaluate_pair
+from embsim.io.saved.formats import digest
 from embsim.mapping.lexicon import compose
-from embsim.storage.saved.formats import digest
 from embsim.study.dictionaries import Dictionary
 from embsim.study.model import PairEntry
 

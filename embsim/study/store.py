@@ -13,13 +13,12 @@ from typing import Any
 
 from embsim.api.embeddings import Embedding
 from embsim.errors import InputError, NoText
+from embsim.io.saved.bundles import MANIFEST, SAVED_SPACE, load_with_manifest, save_space
+from embsim.io.saved.formats import USES, Format, fingerprint
+from embsim.io.saved.outputs import not_ours
+from embsim.io.stores.listing import File, list_files
+from embsim.io.stores.locations import Location
 from embsim.progress import log
-from embsim.storage.saved.bundles import MANIFEST
-from embsim.storage.saved.formats import USES, Format, fingerprint
-from embsim.storage.saved.outputs import not_ours
-from embsim.storage.saved.spaces import SAVED_SPACE, load_with_manifest, save_space
-from embsim.storage.stores.listing import File, list_files
-from embsim.storage.stores.locations import Location
 
 PAIR = Format("embsim pair", 2)
 _FIRST_SOUND_SPACE = 3

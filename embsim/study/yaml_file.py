@@ -9,9 +9,8 @@ from typing import Any
 import yaml
 
 from embsim.errors import InputError
-from embsim.storage.compression import open_decompressed
-from embsim.storage.decoding import encoding_of
-from embsim.storage.stores.locations import Location
+from embsim.io.decoding import encoding_of, open_decompressed
+from embsim.io.stores.locations import Location
 
 Place = tuple[str | int, ...]
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")

@@ -1,7 +1,7 @@
 import pytest
 
 from embsim.api.names import name_parts, unique_names
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 import embsim
-from embsim.storage.corpora.folders import input_files
-from embsim.storage.saved.selections import Parts
-from embsim.storage.saved.staging import recover
-from embsim.storage.stores.locations import Location
+from embsim.io.records.folders import input_files
+from embsim.io.saved.selections import Parts
+from embsim.io.saved.staging import recover
+from embsim.io.stores.locations import Location
 from tests.samples import topical_lines, write_lines
 
 TARGET, POOL = topical_lines(60, seed=99, domain=1), topical_lines(100, seed=3)
@@ -29,7 +29,7 @@ def two_selections(monkeypatch):
         return {"sources.csv": size, "report.html": size}
 
     monkeypatch.setattr("embsim.report.page.report_files", report_files)
-    monkeypatch.setattr("embsim.storage.saved.results._versions", dict)
+    monkeypatch.setattr("embsim.io.saved.results._versions", dict)
     selections = []
     for documents, parts in ((40, 3), (30, 2)):
         tokens = embsim.select(TARGET, POOL, documents=documents).tokens
@@ -81,7 +81,7 @@ def cannot_exchange(*_):
 @pytest.mark.parametrize("swaps", ["the folder", "the records", "nothing"])
 def test_a_kill_at_any_write_loses_nothing(tmp_path, monkeypatch, swaps):
     if swaps == "nothing":
-        monkeypatch.setattr("embsim.storage.stores.swapping._exchange", cannot_exchange)
+        monkeypatch.setattr("embsim.io.saved.staging._exchange", cannot_exchange)
         monkeypatch.setattr("os.link", cannot_exchange)
     earlier, later = two_selections(monkeypatch)
     for name, selection in (("old", earlier), ("new", later)):
@@ -117,8 +117,8 @@ def test_a_rerun_completes_the_last_run_even_if_it_fails_itself(tmp_path, monkey
     write_lines(tmp_path / "pool/a.txt", POOL)
     earlier.save(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr("embsim.storage.saved.staging.swap_in", lambda *_: False)
-        patch.setattr("embsim.storage.saved.staging._copy", None)
+        patch.setattr("embsim.io.saved.staging.swap_in", lambda *_: False)
+        patch.setattr("embsim.io.saved.staging._copy", None)
         later.save(tmp_path)
     assert "never finished" in cli("report", tmp_path).err
     assert [file.location.name for file in input_files(Location.of(tmp_path))] == ["a.txt"]

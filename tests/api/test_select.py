@@ -102,7 +102,7 @@ def test_neither_engine_nor_partitions_matter_and_a_frame_gives_a_frame(select, 
     pool += [{**row, "text": line} for row, line in zip(POOL, topical_lines(100, 8), strict=False)]
     expected = select(pool, documents=150, **by).to_pandas()
     assert len(expected) == (sum(row["id"] in set(expected["id"]) for row in pool) if by else 150)
-    monkeypatch.setattr("embsim.storage.corpora.splits.SMALLEST_TASK_BYTES", 10_000)
+    monkeypatch.setattr("embsim.io.records.splits.SMALLEST_TASK_BYTES", 10_000)
     frame = spark.read.json(str(tmp_path / "pool.jsonl")).coalesce(1)
     from_frame = embsim.select(tmp_path / "target.txt", frame if by else frame.repartition(3), documents=150, **by)
     assert from_frame.embsim.documents == 150

@@ -6,7 +6,7 @@ import pytest
 
 import embsim
 from embsim.engines.spark.java import find_java
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 from tests.cluster.services import S3Server, standalone_cluster
 from tests.samples import topical_lines
 

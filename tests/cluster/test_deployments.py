@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import embsim
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 from tests.cluster.conftest import DATE, scores, upload_corpora, write_study
 from tests.cluster.services import ROOT, SMALL_WORKERS, SPARK_HOME, as_options, connect_server, recording_proxy, submit
 from tests.samples import random_space, write_lines

@@ -20,9 +20,9 @@ upload_corpora(sys.argv[1] + "://bucket")
 READ_ENCODED = """
 import gzip, sys, fsspec
 from embsim import InputError
-from embsim.storage.corpora import splits
-from embsim.storage.stores import locations
-from tests.storage.test_table_folders import read
+from embsim.io.records import splits
+from embsim.io.stores import locations
+from tests.io.test_table_folders import read
 filesystem = fsspec.filesystem(sys.argv[1])
 filesystem.mkdir("bucket")
 encoding = {"fixed_key_metadata" if sys.argv[1] == "gs" else "content_settings": {"content_encoding": "gzip"}}

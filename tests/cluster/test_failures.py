@@ -7,11 +7,11 @@ import pyarrow as pa
 import pytest
 
 import embsim
-from embsim.storage.corpora.folders import input_files
-from embsim.storage.saved.selections import Parts
-from embsim.storage.saved.staging import recover
-from embsim.storage.stores.locations import Location
-from embsim.storage.stores.remote import filesystem_for
+from embsim.io.records.folders import input_files
+from embsim.io.saved.selections import Parts
+from embsim.io.saved.staging import recover
+from embsim.io.stores.locations import Location
+from embsim.io.stores.remote import filesystem_for
 from tests.api.test_publishing import shown, staged, two_selections
 from tests.cluster.conftest import DATE, scores, write_study
 from tests.cluster.services import ROOT, SMALL_WORKERS, as_options, submit
@@ -21,7 +21,7 @@ from tests.samples import correlated_spaces
 DYING_DRIVER = """
 import itertools, os, signal, sys
 from embsim.cli import main
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 create, writes = Location.create, itertools.count(1)
 def create_or_die(location):
     if next(writes) == int(sys.argv[1]):
@@ -128,7 +128,7 @@ def test_the_s3_server_stops_in_mid_write(cli, s3, expected, tmp_path, monkeypat
     with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
         patch.setattr(Location, "write", stop_between_data_and_manifest)
         if lasting:
-            patch.setattr("embsim.storage.stores.remote.ATTEMPTS", 1)
+            patch.setattr("embsim.io.stores.remote.ATTEMPTS", 1)
             patch.setattr("s3fs.S3FileSystem.retries", 1)
         first = cli(*arguments)
     assert stopped
@@ -181,7 +181,7 @@ def test_a_selection_that_is_killed_at_any_write_loses_nothing(s3, tmp_path, mon
 
     with monkeypatch.context() as patch:
         patch.setattr(Location, "with_filesystem", note_and_call)
-        patch.setattr("embsim.storage.saved.staging._COPIES_AT_ONCE", 1)
+        patch.setattr("embsim.io.saved.staging._COPIES_AT_ONCE", 1)
         later.save(out)
     new, half_published = objects(out), 0
     assert shown(old) != shown(new)

@@ -12,15 +12,15 @@ import s3fs
 from deltalake import write_deltalake
 
 from embsim import InputError
+from embsim.io.records import splits
+from embsim.io.records.folders import input_files
+from embsim.io.records.reading import read_texts
+from embsim.io.records.schema import infer_schema
+from embsim.io.stores.locations import Location
+from embsim.io.stores.remote import RemoteStream
 from embsim.options import Settings
-from embsim.storage.corpora import splits
-from embsim.storage.corpora.folders import input_files
-from embsim.storage.corpora.layouts import settle
-from embsim.storage.corpora.reading import read_texts
-from embsim.storage.stores.locations import Location
-from embsim.storage.stores.remote import RemoteStream
+from tests.io.test_table_folders import copy_log, read
 from tests.samples import topical_lines
-from tests.storage.test_table_folders import copy_log, read
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def other(s3):
 @pytest.fixture(params=["s3fs", "hadoop"])
 def replaceable(request, other, tmp_path, monkeypatch):
     """A file that is fetched in small blocks, and the way to put another in its place."""
-    monkeypatch.setattr("embsim.storage.stores.locations._REMOTE_BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr("embsim.io.stores.locations._REMOTE_BLOCK_BYTES", 1 << 16)
     if request.param == "s3fs":
         path = f"bucket/{tmp_path.name}/file"
         return Location(f"s3://{path}"), lambda data: other.pipe_file(path, data)
@@ -110,7 +110,7 @@ def test_the_splits_of_a_file_come_from_one_version(replaceable, monkeypatch, en
     file, put = replaceable
     monkeypatch.setattr(splits, "SMALLEST_TASK_BYTES", 10_000)
     put(data := encode(lines := topical_lines(1000)))
-    reading = settle("a", files := input_files(file), Settings())
+    reading = infer_schema("a", files := input_files(file), Settings())
 
     def cut():
         return [split for task in splits.plan_tasks(files, 2, Settings()) for split in task]

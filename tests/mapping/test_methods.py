@@ -8,11 +8,9 @@ from scipy.stats import ortho_group
 import embsim
 from embsim import InputError, Space
 from embsim.arrays import unit_rows
-from embsim.mapping import linear
-from embsim.mapping.losses import cosine_loss, lmd_loss
-from embsim.mapping.network import backward, forward
-from embsim.mapping.noise_aware import align
-from embsim.mapping.procrustes import generalised_rotations
+from embsim.mapping import fitting as linear
+from embsim.mapping.network import backward, cosine_loss, forward, lmd_loss
+from embsim.mapping.procrustes import align, generalised_rotations
 from tests.samples import random_space, rotated_copy
 
 

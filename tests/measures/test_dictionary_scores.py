@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import embsim
-from embsim.measures.heldout import CELLS, LEFT_OUT, deal_words
+from embsim.measures.cca import CELLS, LEFT_OUT, deal_words
 from embsim.measures.shared_vocabulary import SharedVocabulary
 from tests.samples import random_space, rotated_copy
 

@@ -17,7 +17,7 @@ def sides():
 
 
 def test_cka_and_overlap_equal_brute_force(sides, monkeypatch):
-    monkeypatch.setattr("embsim.measures.neighbours._ROWS_AT_ONCE", 250)
+    monkeypatch.setattr("embsim.measures.changed_words._ROWS_AT_ONCE", 250)
     [pair], centring = embsim.compare(*sides).pairs, np.eye(900) - 1 / 900
     k, m = (centring @ each @ each.T @ centring for each in sides)
     assert pair.cka == pytest.approx(np.sum(k * m) / np.sqrt(np.sum(k * k) * np.sum(m * m)))
@@ -28,7 +28,7 @@ def test_cka_and_overlap_equal_brute_force(sides, monkeypatch):
 
 
 def test_for_many_rows_the_overlap_is_sampled_and_says_so(sides, monkeypatch):
-    monkeypatch.setattr("embsim.measures.neighbours._MOST_EXACT", 100)
+    monkeypatch.setattr("embsim.measures.changed_words._MOST_EXACT", 100)
     [pair] = embsim.compare(*sides).pairs
     assert (pair.neighbour_overlap, pair.neighbours_sampled) == (
         pytest.approx(overlap_by_brute_force(*sides), abs=0.02),

@@ -8,8 +8,7 @@ from scipy.spatial.distance import jensenshannon
 
 import embsim
 from embsim import Space
-from embsim.measures.cca import Moments, fit_cca
-from embsim.measures.heldout import deal, folds, heldout
+from embsim.measures.cca import Moments, deal, fit_cca, folds, heldout
 from embsim.measures.shared_vocabulary import pair_by_word
 from embsim.options import Settings
 from embsim.spaces.space import Statistics

@@ -6,14 +6,14 @@ import pytest
 
 import embsim
 from embsim.engines.choice import start_engine
+from embsim.io.decoding import CHUNK_BYTES
+from embsim.io.records.schema import infer_schema
+from embsim.io.stores.listing import list_files
+from embsim.io.stores.locations import Location
 from embsim.options import EngineOptions, Settings
 from embsim.pipeline import embedding, memory_budget, reading, window_counting
 from embsim.spaces.ppmi import unfold
 from embsim.spaces.sparse import stack
-from embsim.storage.corpora.layouts import settle
-from embsim.storage.decoding import CHUNK_BYTES
-from embsim.storage.stores.listing import list_files
-from embsim.storage.stores.locations import Location
 from tests import oracles
 from tests.pipeline.corpora import opened
 from tests.samples import SMALL, topical_lines, write_lines
@@ -55,7 +55,7 @@ def test_one_archive_is_tokenised_on_every_core(engine, tmp_path):
     lines = [f"line {number} of an archive that is several chunks long" for number in range(5 * CHUNK_BYTES // 48)]
     (tmp_path / "one.gz").write_bytes(gzip.compress("\n".join(lines).encode(), 0))
     files = list_files(Location.of(tmp_path))
-    texts = reading.read_files(started, files, settle("one", files, Settings()))
+    texts = reading.read_files(started, files, infer_schema("one", files, Settings()))
     lines_in_each = texts.chunks.reduce_partitions(
         lambda texts: sum(text.data.count(b"\n") for text in texts)
     ).collect()

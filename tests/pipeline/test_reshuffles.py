@@ -11,9 +11,9 @@ import embsim
 from embsim.options import Settings
 from embsim.pipeline.pooling import open_pool
 from embsim.pipeline.reshuffles import Reshuffler, by_reshuffle, draw_samples
+from embsim.pipeline.sides import SideEmbedder
 from embsim.pipeline.window_counting import RowPlan, count_blocks
 from embsim.spaces.counts import assemble
-from embsim.spaces.sides import SideEmbedder
 from tests import oracles
 from tests.pipeline.corpora import opened
 from tests.samples import SMALL, topical_lines, write_lines

@@ -3,8 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from embsim import machine
-from embsim.engines.spark.engine import SparkEngine
-from embsim.engines.spark.resources import promised_cores, python_memory
+from embsim.engines.spark.engine import SparkEngine, promised_cores, python_memory
 from tests.samples import write_lines
 
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import embsim
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 from embsim.study.store import Cache
 from tests.releases import record
 

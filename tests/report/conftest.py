@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 import embsim
-from embsim.storage.saved.formats import RESULTS
+from embsim.io.saved.formats import RESULTS
 from tests.samples import random_space
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_{", "a&b", "_under"]

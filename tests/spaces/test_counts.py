@@ -5,11 +5,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from embsim.spaces import windows
+from embsim.corpus.vocabulary import WordCounts
+from embsim.spaces import counts as windows
 from embsim.spaces.counts import CountBlock, add, assemble
 from embsim.spaces.ppmi import to_ppmi, unfold
 from embsim.spaces.sparse import SparseRows
-from embsim.text.vocabulary import WordCounts
 from tests import oracles
 from tests.samples import encoded, topical_lines, words
 
@@ -21,7 +21,8 @@ def count(lines, parts, min_count, window, drop_rare):
     size = len(vocabulary)
     blocks = [encoded(lines[part::parts]) for part in range(parts)]
     triangles = [
-        windows.count_windows(block, vocabulary.ids_of(block.words), size, window, drop_rare) for block in blocks
+        windows.count_windows(block.ids, block.offsets, vocabulary.ids_of(block.words), size, window, drop_rare)
+        for block in blocks
     ]
     tokenised = oracles.clean(lines, keep_duplicates=True)
     expected = oracles.window_counts(tokenised, oracles.vocabulary(tokenised, min_count), window, drop_rare)

@@ -9,8 +9,7 @@ from scipy.sparse.linalg import svds
 from embsim import InputError
 from embsim.options import Settings
 from embsim.spaces.factorise import factorise
-from embsim.spaces.product import GramProduct
-from embsim.spaces.sparse import SparseRows
+from embsim.spaces.sparse import GramProduct, SparseRows
 from embsim.spaces.svd import hint_from, lanczos_svd, truncated_svd
 from tests import oracles
 from tests.samples import topical_lines, words

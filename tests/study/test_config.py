@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from embsim import InputError
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 from embsim.study.config import read_study
 from embsim.study.plan import make_plan
 

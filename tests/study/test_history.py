@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import embsim
+from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES, Measure
-from embsim.storage.stores.locations import Location
 from embsim.study.history import History
 from tests.samples import SMALL, foreign, topical_lines, words, write_lines
 

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from embsim.storage.corpora.folders import input_files
-from embsim.storage.stores.locations import Location
+from embsim.io.records.folders import input_files
+from embsim.io.stores.locations import Location
 from embsim.study.announcements import announce
 from embsim.study.store import prune
 from tests.samples import SMALL, topical_lines, write_lines

@@ -8,25 +8,24 @@ from pyspark.sql import Column, DataFrame, functions
 
 from embsim.engines.blocks import Blocks
 from embsim.engines.spark.engine import SparkEngine
-from embsim.engines.spark.packing import Batches, arrow_schema
+from embsim.engines.spark.frame_blocks import Batches, arrow_schema
 from embsim.engines.spark.session import cluster_of
 from embsim.errors import InputError
-from embsim.options import ReadingOptions
-from embsim.storage.corpora.extraction import extract_records
-from embsim.storage.corpora.layouts import Reading, settle_table
-from embsim.storage.corpora.origins import Origin
-from embsim.storage.corpora.records import Records
-from embsim.storage.corpora.rows import Rows
-from embsim.storage.corpora.samples import Sample
-from embsim.storage.stores.locations import Location
+from embsim.io.records.reading import extract_records
+from embsim.io.records.records import Records, Rows
+from embsim.io.records.samples import Sample
+from embsim.io.records.schema import CorpusSchema, infer_table_schema
+from embsim.io.records.splits import Origin
+from embsim.io.stores.locations import Location
+from embsim.settings import ReadSettings
 
 _ROWS_SAMPLED = 500
 _DATES = 5000
 
 
 def read_frame(
-    frame: DataFrame, name: str, options: ReadingOptions, also: Sequence[str] = (), all_columns: bool = False
-) -> tuple[Reading, Blocks[Records], int]:
+    frame: DataFrame, name: str, options: ReadSettings, also: Sequence[str] = (), all_columns: bool = False
+) -> tuple[CorpusSchema, Blocks[Records], int]:
     """With about how many bytes of text there are."""
     if options.document_per_file and not options.document_column:
         raise InputError(f"{name} is a DataFrame and has no files. Name its `document_column`.")
@@ -35,7 +34,7 @@ def read_frame(
     head = [row.asDict(recursive=True) for row in worded.limit(_ROWS_SAMPLED).collect()]
     parts = [Rows(pa.RecordBatch.from_pylist(head, arrow_schema(worded.schema)))] if worded.columns else []
     sample = Sample.of(parts, other_columns=(each for each in kinds if each not in worded.columns))
-    reading = settle_table(name, sample, _batches_of_times(frame, parts, options), options, also)
+    reading = infer_table_schema(name, sample, _batches_of_times(frame, parts, options), options, also)
     columns = reading.layouts[None].columns
     assert columns
 
@@ -57,7 +56,7 @@ def read_frame(
     return reading, SparkEngine(cluster_of(frame.sparkSession)).from_frame(wanted, as_records), size
 
 
-def _batches_of_times(frame: DataFrame, head: Sequence[Rows], options: ReadingOptions) -> Iterator[Rows]:
+def _batches_of_times(frame: DataFrame, head: Sequence[Rows], options: ReadSettings) -> Iterator[Rows]:
     """Yield the frame's head, and if that is not enough to tell the day from the month, its distinct dates."""
     yield from head
     if options.time_column in frame.columns:

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
-from embsim.storage.stores.access import Access, adopt, properties_in
+from embsim.io.stores.access import Access, adopt, properties_in
 
 _KEYSTORE = "hadoop.security.credential.provider.path"
 

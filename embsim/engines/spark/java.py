@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError
 from importlib.metadata import version as installed_version
@@ -20,6 +20,15 @@ _USUAL_HOMES = (
     "/opt/homebrew/opt/openjdk*/libexec/openjdk.jdk/Contents/Home",
     "/usr/local/opt/openjdk*/libexec/openjdk.jdk/Contents/Home",
 )
+
+
+def under_spark_submit() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def in_a_container(settings: Mapping[str, str]) -> bool:
+    """Whether the driver runs in cluster mode. In its pod, Kubernetes submits it again as a client."""
+    return settings.get("spark.submit.deployMode") == "cluster" or "spark.kubernetes.submitInDriver" in settings
 
 
 def suitable_versions(spark_version: str) -> tuple[int, ...]:

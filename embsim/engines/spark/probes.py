@@ -9,7 +9,7 @@ from pyspark.sql import functions
 from embsim.engines.spark.engine import SparkEngine
 from embsim.engines.spark.tasks import explaining_failures
 from embsim.errors import EmbsimError
-from embsim.storage.stores.locations import Location
+from embsim.io.stores.locations import Location
 
 _MOST_PROBES = 64
 

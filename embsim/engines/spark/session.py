@@ -18,8 +18,7 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from embsim import machine
-from embsim.engines.spark.java import find_java
-from embsim.engines.spark.submitted import under_spark_submit
+from embsim.engines.spark.java import find_java, under_spark_submit
 from embsim.errors import EmbsimError
 from embsim.progress import stage
 from embsim.scratch import temporary_folder

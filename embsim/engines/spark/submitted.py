@@ -9,16 +9,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from embsim.engines.spark.java import in_a_container, under_spark_submit
+
 _VARIABLE = "spark.embsim.secret.variable."
-
-
-def under_spark_submit() -> bool:
-    return "PYSPARK_GATEWAY_PORT" in os.environ
-
-
-def in_a_container(settings: Mapping[str, str]) -> bool:
-    """Whether the driver runs in cluster mode. In its pod, Kubernetes submits it again as a client."""
-    return settings.get("spark.submit.deployMode") == "cluster" or "spark.kubernetes.submitInDriver" in settings
 
 
 def _take_launch_settings(settings: Mapping[str, str]) -> None:

@@ -14,9 +14,9 @@ from pyspark.errors import PySparkException
 
 from embsim.engines.blocks import Blocks
 from embsim.errors import EmbsimError, InputError
-from embsim.storage.stores.access import adopt
-from embsim.storage.stores.hadoop import access_for_tasks
-from embsim.storage.stores.locations import without_secrets
+from embsim.io.stores.access import adopt
+from embsim.io.stores.hadoop import access_for_tasks
+from embsim.io.stores.locations import without_secrets
 
 _CURES = {
     r"PYTHON_VERSION_MISMATCH|Python in worker has different version": (

@@ -1,0 +1,173 @@
+"""A block of tokenised lines: the unit that is shuffled, cached and counted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from embsim.arrays import Hashes, Ints, Mask, Narrowed, offsets_of
+from embsim.compiled import kernel, prefetch
+from embsim.corpus.hashing import bucket_of, scramble
+from embsim.read_stats import ReadStats
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    words: pa.Array
+    """This block's own dictionary; `ids`, of 32 bits, point into it."""
+    ids: Ints
+    lengths: Ints
+    keys: Hashes
+    """A hash of each line's words, whatever block the line is in."""
+    documents: Hashes | None = None
+    read_stats: ReadStats = field(default_factory=ReadStats)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = np.array(self.words.to_pylist(), object)
+        for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True):
+            yield words[self.ids[start:stop]].tolist()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        ids, lengths = Narrowed(self.ids, np.uint16), Narrowed(self.lengths, np.uint8)
+        return Lines, (self.words, ids, lengths, self.keys, self.documents, self.read_stats)
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return offsets_of(self.lengths)
+
+    @property
+    def units(self) -> Hashes:
+        """What moves as one when lines are sampled: a document, or else the line itself."""
+        return self.keys if self.documents is None else self.documents
+
+    def take(self, picks: Ints | Mask) -> "Lines":
+        rows = np.arange(len(self))[picks]
+        lengths = self.lengths[rows]
+        ids = gather(self.ids, self.offsets, rows, int(lengths.sum()))
+        documents = None if self.documents is None else self.documents[rows]
+        return Lines(self.words, ids, lengths, self.keys[rows], documents, self.read_stats)
+
+    def noting(self, **counts: Any) -> "Lines":
+        return replace(self, read_stats=self.read_stats + ReadStats(**counts))
+
+    def without_unused_words(self) -> "Lines":
+        used = np.zeros(len(self.words), bool)
+        _mark(self.ids, used)
+        return replace(self, words=self.words.filter(used), ids=_look_up(np.cumsum(used, dtype=np.int32) - 1, self.ids))
+
+    def places_in(self, words: pa.Array) -> Ints:
+        """For each of the block's words, its place among `words`, or else the place after them."""
+        return pc.index_in(self.words, words).fill_null(len(words)).to_numpy()
+
+    def as_counts(self, columns: Ints, width: int) -> Any:
+        """A sparse matrix with a row for each line. `columns` has the column of each word."""
+        import scipy.sparse as sp
+
+        cells = np.ones(len(self.ids), np.float32), _look_up(columns.astype(np.int32), self.ids), self.offsets
+        counts = sp.csr_matrix(cells, (len(self), width))
+        counts.sum_duplicates()
+        return counts
+
+    def without_repeated_words(self) -> "Lines":
+        ids, lengths = _first_occurrences(self.ids, self.offsets, len(self.words))
+        return replace(self, ids=ids, lengths=lengths)
+
+    def distinct(self) -> "Lines":
+        """In the order of their keys, which is as good as shuffled."""
+        order, repeats = self._sort()
+        return self.take(order[~repeats]).noting(repeated_lines=int(repeats.sum()))
+
+    def with_distinct_keys(self) -> "Lines":
+        """Give each copy of a line its own key, so that copies are sampled independently."""
+        order, repeats = self._sort()
+        lines, position = self.take(order), np.arange(len(self))
+        copy = position - np.maximum.accumulate(np.where(repeats, 0, position))
+        return replace(lines, keys=np.where(repeats, scramble(lines.keys + copy.astype(np.uint64)), lines.keys))
+
+    def scatter(self, buckets: int) -> Iterator[tuple[int, "Lines"]]:
+        """Split so that equal lines, from any block, meet in one bucket. Bucket 0 keeps the accounts."""
+        homes = bucket_of(self.keys, buckets)
+        order = np.argsort(homes, kind="stable")
+        bounds = offsets_of(np.bincount(homes, minlength=buckets))
+        for bucket in range(buckets):
+            part = self.take(order[bounds[bucket] : bounds[bucket + 1]]).without_unused_words()
+            if bucket == 0:
+                yield bucket, part
+            elif len(part):
+                yield bucket, replace(part, read_stats=ReadStats())
+
+    def _sort(self) -> tuple[Ints, Mask]:
+        """The order of the keys, and which lines in it repeat the one before."""
+        order = np.argsort(self.keys) if self.documents is None else np.lexsort((self.documents, self.keys))
+        keys = self.keys[order]
+        suspects = np.flatnonzero(keys[1:] == keys[:-1]) + 1
+        repeats = np.zeros(len(self), bool)
+        if len(suspects):  # equal hashes are only a hint
+            buffers = [None, pa.py_buffer(self.offsets * self.ids.itemsize), pa.py_buffer(self.ids)]
+            raw = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
+            repeats[suspects] = np.asarray(pc.equal(raw.take(order[suspects]), raw.take(order[suspects - 1])))
+        return order, repeats
+
+
+def concatenate(blocks: Sequence[Lines]) -> Lines:
+    merged = pc.dictionary_encode(pa.concat_arrays([block.words for block in blocks]))
+    renumbering = np.split(merged.indices.to_numpy().copy(), np.cumsum([len(block.words) for block in blocks])[:-1])
+    by_document = any(block.documents is not None for block in blocks)
+    return Lines(
+        words=merged.dictionary,
+        ids=np.concatenate([_look_up(new, block.ids) for new, block in zip(renumbering, blocks, strict=True)]),
+        lengths=np.concatenate([block.lengths for block in blocks]),
+        keys=np.concatenate([block.keys for block in blocks]),
+        documents=np.concatenate([block.units for block in blocks]) if by_document else None,
+        read_stats=sum((block.read_stats for block in blocks), ReadStats()),
+    )
+
+
+@kernel
+def gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
+    """The picked segments of `values`, end to end. Their lengths must sum to `total`."""
+    gathered = np.empty(total, np.int32)
+    filled = np.uint64(0)
+    for turn, pick in enumerate(picks):
+        prefetch(offsets, picks[min(turn + 16, len(picks) - 1)])
+        prefetch(values, offsets[picks[min(turn + 8, len(picks) - 1)]])
+        for position in range(np.uint64(offsets[pick]), np.uint64(offsets[pick + 1])):
+            gathered[filled] = values[position]
+            filled += np.uint64(1)
+    return gathered
+
+
+@kernel
+def _first_occurrences(ids: Ints, offsets: Ints, words: int) -> tuple[Ints, Ints]:
+    kept, lengths = np.empty(len(ids), np.int32), np.empty(len(offsets) - 1, np.int64)
+    last_line, filled = np.full(words, -1, np.int32), 0
+    for line in range(len(lengths)):
+        start = filled
+        for word in ids[offsets[line] : offsets[line + 1]]:
+            kept[filled] = word
+            filled += last_line[word] != line
+            last_line[word] = line
+        lengths[line] = filled - start
+    return kept[:filled].copy(), lengths
+
+
+@kernel
+def _mark(ids: Ints, used: Mask) -> None:
+    for word in ids:
+        used[np.uint32(word)] = True
+
+
+@kernel
+def _look_up(table: Ints, ids: Ints) -> Ints:
+    """`table[ids]`, without NumPy's detour through 64-bit indices."""
+    found = np.empty(len(ids), np.int32)
+    for position, word in enumerate(ids):
+        found[position] = table[np.uint32(word)]
+    return found

@@ -1,0 +1,210 @@
+"""Inferring the delimiter, quoting and header of delimited files. What they leave in doubt is asked for."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from embsim.errors import InputError
+from embsim.io.records.columns import USUAL_NAMES, words_in
+from embsim.io.records.csv_files import EXCEL_HINT, HEADER_WITHIN, Dialect, Record, names_in, parse
+from embsim.settings import ReadSettings
+
+# The delimiter and quoting of any delimited file. The csv module reads its head in each way, and the best fit wins.
+#
+# The sniffers of the csv module, CleverCSV and DuckDB guess where a file leaves doubt, and misread long cells, single
+# columns or stray quotation marks.
+
+DELIMITERS = "\x01\t;,|"
+"""Of two that fit equally well, the earlier is the likelier."""
+_FEW_LINES = 1_000
+_MANY_LINES = 10_000
+_FEW_RECORDS = 50
+_ESCAPED_SHARE = 0.02
+"""At least this share of the records, and at least two, must show escapes."""
+_UNESCAPED_SHARE = 0.1
+"""Records that cannot have been escaped may number this share of those."""
+_CHARACTERS_JUDGED = 10_000
+_STRING_FORMULA_OR_PATH = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'(?!\w)|\$[^$]*\$| /\S*""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Head:
+    lines: Sequence[str]
+    complete: bool
+
+
+class Trial:
+    """A trial reads the heads of some files in one dialect, and counts the records that do not fit."""
+
+    def __init__(self, heads: Sequence[Head], delimiter: str, quoting: str) -> None:
+        self.dialect = Dialect(delimiter, quoting)
+        self.files: list[list[Record]] = []
+        for head in heads:
+            records = list(parse(head.lines, self.dialect))
+            self.files.append(records if head.complete else records[:-1] or records)
+        self.rows = [record.cells for records in self.files for record in records]
+        lengths = Counter(map(len, filter(None, self.rows)))
+        usual = max(lengths, key=lambda length: (lengths[length], length), default=1)
+        self.width = max((len(names_in(row)) for row in self.rows if len(row) == usual), default=1)
+        self.bodies = [records[count_titles(records, self.width) :] for records in self.files]
+        self.misfits = sum(
+            record.records_lost for body in self.bodies for record in body if not record.fits(self.width)
+        )
+        self.merit = (-self.misfits, len(self.bodies[0]) - len(self.files[0]))
+        self.is_table = self.width > 1 and 2 * self.misfits < len(self.rows)
+
+
+def count_titles(records: Sequence[Record], width: int) -> int:
+    """A title leaves cells empty, and a header does not, but for the first above pandas's row numbers."""
+    for at, record in enumerate(records[:HEADER_WITHIN]):
+        if record.fits(width) and all(map(str.strip, record.cells[1:width])):
+            return at
+    return 0
+
+
+def sniff(heads: Sequence[Head], delimiters: str = DELIMITERS, quoting: str = "auto", usual: str = ",") -> list[Trial]:
+    """This returns a trial for each delimiter, the best first. Where none makes a table, that is the `usual` one."""
+    hint = EXCEL_HINT.match("".join(heads[0].lines[:1]))
+    if hint and len(delimiters) > 1:
+        delimiters = usual = hint[1]
+    present = [mark for mark in delimiters if mark == usual or any(mark in line for line in heads[0].lines)]
+    trials = _try_delimiters(heads, _FEW_LINES, present, quoting)
+    longest = max(len(head.lines) for head in heads) * len(heads)
+    if longest > _FEW_LINES:
+        # Quotation marks may first show further down, and a few long cells may have filled all those lines.
+        long_cells = [trial for trial in trials if len(trial.rows) < _FEW_RECORDS]
+        likely = [trial.dialect.delimiter for trial in trials if trial.is_table or trial in long_cells]
+        trials = _try_delimiters(heads, longest if long_cells else _MANY_LINES, likely or [usual], quoting)
+    tables = [trial for trial in trials if trial.is_table]
+    tables.sort(key=lambda trial: trial.merit, reverse=True)
+    others = [trial for trial in trials if not trial.is_table]
+    others.sort(key=lambda trial: trial.dialect.delimiter != usual)
+    return tables + others
+
+
+def _try_delimiters(heads: Sequence[Head], lines: int, delimiters: Sequence[str], quoting: str) -> list[Trial]:
+    share = lines // len(heads)
+    heads = [Head(head.lines[:share], head.complete and len(head.lines) <= share) for head in heads]
+    text = "".join(line for head in heads for line in head.lines)
+    return [_best_quoting(heads, text, delimiter, quoting) for delimiter in delimiters]
+
+
+def _best_quoting(heads: Sequence[Head], text: str, delimiter: str, asked: str) -> Trial:
+    if asked != "auto":
+        return _escaped(heads, delimiter) if asked == "escaped" else Trial(heads, delimiter, asked)
+    best = Trial(heads, delimiter, "doubled")
+    if '\\"' in text:
+        best = min(best, Trial(heads, delimiter, "backslash"), key=lambda trial: trial.misfits)
+    if delimiter in "\t\x01":
+        unquoted = Trial(heads, delimiter, "none")
+        best = best if _is_plainly_quoted(best, unquoted, text) else unquoted
+    if sum(text.count("\\" + sign) for sign in f"nrtN\n{delimiter}") >= _ESCAPED_SHARE * len(best.rows):
+        escaped = _escaped(heads, delimiter)
+        if escaped.merit >= best.merit and _shows_escapes(escaped, heads):
+            return escaped
+    return best
+
+
+def _is_plainly_quoted(quoted: Trial, unquoted: Trial, text: str) -> bool:
+    """Two stray quotation marks would merge all rows between them, so TSV needs more than a tie."""
+    if quoted.merit > unquoted.merit:
+        return True
+    if quoted.misfits or '"' not in text:
+        return False
+    merges_no_rows = len(quoted.rows) == len(unquoted.rows)
+    return merges_no_rows or quoted.width > unquoted.width or bool(re.search(r'[^\t\n"]""[^\t\n]', text))
+
+
+def _escaped(heads: Sequence[Head], delimiter: str) -> Trial:
+    """A database puts quotation marks around all cells of text, or around none."""
+    bare = Trial(heads, delimiter, "escaped")
+    if 2 * sum(any(cell.startswith('"') for cell in row) for row in bare.rows) <= len(bare.rows):
+        return bare
+    return min(Trial(heads, delimiter, "escaped+quoted"), bare, key=lambda trial: trial.misfits)
+
+
+def _shows_escapes(trial: Trial, heads: Sequence[Head]) -> bool:
+    """A writer that escapes doubles every backslash of the text. Paths, LaTeX and code leave single ones."""
+    delimiter = re.escape(trial.dialect.delimiter)
+    unescaped = re.compile(rf"""\\[^nrtN"'\t\n{delimiter}]|\b[C-PR-Zc-h]:\\|[^\\]\n.""")  # or a drive, or a bare break
+    protected = re.compile(rf"\S\\[\n{delimiter}]|(^|{delimiter})\\N({delimiter}|$)")
+    control = re.compile(r"[^\s({\[=^_]\\[nrt]")
+    showing = contradicting = 0
+    for head, records in zip(heads, trial.files, strict=True):
+        for record in records:
+            written = "".join(head.lines[record.line - 1 : record.line - 1 + record.line_count])
+            written = written[:_CHARACTERS_JUDGED].replace("\\\\", "/")
+            if unescaped.search(written):
+                contradicting += 1
+            elif "\\" in written and (
+                protected.search(written) or control.search(_STRING_FORMULA_OR_PATH.sub("x", written))
+            ):
+                showing += 1
+    return showing >= max(2, _ESCAPED_SHARE * len(trial.rows)) and contradicting <= _UNESCAPED_SHARE * showing
+
+
+_NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
+_HEADING_WORDS = 3
+
+
+def infer_dialect(source: object, heads: Sequence[Head], options: ReadSettings, tabs: bool) -> Dialect:
+    asked = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
+    best, *others = sniff(heads, asked or DELIMITERS, options.quoting, asked or ("\t" if tabs else ","))
+    if others and others[0].is_table and others[0].merit == best.merit:
+        raise InputError(
+            f"{source} fits both {best.dialect.delimiter!r} and {others[0].dialect.delimiter!r} between its cells. "
+            "Name its `delimiter`."
+        )
+    top = next((record for record in best.bodies[0] if record.fits(best.width)), None)
+    if not top or not (asked or best.is_table or _is_one_column(best, heads[0], options)):
+        raise InputError(
+            f"{source} has no delimiter that gives rows of one width. "
+            "Name its `delimiter` or `quoting`, or use `format='text'`."
+        )
+    below = [record.cells for body in best.bodies for record in body[1:] if record.fits(best.width)]
+    if _is_header(source, top, below, options):
+        return replace(best.dialect, names=names_in(top.cells), header=True)
+    return replace(best.dialect, names=tuple(str(column + 1) for column in range(best.width)))
+
+
+def find_header(source: object, rows: Sequence[Sequence[str]], options: ReadSettings) -> int | None:
+    """The header of a sheet is its first row below any titles, unless that row is data. This returns its index."""
+    width = max((len(names_in(row)) for row in rows), default=0)
+    records = [Record(at + 1, 1, [*row, *[""] * width][:width]) for at, row in enumerate(rows) if names_in(row)]
+    if not records:
+        return None
+    top, *below = records[count_titles(records, width) :]
+    return top.line - 1 if _is_header(source, top, [record.cells for record in below], options) else None
+
+
+def _is_one_column(trial: Trial, head: Head, options: ReadSettings) -> bool:
+    """Otherwise the delimiter is one that was not tried, and the whole row would be taken for text."""
+    line = head.lines[trial.files[0][0].line - 1].strip()
+    is_one_cell = line == options.text_column or re.fullmatch(r'[a-zA-Z_]+|".*"', line)
+    return trial.width == 1 and bool(options.no_header or is_one_cell)
+
+
+def _is_header(source: object, top: Record, below: Sequence[Sequence[str]], options: ReadSettings) -> bool:
+    if options.no_header:
+        return False
+    names = names_in(top.cells)
+    asked = [options.text_column or "", *(options.text_column or "").split(","), *options.label_columns]
+    if any(name in names for name in asked if name and not name.isdigit()):
+        return True
+    is_number = _NUMBER_OR_DATE.fullmatch
+    columns = [(name, [row[at] for row in below if row[at] and row != top.cells]) for at, name in enumerate(names)]
+    over_numbers = [name for name, cells in columns if name and cells and all(map(is_number, cells))]
+    if over_numbers:
+        return not all(map(is_number, over_numbers))
+    # A word alone is dropped as too short a line, so it does no harm to take it for a heading.
+    over_prose = [name for name, cells in columns if any(words_in(cell) > 1 for cell in cells)]
+    if all(re.fullmatch(r"[a-zA-Z_\d]*", name) for name in over_prose) and not any(map(is_number, names)):
+        return True
+    if any(name in cells or is_number(name) for name, cells in columns):
+        return False
+    if any(name.lower() in USUAL_NAMES for name in over_prose) and max(map(words_in, names)) <= _HEADING_WORDS:
+        return True
+    raise InputError(
+        f"{source}: line {top.line} may or may not be a header. Name the `text_column` in it, or add `no_header=True`."
+    )

@@ -1,0 +1,165 @@
+"""CSV and TSV as spreadsheets, pandas, Spark and databases write them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from embsim.errors import InputError
+from embsim.io.decoding import LONGEST_LINE
+from embsim.io.records.records import Rows
+from embsim.io.records.splits import Split
+from embsim.io.records.text_files import read_lines
+from embsim.read_stats import ReadStats
+
+HEADER_WITHIN = 20
+EXCEL_HINT = re.compile(r"sep=(.)\n")
+_BYTES_PER_CELL = 50
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"}
+_NULL = r"\N"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quoting: str
+    """This is a choice of the option, or "escaped+quoted" for escaped cells that stand in quotation marks too."""
+    names: tuple[str, ...] = ()
+    header: bool = False
+
+
+class Record(NamedTuple):
+    line: int
+    line_count: int
+    """A runaway quotation mark can take many lines with it."""
+    cells: list[str]
+    """A record whose quoting is broken has none."""
+
+    def fits(self, width: int) -> bool:
+        return len(self.cells) >= width and not any(self.cells[width:])
+
+    @property
+    def records_lost(self) -> int:
+        """Each line may have been a record, if the quoting is broken."""
+        return 1 if self.cells else self.line_count
+
+    def fault(self, source: object, width: int) -> str:
+        cells = "1 cell" if len(self.cells) == 1 else f"{len(self.cells)} cells"
+        cause = f"{cells} where {width} are expected" if self.cells else "a stray quotation mark"
+        return f"line {self.line} of {source}, which has {cause}"
+
+
+def parse(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
+    """This yields the records that are not blank."""
+    escaped = dialect.quoting.startswith("escaped")
+    unquoted = dialect.quoting in ("none", "escaped")
+    if escaped:
+        lines = (_with_literal_escapes(line, dialect.delimiter) for line in lines)
+    elif dialect.quoting == "backslash":
+        # Not `escapechar`, which would swallow the backslashes that Spark leaves in cells without quotes.
+        lines = (_with_doubled_quotes(line) if '"' in line else line for line in lines)
+    csv.field_size_limit(LONGEST_LINE)
+    quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        lines,
+        delimiter=dialect.delimiter,
+        quoting=quoting,
+        escapechar="\\" if escaped else None,
+        skipinitialspace=dialect.delimiter != " ",
+        strict=True,
+    )
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield Record(line, reader.line_num - line + 1, [])
+            continue
+        if (
+            escaped or (unquoted and len(cells) > 1)
+        ) and _NULL in cells:  # Hive writes it even where it escapes nothing
+            cells = ["" if cell == _NULL else cell for cell in cells]
+        is_hint = line == 1 and EXCEL_HINT.fullmatch(dialect.delimiter.join(cells) + "\n")
+        if any(map(str.strip, cells)) and not is_hint:
+            yield Record(line, reader.line_num - line + 1, cells)
+
+
+def _with_doubled_quotes(line: str) -> str:
+    return "\\".join(part.replace('\\"', '""') for part in line.split("\\\\"))
+
+
+def _with_literal_escapes(line: str, delimiter: str) -> str:
+    """The csv module knows only a backslash before the character itself. One that escapes nothing is kept."""
+
+    def literal(escape: re.Match[str]) -> str:
+        if escape[1] in _CONTROLS:
+            return "\\" + _CONTROLS[escape[1]]
+        return escape[0] if escape[1] in f"\\\"'\t{delimiter}" else "\\" + escape[0]
+
+    return re.sub(r"\\(.)", literal, line) if "\\" in line else line
+
+
+def names_in(header: Sequence[str]) -> tuple[str, ...]:
+    """Spreadsheets pad a row with empty cells, which are left out."""
+    names = [cell.strip() for cell in header]
+    while names and not names[-1]:
+        names.pop()
+    return tuple(names)
+
+
+def as_batch(names: Sequence[str], rows: Sequence[Sequence[str]], wanted: Sequence[str] | None) -> pa.RecordBatch:
+    """Empty cells become null. Columns that share a name become one, which lists their filled cells."""
+    columns = {}
+    for name in dict.fromkeys(wanted or names):
+        places = [place for place, heading in enumerate(names) if heading == name]
+        if len(places) == 1:
+            [place] = places
+            columns[name] = pa.array([row[place] or None for row in rows], pa.large_string())
+        else:
+            parts = [[row[place] for place in places if row[place]] or None for row in rows]
+            columns[name] = pa.array(parts, pa.list_(pa.large_string()))
+    return pa.RecordBatch.from_pydict(columns)
+
+
+def read_csv(split: Split, encoding: str | None, dialect: Dialect, wanted: Sequence[str] | None) -> Iterator[Rows]:
+    location = split.file.location
+    strays: list[ReadStats] = []
+    records = parse(read_lines(split, encoding, strays), dialect)
+    names, header = dialect.names, None
+    if dialect.header and (top := list(islice(records, HEADER_WITHIN))):
+        at, names = _header_of_part(location, top, dialect.names, wanted or dialect.names)
+        header, records = top[at].cells, chain(top[at + 1 :], records)
+    rows, size, broken = list[list[str]](), 0, ReadStats()
+    for record in records:
+        if not record.fits(len(names)):
+            example = "" if broken.records else record.fault(location, len(names))
+            broken += ReadStats.of_broken(record.records_lost, example)
+        elif record.cells != header:  # files that were joined repeat their header
+            rows.append(record.cells)
+            size += sum(map(len, record.cells)) + _BYTES_PER_CELL * len(record.cells)
+            if size >= split.chunk_bytes:
+                yield Rows(as_batch(names, rows, wanted), broken)
+                rows, size, broken = [], 0, ReadStats()
+    yield Rows(as_batch(names, rows, wanted), sum(strays, broken))
+
+
+def _header_of_part(
+    source: object, top: Sequence[Record], corpus_names: Sequence[str], needed: Sequence[str]
+) -> tuple[int, tuple[str, ...]]:
+    """A part may order its columns differently, spell them in another case, or have others besides."""
+    for at, record in enumerate(top):
+        headings = names_in(record.cells)
+        spellings = {name.casefold(): name for name in corpus_names if name not in headings}
+        names = tuple(name if name in corpus_names else spellings.get(name.casefold(), name) for name in headings)
+        if set(needed) <= set(names):
+            return at, names
+    raise InputError(
+        f"{source} lacks the header of the corpus's other files ({', '.join(sorted(set(needed))):.200}), or has "
+        "another delimiter. Save them all the same way."
+    )

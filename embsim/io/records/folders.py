@@ -1,0 +1,88 @@
+"""Which files of a folder or glob are the corpus: not a table's deleted rows, its metadata, or embsim's own output."""
+
+import glob
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from embsim.errors import InputError
+from embsim.io.records.formats import format_by_name
+from embsim.io.records.partitions import with_one_spelling, with_partitions, with_splits
+from embsim.io.records.table_logs import live_files
+from embsim.io.saved.outputs import own_output
+from embsim.io.saved.selections import PART, require_finished
+from embsim.io.stores.listing import File, list_with_markers, no_files_in
+from embsim.io.stores.locations import Location
+from embsim.progress import log
+
+# What stands beside the tables of a Hugging Face dataset, in a repository or saved to disk.
+_ABOUT_TABLES = re.compile(
+    r"(README|LICEN[SC]E|CITATION)(\.\w+)?|.*\.py|(dataset_infos?|dataset_dict|state)\.json|cache-[0-9a-f_of]+\.arrow",
+    re.IGNORECASE,
+)
+
+
+def input_files(location: Location) -> list[File]:
+    files, markers = list_with_markers(location)
+    files = with_partitions(files)
+    if [file.location for file in files] == [location]:
+        return files
+    root = _root_of(location)
+    around = _around(location, root, files)
+    beside = [*markers, *around]
+    listed = files
+    files = live_files(listed, markers, around)
+    if not (files or listed):
+        raise no_files_in(location)
+    if skipped := len(set(listed) - set(files)):
+        log.info("%s: passed over %d files that are deleted or not committed", location, skipped)
+    passed_over = own_output(files, beside, location)
+    # A selection is a corpus in its own right, but no part of one that it lies in.
+    selected = {file for file in files if PART.fullmatch(file.location.name)}
+    if set(files) - passed_over - selected:
+        passed_over |= selected
+    else:
+        require_finished([file.location for file in selected])
+    if any(
+        format_by_name(file.location) and not _ABOUT_TABLES.fullmatch(file.location.name)
+        for file in set(files) - passed_over
+    ):
+        passed_over |= {file for file in files if _ABOUT_TABLES.fullmatch(file.location.name)}
+    if passed_over:
+        names = sorted(file.location.name for file in passed_over)
+        log.info("%s: passed over %d files that are not data, such as %s", location, len(names), ", ".join(names[:3]))
+    if not (kept := [file for file in files if file not in passed_over]):
+        raise InputError(
+            f"{location} holds no data, only what embsim wrote, or a table has deleted or not yet committed. "
+            "Check the path."
+        )
+    return with_one_spelling(with_splits(kept, [*beside, *(file.location for file in passed_over)], root))
+
+
+def _root_of(location: Location) -> Location:
+    """A pattern's root is the deepest folder that it spells out."""
+    while glob.has_magic(location.url) and location.kind() is None:
+        location = location.parent
+    return location
+
+
+def _around(location: Location, top: Location, files: Sequence[File]) -> list[Location]:
+    """What the listing did not see: beside a glob's matches, and above a partition of a table."""
+    folders = set()
+    for folder in {file.location.parent for file in files} if top != location else ():
+        while len(folder.url) >= len(top.url) and folder not in folders:
+            folders.add(folder)
+            folder = folder.parent
+    may_be_iceberg = any(format_by_name(file.location) == "parquet" for file in files)
+    while "=" in top.name or (may_be_iceberg and top.name == "data"):
+        top = top.parent
+        folders.add(top)
+
+    def look(folder: Location) -> list[Location]:
+        try:
+            return [folder / name for name in folder.children()]
+        except InputError:  # access may have been granted to the partition alone
+            return []
+
+    with ThreadPoolExecutor(8) as pool:
+        return [each for found in pool.map(look, folders) for each in found]

@@ -1,0 +1,211 @@
+"""How a corpus is read: its format, dialect and text column, settled once from the heads of a few of its files."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from embsim.errors import CodedWarning, InputError
+from embsim.io.records.cells import matching_name
+from embsim.io.records.columns import Columns
+from embsim.io.records.csv_dialects import Head, infer_dialect
+from embsim.io.records.csv_files import Dialect, read_csv
+from embsim.io.records.formats import HEAD_BYTES, format_by_name, format_of
+from embsim.io.records.json_files import read_json, read_json_lines
+from embsim.io.records.misreadings import require_plain_text, warnings_about
+from embsim.io.records.records import Rows
+from embsim.io.records.samples import Sample
+from embsim.io.records.splits import Split
+from embsim.io.records.table_files import read_arrow, read_avro, read_orc, read_parquet, read_workbook
+from embsim.io.records.text_files import read_articles, read_text
+from embsim.io.records.times import infer_day_first
+from embsim.io.stores.listing import File
+from embsim.settings import ReadSettings
+from embsim.threads import thread_pool
+
+_FILES_SAMPLED = 8
+_SAMPLE_BYTES = 1 << 18
+_CSV_SAMPLE_BYTES = 1 << 21
+_LINES_JUDGED = 5000
+_BATCHES_OF_TIMES = 64
+"""Are read at most, while it is in doubt whether dates name the day or the month first."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: str
+    columns: Columns | None = None
+    """Plain text has none."""
+    dialect: Dialect | None = None
+
+    def rows(self, split: Split, kind: str, options: ReadSettings, all_columns: bool) -> Iterator[Rows]:
+        """`kind` is the file's own format, since JSON comes in two forms."""
+        wanted = None if all_columns or not self.columns else self.columns.top_level
+        if self.dialect:
+            in_files = wanted and [name for name in wanted if matching_name(self.dialect.names, name) is not None]
+            return read_csv(split, options.encoding, self.dialect, in_files)
+        flat_text = self.columns.text if self.columns and not self.columns.documents else ()
+        readers = {
+            "parquet": lambda: read_parquet(split, wanted),
+            "orc": lambda: read_orc(split, wanted),
+            "arrow": lambda: read_arrow(split),
+            "avro": lambda: read_avro(split),
+            "xlsx": lambda: read_workbook(split, options),
+            "jsonl": lambda: read_json_lines(split, options.encoding, flat_text),
+            "json": lambda: read_json(split, options.encoding),
+            "wikiextractor": lambda: read_articles(split, options.encoding),
+        }
+        return readers[kind]()
+
+    def format_of(self, file: File, options: ReadSettings) -> str | None:
+        """None for an empty file. A part that is plainly of another format is an error, and not one more guess."""
+        own = _own_format(file, options)
+        if own in (None, self.format) or {own, self.format} == {"json", "jsonl"}:
+            return own
+        if own == "text" and self.format == "jsonl":  # a broken first line is counted like any other
+            return self.format
+        raise InputError(
+            f"{file.location} is {own}, and the corpus's other files are {self.format}. "
+            "Leave some out with a pattern, or give each format its suffix."
+        )
+
+    def described(self) -> dict[str, Any]:
+        dialect = {key: value for key, value in vars(self.dialect).items() if key != "names"} if self.dialect else {}
+        return {"format": self.format, **(self.columns.described() if self.columns else {}), **dialect}
+
+
+@dataclass(frozen=True)
+class CorpusSchema:
+    options: ReadSettings
+    layouts: Mapping[str | None, Layout]
+    """By the format that a file's name claims, if it claims one."""
+    warnings: tuple[CodedWarning, ...] = ()
+
+    def layout_of(self, file: File) -> Layout:
+        return self.layouts[format_by_name(file.location)]
+
+    def described(self) -> tuple[dict[str, Any], ...]:
+        return tuple(layout.described() for layout in self.layouts.values())
+
+
+def infer_schema(name: str, files: Sequence[File], options: ReadSettings, also: Sequence[str] = ()) -> CorpusSchema:
+    """`also` names further columns to read as labels."""
+    groups: dict[str | None, list[File]] = {}
+    for file in files:
+        groups.setdefault(format_by_name(file.location), []).append(file)
+    sampled = {claimed: _sampled(group, options) for claimed, group in groups.items()}
+    if not options.by_document and {kind for group in sampled.values() for kind in group.values()} == {"wikiextractor"}:
+        options = replace(options, document_column="id")
+    partition_columns = list(dict.fromkeys(name for file in files for name, _ in file.partition))
+    layouts, warnings = {}, list[CodedWarning]()
+    for claimed, group in sampled.items():
+        layout, texts = _layout(group, options, also, partition_columns)
+        if group:
+            require_plain_text(next(iter(group)).location, texts, options.encoding)
+        if layout.columns:
+            times = _times_in(groups[claimed], layout, options)
+            layout = replace(layout, columns=_with_date_order(name, layout.columns, times, options))
+        layouts[claimed] = layout
+        may_be_a_table = layout.format == "text" != options.format
+        warnings += warnings_about(name, "\n".join(texts), options.tokenizer, may_be_a_table)
+    return CorpusSchema(options, layouts, tuple({each.code: each for each in warnings}.values()))
+
+
+def infer_table_schema(
+    name: str, sample: Sample, batches: Iterable[Rows], options: ReadSettings, also: Sequence[str]
+) -> CorpusSchema:
+    """This is for a table that a caller holds. Its `batches` are read only to settle the order within dates."""
+    columns = Columns.choose(name, sample, options, also)
+    texts = _texts_in(sample, columns)
+    require_plain_text(name, texts, options.encoding)
+    columns = _with_date_order(name, columns, batches, options)
+    warnings = tuple(warnings_about(name, "\n".join(texts), options.tokenizer, False))
+    return CorpusSchema(options, {None: Layout("dataframe", columns)}, warnings)
+
+
+def _texts_in(sample: Sample, columns: Columns) -> list[str]:
+    return [text for path in columns.text for text in sample.fields[path] or ()]
+
+
+def _times_in(files: Sequence[File], layout: Layout, options: ReadSettings) -> Iterator[Rows]:
+    """Yield rows that hold the time column: a few at first, since these nearly always settle its spelling."""
+    largest_first = sorted(files, key=lambda file: -file.size)
+    for position, file in enumerate([*largest_first[:1], *largest_first]):
+        kind = layout.format_of(file, options)
+        split = Split(file) if position else Split(file, chunk_bytes=_SAMPLE_BYTES)
+        batches = layout.rows(split, kind, options, all_columns=False) if kind else iter(())
+        yield from islice(filter(len, batches), None if position else 1)
+
+
+def _with_date_order(name: str, columns: Columns, batches: Iterable[Rows], options: ReadSettings) -> Columns:
+    if not (options.day_range and options.time_column):
+        return columns
+    path = columns.labels[options.time_column]
+    cells = (rows.labels(path).drop_null().unique().to_pylist() for rows in islice(batches, _BATCHES_OF_TIMES))
+    # The times of a nested list's items stand on lines of their own.
+    times = (b"\n".join(batch).decode(errors="replace").split("\n") for batch in cells if batch)
+    return replace(columns, day_first=infer_day_first(name, options.time_column, times))
+
+
+def _own_format(file: File, options: ReadSettings) -> str | None:
+    with Split(file).open() as stream:
+        head = stream.read(HEAD_BYTES)
+    return format_of(file.location, head, options) if head.strip() or len(head) == HEAD_BYTES else None
+
+
+def _sampled(files: Sequence[File], options: ReadSettings) -> dict[File, str]:
+    """The largest file and others spread over the listing, each with its own format."""
+    spread = files[:: -(-len(files) // (_FILES_SAMPLED - 1))]
+    picked = list(dict.fromkeys([max(files, key=lambda file: file.size), *spread]))
+    with thread_pool(_FILES_SAMPLED) as pool:
+        kinds = pool.map(lambda file: _own_format(file, options), picked)
+        return {file: kind for file, kind in zip(picked, kinds, strict=True) if kind}
+
+
+def _layout(
+    files: Mapping[File, str], options: ReadSettings, also: Sequence[str], partition_columns: Sequence[str]
+) -> tuple[Layout, list[str]]:
+    """Return the layout, and some of the texts."""
+    layout = Layout(next((kind for kind in files.values() if kind != "text"), "text"))
+    if layout.format == "text":
+        excused = options.document_column if options.document_per_file else None
+        if files and (lacking := [name for name in (*options.label_columns, *also) if name != excused]):
+            cure = "If each file is one document, add `document_per_file=True`." * (
+                lacking[0] == options.document_column
+            )
+            raise InputError(f"{next(iter(files)).location} is plain text, so it has no column {lacking[0]!r}. {cure}")
+        lines = [line.rstrip("\n") for file in files for line in _head(file, options, _SAMPLE_BYTES).lines]
+        return layout, lines[:: 1 + len(lines) // _LINES_JUDGED]
+    kinds = {file: layout.format_of(file, options) or "" for file in files}
+    source = next(iter(files)).location
+    if layout.format in ("csv", "tsv"):
+        tops = [_head(file, options, _CSV_SAMPLE_BYTES // len(files)) for file in files]
+        layout = replace(layout, dialect=infer_dialect(source, tops, options, layout.format == "tsv"))
+    sampled = {file: kind for file, kind in kinds.items() if not layout.dialect or file.location == source}
+    parts = [rows for file, kind in sampled.items() for rows in _first_rows(layout, file, kind, options)]
+    if not any(len(rows) or not isinstance(rows.content, list) for rows in parts):
+        raise InputError(f"{source} holds no {layout.format} records. Check the file, or use `format='text'`.")
+    sample = Sample.of(parts, partition_columns, files=0 if layout.dialect else len(files))
+    columns = Columns.choose(source, sample, options, also)
+    return replace(layout, columns=columns), _texts_in(sample, columns)
+
+
+def _head(file: File, options: ReadSettings, size: int) -> Head:
+    with closing(read_text(Split(file, chunk_bytes=size), options.encoding)) as chunks:
+        first = list(islice(chunks, 2))
+    text = b"".join(chunk.data for chunk in first)[: 8 * size].decode(errors="ignore")
+    return Head(list(io.StringIO(text, newline="\n")), len(first) < 2)
+
+
+def _first_rows(layout: Layout, file: File, kind: str, options: ReadSettings) -> list[Rows]:
+    split = Split(file, chunk_bytes=4 * _SAMPLE_BYTES)
+    if kind == "xlsx":
+        return list(read_workbook(split, options, first_rows_only=True))
+    parts: list[Rows] = []
+    for rows in layout.rows(split, kind, options, all_columns=True):
+        parts.append(rows)
+        if sum(map(len, parts)) > 1:  # so that a sample of one record means a file of one
+            break
+    return parts

@@ -1,0 +1,162 @@
+"""Dividing a corpus's files among tasks: large files are cut up, small ones are grouped."""
+
+import math
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import IO
+
+import pyarrow.parquet as pq
+
+from embsim.io import decoding
+from embsim.io.decoding import CHUNK_BYTES, encoding_of
+from embsim.io.records.formats import HEAD_BYTES, format_of
+from embsim.io.records.partitions import require_chosen_split, with_one_spelling
+from embsim.io.stores.listing import File, Partition
+from embsim.io.stores.locations import Location
+from embsim.io.stores.versions import Version
+from embsim.settings import ReadSettings
+
+SMALLEST_TASK_BYTES = 2 << 20
+LARGEST_TASK_BYTES = 64 << 20
+_TYPICAL_COMPRESSION = 3.5
+_COST_OF_OPENING = 4096
+_GIL_SECONDS_A_BYTE = 5e-9
+_PARSING_SECONDS_A_BYTE = 20e-9
+
+
+@dataclass(frozen=True)
+class Split:
+    """The lines of a file that start in a range of bytes; without `stop`, the whole file."""
+
+    file: File
+    start: int = 0
+    stop: int | None = None
+    chunk_bytes: int = CHUNK_BYTES
+    version: Version | None = None
+    """Of a remote file when it was cut. Its splits are opened one by one, and must all find the same file."""
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return decoding.open_decompressed(self.file.location, self.file.size, self.version)
+
+    def row_groups(self, groups: int) -> list[int]:
+        """Parquet's groups are spread evenly over the file's bytes, so each falls in exactly one split."""
+        stop = self.file.size if self.stop is None else self.stop
+        return [group for group in range(groups) if self.start <= self.file.size * group // groups < stop]
+
+    @property
+    def text_bytes(self) -> int:
+        """An estimate, good enough to size tasks by."""
+        packed = self.file.location.url.endswith((*decoding.SUFFIXES, ".parquet"))
+        return int(((self.stop or self.file.size) - self.start) * (_TYPICAL_COMPRESSION if packed else 1))
+
+
+def parts_for(size: int, cores: int, largest: int) -> int:
+    """How many parts to make: enough for every core, in whole waves, none too large or too small."""
+    waves = math.ceil(size / (largest * cores))
+    return max(1, min(waves * cores, size // SMALLEST_TASK_BYTES))
+
+
+def plan_tasks(files: Sequence[File], cores: int, settings: ReadSettings) -> list[list[Split]]:
+    """`files` is the whole corpus, which a study may have joined from the listings of several days."""
+    files = with_one_spelling(files)
+    require_chosen_split(files, settings)
+    total = text_bytes(files) + _COST_OF_OPENING * len(files)
+    share = total / parts_for(total, cores, LARGEST_TASK_BYTES)
+    tasks: dict[int, list[Split]] = {}
+    position = 0
+    for split in (split for file in files for split in _cut(Split(file), share, settings)):
+        cost = split.text_bytes + _COST_OF_OPENING
+        tasks.setdefault(int((position + cost / 2) / share), []).append(split)
+        position += cost
+    return list(tasks.values())
+
+
+def _cut(whole: Split, share: float, settings: ReadSettings) -> list[Split]:
+    parts = round(whole.text_bytes / share)
+    if parts < 2 or whole.file.location.is_web or settings.document_per_file:
+        return [whole]
+    with whole.file.location.open() as stream:
+        head, version = stream.read(HEAD_BYTES), getattr(stream.raw, "version", None)
+    if not _can_be_cut(whole.file, head, settings):
+        return [whole]
+    version = version and replace(version, size=whole.file.size)  # which the bounds go by
+    bounds = [whole.file.size * part // parts for part in range(parts + 1)]
+    return [replace(whole, start=start, stop=stop, version=version) for start, stop in pairwise(bounds)]
+
+
+def _can_be_cut(file: File, head: bytes, settings: ReadSettings) -> bool:
+    if decoding.opener_for(head):
+        return False
+    kind = format_of(file.location, head, settings)
+    return kind == "parquet" or (kind in ("text", "jsonl") and encoding_of(head, settings.encoding) == "utf-8")
+
+
+def interpreter_seconds(files: Sequence[File], settings: ReadSettings) -> float:
+    """About how long reading and tokenising would hold the GIL, judged by the files' names."""
+    parsed = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
+    records = [
+        file
+        for file in files
+        if settings.format in ("jsonl", "csv", "tsv") or any(each in file.location.name for each in parsed)
+    ]
+    return _GIL_SECONDS_A_BYTE * text_bytes(files) + _PARSING_SECONDS_A_BYTE * text_bytes(records)
+
+
+def text_bytes(files: Sequence[File]) -> int:
+    return sum(Split(file).text_bytes for file in files)
+
+
+_MOST_BYTES_RECOUNTED = 256 << 20
+"""Every split with a broken line reads its file's start again to number it, so that has a limit."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A table in memory, or a partition of a DataFrame."""
+
+    location: Location
+    part: int = 0
+    """Orders the parts of one source."""
+    first_row: int | None = 0
+    """None if that is not known."""
+    partition: Partition = ()
+
+    def place(self, unit: str, number: int) -> str:
+        """Name a line or record, whose number counts from the start of this part."""
+        if self.first_row is None:
+            return f"{unit} {number} in partition {self.part} of {self.location}"
+        return f"{unit} {self.first_row + number} of {self.location}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOrigin(Origin):
+    split: Split
+    format: str
+
+    @classmethod
+    def of(cls, split: Split, format: str) -> "FileOrigin":
+        return cls(split.file.location, split.start, partition=split.file.partition, split=split, format=format)
+
+    def place(self, unit: str, number: int) -> str:
+        if self.format != "parquet" and self.split.start > _MOST_BYTES_RECOUNTED:
+            return f"{unit} {number} after byte {self.split.start} of {self.location}"
+        return f"{unit} {self._before + number} of {self.location}"
+
+    @cached_property
+    def _before(self) -> int:
+        if not self.split.start:
+            return 0
+        if self.format == "parquet":
+            with self.split.open() as stream:
+                metadata = pq.read_metadata(stream)
+            first_group = min(self.split.row_groups(metadata.num_row_groups), default=0)
+            return sum(metadata.row_group(group).num_rows for group in range(first_group))
+        # The line that the split's start falls in belongs to the split before.
+        lines, end = 1, self.split.start - 1
+        with self.split.open() as stream:
+            for position in range(0, end, CHUNK_BYTES):
+                lines += stream.read(min(CHUNK_BYTES, end - position)).count(b"\n")
+        return lines

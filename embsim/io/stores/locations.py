@@ -1,0 +1,268 @@
+"""Paths and URLs, and turning what goes wrong with them into messages."""
+
+import io
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any, TypeVar
+from urllib.parse import quote, unquote
+
+import fsspec
+
+from embsim import machine
+from embsim.errors import EmbsimError, InputError, NoText
+from embsim.io.stores.permissions import FOR_OWNER, mode_in, note_input
+from embsim.io.stores.remote import HADOOP_ONLY, RemoteStream, filesystem_for, with_retries
+from embsim.io.stores.versions import Replaced, Version, again_if_replaced
+from embsim.scratch import draft_name, temporary_path
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_REMOTE_BLOCK_BYTES = 4 << 20
+
+
+# A user or token, or a user with a password that may hold anything. Azure's container@account is no secret.
+_CREDENTIALS = re.compile(
+    r"(?<=://)(?<!abfs://)(?<!abfss://)(?<!wasb://)(?<!wasbs://)([^\s/:@\[]*:(?!\d+/)\S*|[^\s/]*)@"
+)
+_QUERY = re.compile(r"(://[^\s?]*)\?([^\s'\"]*=[^\s'\"]*)")
+
+
+def without_secrets(text: str) -> str:
+    """Users, passwords, tokens and signed query strings taken out of every URL in the text."""
+    return _QUERY.sub(r"\1", _CREDENTIALS.sub("", text))
+
+
+@dataclass(frozen=True)
+class Location:
+    """A file or folder. It holds only a string, so it can be sent to executors."""
+
+    url: str
+
+    @classmethod
+    def of(cls, path: "PathLike | Location", base: "Location | None" = None) -> "Location":
+        """A relative path starts at `base`, or else in the working folder."""
+        if isinstance(path, Location):
+            return path
+        url = os.path.expanduser(re.sub(r"^file:(//)?", "", os.fspath(path)))
+        if not url or "\0" in url:
+            raise InputError(f"{url!r} is not a path. Name a file, a folder or a URL.")
+        if short := re.match(r"([a-z][a-z0-9+.-]+):/(?!/)", url):
+            if short[1] not in HADOOP_ONLY:  # pathlib makes this of two slashes
+                raise InputError(
+                    f"{without_secrets(url.replace(':/', '://', 1))} was given with one slash after the colon. "
+                    f"Write {short[1]}://BUCKET/PATH, as a string and not a Path; for a local folder, start with ./"
+                )
+            url = url.replace(":/", ":///", 1)
+        if base and not (_SCHEME.match(url) or os.path.isabs(url)):
+            url = (base / url).url
+        return cls(url if _SCHEME.match(url) else os.path.abspath(url))
+
+    def __str__(self) -> str:
+        """Fit to be shown and stored: without secrets, and with the bytes of a name that is not UTF-8 escaped."""
+        return os.fsencode(self.url if self.is_local else without_secrets(self.url)).decode(errors="backslashreplace")
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(f"{self.url.rstrip('/')}/{name}")
+
+    @property
+    def is_local(self) -> bool:
+        return not _SCHEME.match(self.url)
+
+    @property
+    def is_web(self) -> bool:
+        """A web server may offer neither listings nor ranges, so its files are read from start to end."""
+        return self.url.startswith(("http://", "https://"))
+
+    @property
+    def is_pipe(self) -> bool:
+        """Or a device."""
+        return self.is_local and os.path.exists(self.url) and not (os.path.isfile(self.url) or os.path.isdir(self.url))
+
+    @property
+    def name(self) -> str:
+        return str(self).rstrip("/").rsplit("/", 1)[-1]
+
+    @property
+    def parent(self) -> "Location":
+        return Location(self.url.rstrip("/").rsplit("/", 1)[0] or "/")
+
+    def is_same_as(self, other: "Location") -> bool:
+        return self == other or (
+            self.is_local and other.is_local and os.path.realpath(self.url) == os.path.realpath(other.url)
+        )
+
+    def with_filesystem(self, call: Callable[[Any, str], T], verb: str = "read") -> T:
+        """Call with the fsspec file system and the path within it."""
+        with self.explaining(verb):
+            if self.is_local:
+                return call(fsspec.filesystem("file"), self.url)
+            filesystem, path = filesystem_for(self.url)
+            filesystem.invalidate_cache()  # other runs write to the same store
+            return with_retries(lambda: call(filesystem, path))
+
+    def at(self, path: str) -> "Location":
+        """A path that a listing of this folder or pattern gave. It counts as an input, as executors may read it."""
+        if self.is_local and not os.path.basename(path).startswith((".", "_SUCCESS")):
+            note_input(path)
+        if self.is_local or _SCHEME.match(path):
+            return Location(path)
+        url, own = self.url.rstrip("/"), filesystem_for(self.url)[1].rstrip("/")
+        while own and not (path + "/").startswith(own + "/"):
+            url, own = url.rpartition("/")[0], own.rpartition("/")[0]
+        return Location(url + path[len(own) :])
+
+    def kind(self) -> str | None:
+        """Either "file" or "directory", or None. Unlike fsspec's `exists`, it takes no failure for absence."""
+
+        def look(filesystem: Any, path: str) -> str | None:
+            try:
+                return filesystem.info(path)["type"]
+            except (FileNotFoundError, NotADirectoryError):
+                return None
+
+        return self.with_filesystem(look)
+
+    def children(self) -> list[str]:
+        """Names in this folder; none if it is missing or is a file."""
+        if self.is_web or self.kind() != "directory":
+            return []
+
+        def names(filesystem: Any, path: str) -> set[str]:
+            try:
+                if self.is_local:  # an older fsspec takes one file that goes meanwhile for a missing folder
+                    return set(os.listdir(path))
+                entries = filesystem.ls(path, detail=False)
+            except FileNotFoundError:  # on an object store, a folder goes with its last file
+                return set()
+            # An object store lists a folder's own marker among its contents.
+            return {entry.rstrip("/").rsplit("/", 1)[-1] for entry in entries if entry.strip("/") != path.strip("/")}
+
+        return sorted(self.with_filesystem(names))
+
+    def open(self, listed_size: int = 0, version: Version | None = None) -> AbstractContextManager[io.BufferedReader]:
+        """This opens an input: what the run writes from now on is no more readable than it is."""
+        self.note_as_input()
+        return self._open(listed_size, version)
+
+    def note_as_input(self) -> None:
+        """`read` and `head` do not, since they serve for embsim's own files and for settings."""
+        if self.is_local:
+            note_input(self.url)
+
+    @contextmanager
+    def _open(self, listed_size: int = 0, version: Version | None = None) -> Iterator[io.BufferedReader]:
+        """A file that shrinks ends early without any sign, so its size is checked again on leaving.
+
+        A remote file must stay one version throughout: `version`, if that is given.
+        """
+        with self.explaining("read"):
+            if self.is_local:
+                with open(self.url, "rb") as stream:
+                    expected = max(listed_size, os.fstat(stream.fileno()).st_size)
+                    yield stream
+                    shrank = os.fstat(stream.fileno()).st_size < expected
+            else:
+                with RemoteStream(str(self), self._connect, afresh=bool(version) or not listed_size) as remote:
+                    if version and version.differs_from(remote.version):
+                        raise Replaced.at(str(self))
+                    yield io.BufferedReader(remote, 1 << 16)
+                    remote.require_unchanged()
+                    shrank = not self.is_web and remote.ends_before(listed_size)
+        if shrank:
+            raise InputError(f"{self} shrank while it was being read. Run again once nothing is writing to it.")
+
+    def _connect(self, afresh: bool) -> Any:
+        filesystem, path = filesystem_for(self.url)
+        if afresh:
+            filesystem.invalidate_cache()
+        return filesystem.open(path, block_size=0 if self.is_web else _REMOTE_BLOCK_BYTES)
+
+    def read(self) -> bytes:
+        return self._take(lambda stream: b"".join(iter(lambda: stream.read(1 << 24), b"")))
+
+    def head(self, size: int) -> bytes:
+        return self._take(lambda stream: stream.read(size))
+
+    @again_if_replaced
+    def _take(self, take: Callable[[IO[bytes]], bytes]) -> bytes:
+        with self._open() as stream:
+            return take(stream)
+
+    @contextmanager
+    def create(self) -> Iterator[IO[bytes]]:
+        """A stream whose content appears here only once it is complete. Links and pipes are written through."""
+        with self.explaining("write"):
+            if self.is_pipe:
+                with open(self.url, "wb") as stream:
+                    yield stream
+                return
+            target = os.path.realpath(self.url) if self.is_local else None
+            folder = os.path.dirname(target) if target else tempfile.gettempdir()
+            os.makedirs(folder, exist_ok=True)
+            mode = mode_in(folder) if target else FOR_OWNER
+            with temporary_path(folder) as draft:
+                with open(draft, "wb", opener=partial(os.open, mode=mode)) as stream:
+                    yield stream
+                if target:
+                    os.replace(draft, target)
+                else:
+                    self.with_filesystem(lambda filesystem, path: filesystem.put_file(draft, path), "write")
+
+    def write(self, data: bytes) -> None:
+        with self.create() as stream:
+            stream.write(data)
+
+    def require_writable(self) -> None:
+        """Of a folder, which need not exist yet. Nothing is left behind."""
+        if self.is_local and machine.is_disposable(self.url):
+            raise InputError(f"{self} is inside the driver's container, and would vanish with it. Give a full URL.")
+        folder = self
+        while folder.is_local and not os.path.lexists(folder.url):
+            folder = folder.parent
+        if folder.kind() == "file":
+            raise InputError(f"{folder} is a file, so {self} cannot be a folder. Choose another.")
+        probe = folder / draft_name()
+        try:
+            probe.write(b"probe")
+        except EmbsimError as error:
+            raise type(error)(str(error).replace(str(probe), str(self))) from error.__cause__
+        with suppress(InputError):  # a store may allow writing and not removing
+            probe.remove()
+
+    def remove(self) -> None:
+        """A file, or an empty folder."""
+
+        def delete(filesystem: Any, path: str) -> None:
+            with suppress(FileNotFoundError):
+                filesystem.rmdir(path) if filesystem.isdir(path) else filesystem.rm_file(path)
+
+        self.with_filesystem(delete, "remove")
+
+    @contextmanager
+    def explaining(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise NoText(f"{self}: no such file or folder. Check the path.") from None
+        except PermissionError as error:
+            raise InputError(f"{self}: not allowed to {verb} it ({self._cause(error)}). Check access.") from None
+        except IsADirectoryError:
+            raise InputError(f"{self} is a folder. Name a file.") from None
+        except (NotADirectoryError, FileExistsError):
+            raise InputError(f"{self}: part of this path is a file, not a folder. Choose another.") from None
+        except OSError as error:
+            raise EmbsimError(f"{self}: could not {verb} it: {self._cause(error)}") from error
+
+    def _cause(self, error: OSError) -> str:
+        """A client library may quote any part of the URL, in its own spelling."""
+        cause = without_secrets(error.strerror or str(error))
+        for found in filter(None, (_CREDENTIALS.search(self.url), _QUERY.search(self.url))):
+            for part in re.findall(r"[^:@/?#&=]{4,}", found.groups()[-1]):
+                cause = re.sub("|".join(map(re.escape, (part, quote(part), unquote(part)))), "...", cause)
+        return cause

@@ -1,0 +1,80 @@
+"""What became of a corpus's input."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from embsim.errors import CodedWarning, InputError
+
+MOST_BROKEN = 0.05
+_MANY_LETTERS = 0.1
+
+
+@dataclass(frozen=True)
+class ReadStats:
+    """Sums that travel with the data, so a retried task is never counted twice."""
+
+    files: int = 0
+    records: int = 0
+    """Rows of tables, of which some are broken or have no text."""
+    broken_records: int = 0
+    null_cells: int = 0
+    lines_read: int = 0
+    short_lines: int = 0
+    repeated_lines: int = 0
+    unsampled_lines: int = 0
+    stray_bytes: int = 0
+    letters: int = 0
+    """With combining marks."""
+    letters_dropped: int = 0
+    broken_example: str = ""
+    """Where the first broken record is and what is wrong with it, but nothing of its content."""
+    filtered_records: int = 0
+    nearly_wanted: int = 0
+    """Filtered out for their capitals or spaces alone."""
+    undated_records: int = 0
+    """The broken ones whose time cannot be read."""
+
+    @classmethod
+    def of_broken(cls, count: int, example: str) -> "ReadStats":
+        return cls(records=count, broken_records=count, broken_example=example)
+
+    def __add__(self, other: "ReadStats") -> "ReadStats":
+        sums: dict[str, Any] = {name: value + getattr(other, name) for name, value in vars(self).items()}
+        examples = filter(None, (self.broken_example, other.broken_example))
+        sums["broken_example"] = min(examples, key=_numbers_first, default="")
+        return ReadStats(**sums)
+
+    def __str__(self) -> str:
+        counts = ((name, count) for name, count in vars(self).items() if isinstance(count, int) and count)
+        return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts)
+
+    def require_sound(self, name: str) -> None:
+        if self.broken_records <= MOST_BROKEN * self.records:
+            return
+        cure = "Mend them, or set `format`, `delimiter` or `quoting`."
+        if 2 * self.undated_records > self.broken_records:
+            cure = "Check `time_column`, or write the times in ISO 8601, as 2026-03-02T09:30:00Z."
+        raise InputError(
+            f"{name}: {self.broken_records:,} of {self.records:,} records are broken, over {MOST_BROKEN:.0%}, "
+            f"such as {self.broken_example}. {cure}"
+        )
+
+    def warnings(self, name: str) -> list[CodedWarning]:
+        losses = (
+            ("broken-records", self.broken_records, f"broken records were skipped, such as {self.broken_example}"),
+            ("empty-records", self.null_cells, "records without text were skipped"),
+            ("nearly-wanted", self.nearly_wanted, "records were left out that `where` misses only by case or spaces"),
+            ("stray-bytes", self.stray_bytes, "undecodable bytes were skipped; if they are letters, set `encoding`"),
+        )
+        found = [CodedWarning(code, f"{name}: {count:,} {what}.") for code, count, what in losses if count]
+        if self.letters_dropped > _MANY_LETTERS * self.letters:
+            share = self.letters_dropped / self.letters
+            text = f"{name}: the tokeniser threw away {share:.0%} of the letters. Use `tokenizer='unicode'`."
+            found.append(CodedWarning("letters-dropped", text))
+        return found
+
+
+def _numbers_first(place: str) -> tuple[list[int], str]:
+    """Order line 9 before line 10."""
+    return [int(number) for number in re.findall(r"\d+", place)], place
