@@ -53,7 +53,7 @@ _HOMES = {
     "api.permutation_test": ("PermutationTest",),
     "api.select": ("Selection", "select"),
     "mapping.mapping": ("Mapping",),
-    "measures.pair": ("Pair",),
+    "api.pair": ("Pair",),
     "spaces.space": ("Space",),
     "study.day": ("StudyRun",),
     "study.run": ("run_study",),
