@@ -1,67 +1,52 @@
 """How alike are two corpora or embedding spaces, is the difference real, and which words make it?"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from embsim.errors import EmbsimError, InputError
 from embsim.version import __version__
 
-__all__ = [
-    "Comparison",
-    "Drift",
-    "EmbsimError",
-    "InducedDictionary",
-    "InputError",
-    "Mapping",
-    "MappingFit",
-    "Pair",
-    "PermutationTest",
-    "Ranking",
-    "Selection",
-    "Space",
-    "StudyRun",
-    "Words",
-    "__version__",
-    "compare",
-    "drift",
-    "embed",
-    "export",
-    "fit_joint_mappings",
-    "fit_mapping",
-    "induce_dictionary",
-    "lmd_accuracy",
-    "load",
-    "load_mapping",
-    "permutation_test",
-    "rank",
-    "run_study",
-    "select",
-    "words",
-]
+if TYPE_CHECKING:
+    from embsim.mapping.mapping import Mapping as Mapping
+    from embsim.study.day import StudyRun as StudyRun
+    from embsim.study.run import run_study as run_study
+    from embsim.tasks.compare.pairs import Pair as Pair
+    from embsim.tasks.compare.run import Comparison as Comparison, compare as compare
+    from embsim.tasks.dictionary.run import InducedDictionary as InducedDictionary, induce_dictionary as induce_dictionary
+    from embsim.tasks.drift.run import Drift as Drift, drift as drift
+    from embsim.tasks.embed.run import Space as Space, embed as embed, load as load
+    from embsim.tasks.export.run import export as export
+    from embsim.tasks.map.run import MappingFit as MappingFit, fit_joint_mappings as fit_joint_mappings, fit_mapping as fit_mapping
+    from embsim.tasks.permutation.run import PermutationTest as PermutationTest, permutation_test as permutation_test
+    from embsim.tasks.rank.run import Ranking as Ranking, rank as rank
+    from embsim.tasks.select.run import Selection as Selection, select as select
+    from embsim.tasks.translate.run import lmd_accuracy as lmd_accuracy, load_mapping as load_mapping
+    from embsim.tasks.words.run import Words as Words, words as words
 
-# Imported on first use, so that `--help` and Spark's workers load only what they need.
-# Editors and type checkers read __init__.pyi.
-_HOMES = {
-    "api.compare": ("Comparison", "compare", "permutation_test"),
-    "api.rank": ("Ranking", "rank"),
-    "api.words": ("Words", "words"),
-    "api.dictionary": ("InducedDictionary", "induce_dictionary"),
-    "api.drift": ("Drift", "drift"),
-    "api.embed": ("embed", "export", "load"),
-    "api.lmd": ("lmd_accuracy",),
-    "api.mapping": ("MappingFit", "fit_joint_mappings", "fit_mapping", "load_mapping"),
-    "api.permutation_test": ("PermutationTest",),
-    "api.select": ("Selection", "select"),
+# These are imported on first use, so that `--help` and Spark's workers load only what they need.
+_NAMES_BY_MODULE = {
     "mapping.mapping": ("Mapping",),
-    "api.pair": ("Pair",),
-    "spaces.space": ("Space",),
     "study.day": ("StudyRun",),
     "study.run": ("run_study",),
+    "tasks.compare.pairs": ("Pair",),
+    "tasks.compare.run": ("Comparison", "compare"),
+    "tasks.dictionary.run": ("InducedDictionary", "induce_dictionary"),
+    "tasks.drift.run": ("Drift", "drift"),
+    "tasks.embed.run": ("Space", "embed", "load"),
+    "tasks.export.run": ("export",),
+    "tasks.map.run": ("MappingFit", "fit_joint_mappings", "fit_mapping"),
+    "tasks.permutation.run": ("PermutationTest", "permutation_test"),
+    "tasks.rank.run": ("Ranking", "rank"),
+    "tasks.select.run": ("Selection", "select"),
+    "tasks.translate.run": ("lmd_accuracy", "load_mapping"),
+    "tasks.words.run": ("Words", "words"),
 }
+__all__ = ["EmbsimError", "InputError", "__version__"]
+__all__ += sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
+    for module, names in _NAMES_BY_MODULE.items():
         if name in names:
             return getattr(import_module(f"embsim.{module}"), name)
     raise AttributeError(f"module 'embsim' has no attribute {name!r}")

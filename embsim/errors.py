@@ -2,13 +2,16 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any
 
 
 class EmbsimError(Exception):
     """Work that could not be done. The message gives the cause and, where there is one, the cure."""
+
+    result: Any = None
+    """If only saving failed, the result that was not saved."""
 
 
 class InputError(EmbsimError, ValueError):
@@ -29,9 +32,9 @@ class CodedWarning(str):
     code: str
 
     def __new__(cls, code: str, text: str) -> "CodedWarning":
-        caution = super().__new__(cls, text)
-        caution.code = code
-        return caution
+        warning = super().__new__(cls, text)
+        warning.code = code
+        return warning
 
     def __getnewargs__(self) -> tuple[Any, ...]:
         return self.code, str(self)
@@ -41,10 +44,14 @@ _NO_CODE = "other"
 """For warnings that were stored without one, or that a caller put into a space."""
 
 
+def code_of(warning: str) -> str:
+    return getattr(warning, "code", _NO_CODE)
+
+
 def with_codes(warnings: Iterable[str]) -> dict[str, list[str]]:
-    """Warnings as JSON holds them."""
+    """Return warnings as JSON holds them."""
     listed = list(warnings)
-    return {"warnings": list(map(str, listed)), "warning_codes": [getattr(each, "code", _NO_CODE) for each in listed]}
+    return {"warnings": list(map(str, listed)), "warning_codes": list(map(code_of, listed))}
 
 
 def warnings_in(document: Mapping[str, Any]) -> tuple[CodedWarning, ...]:
@@ -52,10 +59,11 @@ def warnings_in(document: Mapping[str, Any]) -> tuple[CodedWarning, ...]:
     return tuple(map(CodedWarning, codes, document.get("warnings", ())))
 
 
-def few_of_each(warnings: Iterable[CodedWarning], most: int = 10) -> list[CodedWarning]:
-    """For people, who would miss a rare warning among thousands of another kind."""
-    warnings, seen = list(warnings), Counter[str]()
-    totals, kept = Counter(each.code for each in warnings), []
+def few_of_each(warnings: Sequence[CodedWarning], most: int = 10) -> list[CodedWarning]:
+    """Keep a few warnings of each code, since people would miss a rare one among thousands of another kind."""
+    totals = Counter(warning.code for warning in warnings)
+    seen = Counter[str]()
+    kept = []
     for warning in warnings:
         seen[warning.code] += 1
         if seen[warning.code] <= most:

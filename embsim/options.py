@@ -1,372 +1,271 @@
-"""Every option, declared once. The command line, Python's keywords and study files are all made from these.
+"""What a user can ask for, as typed keywords. The flags of the commands and the keys of a study are the same.
 
-Messages name an option by its keyword in backticks, as `dim` or `dim=50`. The command line respells those as flags.
-The defaults of a space are those of Beyer, Kauermann and Schütze.
+These options are shared by several commands; each command adds its own in `embsim.tasks`. Messages name an option by
+its keyword in backticks, as `dim` or `dim=50`, which the command line respells as a flag.
 """
 
-import math
+import codecs
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, Literal, TypedDict, get_args, get_origin, get_type_hints
 
-from embsim.declaring import LARGEST, Option, Options, declared_in, flag, mistakes_in, option
-from embsim.errors import InputError
+from annotated_types import Interval, Predicate
 
-CORPUS_FORMATS = ("text", "jsonl", "json", "parquet", "arrow", "orc", "avro", "xlsx", "csv", "tsv", "wikiextractor")
-VECTOR_FORMATS = ("word2vec", "word2vec-binary", "fasttext", "gensim", "numpy", "vector-table")
-_TOKENIZERS = ("gensim", "whitespace", "unicode")
+from embsim.errors import InputError, suggestion
+from embsim.settings import Options, Settings, spell_where
 
-
-def _never(_: "Settings") -> bool:
-    return False
-
-
-def _with_ppmi(settings: "Settings") -> bool:
-    return settings.model == "ppmi"
-
-
-def _when_sampling(settings: "Settings") -> bool:
-    return settings.sample_tokens is not None
+_LARGEST = 2**63 - 1
 
 
 @dataclass(frozen=True)
-class FileOptions(Options):
-    format: str = option(
-        "auto",
-        "What the input files hold, if their content does not tell.",
-        choices=("auto", *CORPUS_FORMATS, *VECTOR_FORMATS),
-        shapes_scores=_never,
-    )
-    encoding: str | None = option(
-        None, "Of text without a byte order mark, if it is not UTF-8.", metavar="NAME", shapes_scores=_never
-    )
-    max_vocab: int | None = option(None, "Keep at most this many words, commonest first.", limits=(2, LARGEST))
-    key_column: str | None = option(None, "Of a table of vectors, the column with the keys.", metavar="NAME")
-    vector_column: str | None = option(None, "Of a table of vectors, the column with those.", metavar="NAME")
-    allow_pickle: bool = option(False, "Open gensim's own files, which can run any code.", shapes_scores=_never)
+class Help:
+    """What is said of an option. One that `Settings` has takes its default from there."""
+
+    text: str
+    default: Any = None
+    metavar: str | None = None
+    expected: str = "text"
+    """What a value must be, if it is text with a form of its own."""
+
+
+def _is_delimiter(text: str | None) -> bool:
+    return text in ("tab", r"\t") or (len(text or "") == 1 and text not in ('"', "\r", "\n"))
+
+
+def _is_encoding(name: str | None) -> bool:
+    try:
+        codecs.getincrementaldecoder(str(name))
+        "a".encode(str(name))
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+POSITIVE = Interval(ge=1, le=_LARGEST)
+NOT_NEGATIVE = Interval(ge=0, le=_LARGEST)
+SHARE = Interval(ge=0, le=1)
+Alpha = Annotated[float, Interval(ge=1e-9, le=1), Help("Call them different at this p-value or below.", 0.05)]
+Em = Annotated[Literal["hard", "soft"], Help("The kind of EM that finds a dictionary's clean pairs.", "hard")]
+_Tokenizer = Literal["gensim", "whitespace", "unicode"]
+_CorpusFormat = Literal[
+    "text", "jsonl", "json", "parquet", "arrow", "orc", "avro", "xlsx", "csv", "tsv", "wikiextractor"
+]
+_VectorFormat = Literal["word2vec", "word2vec-binary", "fasttext", "gensim", "numpy", "vector-table"]
+
+
+class FileOptions(TypedDict, total=False):
+    format: Annotated[
+        Literal["auto", _CorpusFormat, _VectorFormat], Help("What the input files hold, if their content does not tell.")
+    ]
+    encoding: Annotated[
+        str | None,
+        Predicate(_is_encoding),
+        Help("The encoding of text that is not UTF-8.", expected="an encoding such as utf-16, cp1252 or latin-1"),
+    ]
+    max_vocab: Annotated[int | None, Interval(ge=2, le=_LARGEST), Help("Keep at most this many of the commonest words.")]
+    key_column: Annotated[str | None, Help("The column of keys in a table of vectors.")]
+    vector_column: Annotated[str | None, Help("The column of vectors in such a table.")]
+    allow_pickle: Annotated[bool, Help("Open gensim's own files, which can run any code.")]
+
+
+class _CorpusOptions(FileOptions, total=False):
+    text_column: Annotated[
+        str | Sequence[str] | None,
+        Help("The column that holds the text: a name, a path such as messages.content, or several."),
+    ]
+    delimiter: Annotated[
+        str | None,
+        Predicate(_is_delimiter),
+        Help("What stands between the cells of CSV.", metavar="CHAR|tab", expected="one character, or tab"),
+    ]
+    quoting: Annotated[
+        Literal["auto", "doubled", "backslash", "escaped", "none"],
+        Help("How CSV writes a quotation mark in a cell. With escaped, a backslash protects delimiters and newlines."),
+    ]
+    no_header: Annotated[bool, Help("CSV starts with data. Its columns are called 1, 2 and so on.")]
+    document_column: Annotated[str | None, Help("The column that says which document a record is from.")]
+    document_per_file: Annotated[bool, Help("Each file is one document.")]
+    id_scope: Annotated[
+        Literal["auto", "corpus", "file"],
+        Help("Whether a document's id holds in the whole corpus, or only within its file."),
+    ]
+    where: Annotated[
+        str | Sequence[str] | Mapping[str, Any] | None,
+        Help("Read only the records whose column has this value. It can be repeated.", metavar="COLUMN=VALUE"),
+    ]
+    time_column: Annotated[str | None, Help("The column that says when a record was made.")]
+    days: Annotated[
+        str | None, Help("Read only the records of this day in UTC, or of FIRST..LAST.", metavar="YYYY-MM-DD")
+    ]
+    seed: Annotated[int, NOT_NEGATIVE, Help("The seed of every random choice.")]
+
+
+class DocumentOptions(_CorpusOptions, total=False):
+    """These are for the commands that need no space, and so need not follow the paper's tokeniser."""
+
+    tokenizer: Annotated[_Tokenizer, Help("How text is cut into words.", "unicode")]
+
+
+class SpaceOptions(_CorpusOptions, total=False):
+    tokenizer: Annotated[_Tokenizer, Help("How text is cut into words.")]
+    min_count: Annotated[int, POSITIVE, Help("Keep words seen at least this often.")]
+    window: Annotated[int, Interval(ge=1, le=100), Help("Words on each side that count as context.")]
+    smoothing: Annotated[float, SHARE, Help("Power of the context counts in PPMI.")]
+    shift: Annotated[float, Interval(ge=1e-6, le=_LARGEST), Help("Subtract the log of this from PMI.")]
+    dim: Annotated[int, Interval(ge=1, le=4096), Help("Dimensions of a space.")]
+    eig: Annotated[float, SHARE, Help("Power of the singular values in the vectors.")]
+    drop_rare: Annotated[bool, Help("Close the gap that a rare word leaves.")]
+    model: Annotated[
+        Literal["ppmi", "cbow", "skipgram"], Help("PPMI with SVD as in the paper, or word2vec through gensim.")
+    ]
+    epochs: Annotated[int, POSITIVE, Help("Passes over the text for cbow and skipgram.")]
+    workers: Annotated[int, Interval(ge=1, le=1024), Help("Threads for cbow and skipgram. Only 1 repeats exactly.")]
+    keep_duplicates: Annotated[bool, Help("Keep repeated lines.")]
+    sample_tokens: Annotated[int | None, POSITIVE, Help("Use a random sample of this many tokens.")]
+    sample_index: Annotated[int, NOT_NEGATIVE, Help("Which of several disjoint samples to use.")]
+
+
+class MaskingOptions(TypedDict, total=False):
+    show_personal: Annotated[bool, Help("Do not mask e-mail addresses, phone numbers, card numbers and access tokens.")]
+
+
+class QuotingOptions(MaskingOptions, total=False):
+    hide_text: Annotated[bool, Help("Quote no text in the results.")]
+
+
+class RetrievalOptions(TypedDict, total=False):
+    retrieval: Annotated[Literal["cosine", "csls"], Help("How the nearest target words are found.", "cosine")]
+
+
+class TranslationOptions(RetrievalOptions, total=False):
+    k: Annotated[int, POSITIVE, Help("Candidates for each word.", 5)]
+
+
+class MasterOptions(TypedDict, total=False):
+    master: Annotated[str | None, Help("The Spark master, if it is not this machine.", metavar="URL")]
+
+
+class OutputOptions(TypedDict, total=False):
+    overwrite: Annotated[bool, Help("Replace files that embsim did not write.")]
+
+
+class RunOptions(MasterOptions, OutputOptions, total=False):
+    engine: Annotated[
+        Literal["auto", "local", "spark"],
+        Help("Where corpora are processed: in this process, on Spark, or on whichever suits the input.", "auto"),
+    ]
 
 
 @dataclass(frozen=True)
-class ReadSettings(FileOptions):
-    tokenizer: str = option("gensim", "How text is cut into words.", choices=_TOKENIZERS)
-    text_column: str | None = option(
-        None,
-        "The column that holds the text: a name, a path such as messages.content, or several.",
-        metavar="NAME",
-        several=True,
-    )
-    delimiter: str | None = option(
-        None, "Between the cells of CSV: one character, or tab.", metavar="CHAR", shapes_scores=_never
-    )
-    quoting: str = option(
-        "auto",
-        "How CSV writes a quotation mark in a cell. With escaped, a backslash protects delimiters and line breaks.",
-        choices=("auto", "doubled", "backslash", "escaped", "none"),
-        shapes_scores=_never,
-    )
-    no_header: bool = option(
-        False, "CSV starts with data. Its columns are called 1, 2 and so on.", shapes_scores=_never
-    )
-    document_column: str | None = option(
-        None, "The column that says which document a record is from.", metavar="NAME", shapes_scores=_when_sampling
-    )
-    document_per_file: bool = option(False, "Each file is one document.", shapes_scores=_when_sampling)
-    where: str | None = option(
-        None,
-        "Read only the records whose column has this value. It can be repeated.",
-        metavar="COLUMN=VALUE",
-        several=True,
-    )
-    time_column: str | None = option(
-        None, "The column that says when a record was made.", metavar="NAME", shapes_scores=_never
-    )
-    days: str | None = option(
-        None, "Read only the records of this day in UTC, or of FIRST..LAST.", metavar="YYYY-MM-DD", shapes_scores=_never
-    )
-    seed: int = option(0, "Of every random choice.", limits=(0, LARGEST))
+class Option:
+    """One option, as its annotation declares it."""
+
+    name: str
+    annotation: Any
 
     @property
-    def by_document(self) -> bool:
-        return self.document_per_file or self.document_column is not None
+    def value_type(self) -> Any:
+        return get_args(self.annotation)[0]
 
     @property
-    def label_columns(self) -> list[str]:
-        """Those that are read beside the text."""
-        named = (self.document_column, self.time_column, *self.conditions)
-        return [name for name in named if name is not None]
+    def is_flag(self) -> bool:
+        return bool in (self.value_type, *get_args(self.value_type))
 
     @property
-    def conditions(self) -> dict[str, list[str]]:
-        """By column, the values of which a record must have one."""
-        found: dict[str, list[str]] = {}
-        for condition in re.split(r",(?=[^,=]+=)", self.where) if self.where else ():
-            column, equals, value = condition.partition("=")
-            if not equals:
-                raise InputError(f"`where` takes COLUMN=VALUE, not {condition!r}.")
-            found.setdefault(column, []).append(value)
-        return found
+    def choices(self) -> tuple[str, ...]:
+        alternatives = () if self.is_flag else (self.value_type, *get_args(self.value_type))
+        return next((get_args(kind) for kind in alternatives if get_origin(kind) is Literal), ())
 
     @property
-    def day_range(self) -> tuple[date, date] | None:
-        if self.days is None:
-            return None
-        if self.time_column is None:
-            raise InputError("`days` needs `time_column`.")
-        first, _, last = self.days.partition("..")
+    def kind(self) -> type:
+        return str if self.choices else (*get_args(self.value_type), self.value_type)[0]
+
+    @property
+    def takes_several(self) -> bool:
+        return Sequence[str] in get_args(self.value_type)
+
+    @property
+    def help(self) -> Help:
+        return get_args(self.annotation)[-1]
+
+    @property
+    def default(self) -> Any:
+        if self.help.default is not None:
+            return self.help.default
+        return getattr(Settings, self.name, False if self.value_type is bool else None)
+
+    def validate(self, value: Any) -> Any:
+        """Return the value in its plain form, or raise a ValueError whose message can follow the option's name."""
+        from pydantic import ValidationError
+
+        is_number = self.kind in (int, float)
+        written_out = parse_count(value) if self.kind is int and isinstance(value, str) else None
         try:
-            return date.fromisoformat(first), date.fromisoformat(last or first)
-        except ValueError:
-            raise InputError(f"`days` takes YYYY-MM-DD or two such with .. between, not {self.days!r}.") from None
-
-
-@dataclass(frozen=True)
-class SpaceOptions(Options):
-    min_count: int = option(50, "Keep words seen at least this often.")
-    window: int = option(5, "Words on each side that count as context.", limits=(1, 100))
-    smoothing: float = option(0.75, "Power of the context counts in PPMI.", limits=(0, 1))
-    shift: float = option(1.0, "Subtract the log of this from PMI.", limits=(1e-6, math.inf), shapes_scores=_with_ppmi)
-    dim: int = option(100, "Dimensions of a space.", limits=(1, 4096))
-    eig: float = option(0.0, "Power of the singular values in the vectors.", limits=(0, 1), shapes_scores=_with_ppmi)
-    drop_rare: bool = option(False, "Close the gap that a rare word leaves.", shapes_scores=_with_ppmi)
-    model: str = option(
-        "ppmi", "PPMI with SVD as in the paper, or word2vec through gensim.", choices=("ppmi", "cbow", "skipgram")
-    )
-    epochs: int = option(
-        5, "Passes over the text for cbow and skipgram.", shapes_scores=lambda settings: not _with_ppmi(settings)
-    )
-    workers: int = option(
-        1, "Threads for cbow and skipgram. Only 1 repeats exactly.", limits=(1, 1024), shapes_scores=_never
-    )
-    keep_duplicates: bool = option(False, "Keep repeated lines.")
-    sample_tokens: int | None = option(None, "Use a random sample of this many tokens.")
-    sample_index: int = option(0, "Which of several disjoint samples to use.", limits=(0, LARGEST))
-
-    def __post_init__(self) -> None:
-        if self.sample_index and not self.sample_tokens:
-            raise InputError("`sample_index` picks one of several samples, so it needs `sample_tokens`.")
-
-
-@dataclass(frozen=True)
-class Settings(ReadSettings, SpaceOptions):
-    """How an input becomes a space."""
-
-    def __post_init__(self) -> None:
-        SpaceOptions.__post_init__(self)
-        _ = self.conditions, self.day_range  # each checks its option
-
-    def changed(self) -> dict[str, Any]:
-        """Those that differ from their defaults. A setting that a later version adds leaves this as it is."""
-        declared = self.declared()
-        return {name: value for name, value in vars(self).items() if value != declared[name].default}
-
-    def shaping_scores(self) -> dict[str, Any]:
-        return {name: value for name, value in self.changed().items() if OPTIONS[name].shapes_scores(self)}
-
-
-@dataclass(frozen=True)
-class DocumentOptions(ReadSettings):
-    """For the commands that need no space, and so need not follow the paper's tokeniser."""
-
-    tokenizer: str = option("unicode", "How text is cut into words.", choices=_TOKENIZERS)
-
-    def as_settings(self) -> Settings:
-        return Settings(**vars(self))
-
-
-@dataclass(frozen=True)
-class MaskingOptions(Options):
-    show_personal: bool = option(False, "Do not mask e-mail addresses, phone numbers, card numbers and access tokens.")
-
-
-@dataclass(frozen=True)
-class QuotingOptions(MaskingOptions):
-    hide_text: bool = option(False, "Quote no text in the results.")
-
-
-@dataclass(frozen=True)
-class ExplainingOptions(QuotingOptions):
-    group_by: str | None = option(None, "Also test each segment that this column names.", metavar="COLUMN")
-
-
-@dataclass(frozen=True)
-class SelectOptions(QuotingOptions):
-    documents: int | None = option(None, "Take this many documents.")
-    tokens: int | None = option(None, "Take documents up to this many tokens.")
-    all: bool = option(False, "Write every document with its score, without choosing.")
-    sample: bool = option(False, "Draw in proportion to the scores, for diversity, in place of taking the best.")
-    target_column: str | None = option(None, "The target's text column, if it is not the pool's.", metavar="NAME")
-
-    def __post_init__(self) -> None:
-        if sum(map(bool, (self.documents, self.tokens, self.all))) != 1:
-            raise InputError("Give one of `documents`, `tokens` and `all=True`.")
-
-    @property
-    def unit(self) -> str:
-        return "tokens" if self.tokens else "documents"
-
-    def budget(self, available: int) -> int:
-        return self.tokens or self.documents or available
-
-
-@dataclass(frozen=True)
-class DriftOptions(ExplainingOptions):
-    permutations: int = option(999, "Shuffles of the documents to draw.", limits=(1, 1_000_000))
-    alpha: float = option(0.05, "Call them different at this p-value or below.", limits=(1e-9, 1))
-
-
-@dataclass(frozen=True)
-class ReferenceOptions(Options):
-    reference_days: str | None = option(
-        None,
-        "As --days, which applies to the new text. By default all, or in the same file, all earlier days.",
-        metavar="FIRST..LAST",
-    )
-
-
-@dataclass(frozen=True)
-class EngineOptions(Options):
-    engine: str = option(
-        "auto",
-        "Where corpora are processed: in this process, on Spark, or on whichever suits the input.",
-        choices=("auto", "local", "spark"),
-    )
-    master: str | None = option(None, "The Spark master, if it is not this machine.", metavar="URL")
-
-    def __post_init__(self) -> None:
-        if self.master and self.engine == "local":
-            raise InputError("`master` names a Spark, and `engine='local'` uses none. Leave one out.")
-
-
-@dataclass(frozen=True)
-class OutputOptions(Options):
-    overwrite: bool = option(False, "Replace files that embsim did not write.")
-
-
-@dataclass(frozen=True)
-class NoiseAwareOptions(Options):
-    em: str = option("hard", "The kind of EM that finds a dictionary's clean pairs.", choices=("hard", "soft"))
-
-
-@dataclass(frozen=True)
-class CleaningOptions(NoiseAwareOptions, MaskingOptions):
-    clean_dictionary: bool | None = option(
-        None, "Find the dictionary's pairs that fit. Unless this says otherwise, only a test does."
-    )
-
-
-@dataclass(frozen=True)
-class ScoringOptions(CleaningOptions):
-    relative: bool = option(False, "Add a score that barely depends on corpus size.")
-    sample_words: int | None = option(None, "Score a random sample of this many shared words.")
-    noise: bool | None = option(
-        None, "Measure noise from each corpus's halves. Unless this says otherwise, commands do up to 12M tokens."
-    )
-
-
-@dataclass(frozen=True)
-class RankOptions(ScoringOptions):
-    group_by: str | None = option(None, "Take each group that this column names as a corpus.", metavar="COLUMN")
-    equal_size: bool = option(False, "Sample every corpus down to the smallest one.")
-
-
-@dataclass(frozen=True)
-class CompareOptions(RankOptions):
-    joint: bool = option(False, "Also fit one generalised CCA to all the inputs.")
-
-
-@dataclass(frozen=True)
-class WordsOptions(QuotingOptions):
-    top: int | None = option(None, "Give only this many of the words that moved most.")
-
-
-@dataclass(frozen=True)
-class DictionaryOptions(MaskingOptions):
-    top: int | None = option(None, "Give only this many of the surest pairs.")
-
-
-@dataclass(frozen=True)
-class PermutationOptions(Options):
-    permutations: int = option(100, "Reshuffles to draw.", limits=(1, 1_000_000))
-    alpha: float = option(0.05, "Call them different at this p-value or below.", limits=(1e-9, 1))
-    stop_after: int | None = option(None, "Stop once H reshuffles score as low as the real pair.", metavar="H")
-    score_on: str = option("driver", "Where the reshuffles' SVDs run.", choices=("driver", "executors"))
-
-
-@dataclass(frozen=True)
-class AlertOptions(Options):
-    alert_on: str = option("heldout", "The measure that alerts watch.")
-    alert_below: float | None = option(None, "Alert if the measure is below this.", limits=(-1, math.inf))
-    alert_drop: float | None = option(
-        None, "Alert if the measure is this far below its recent median.", limits=(1e-12, 1)
-    )
-    alert_different: bool = option(False, "Alert if the same-domain test calls the pair different.")
-    alert_new_share: float | None = option(
-        None,
-        "Alert if the drift test is significant at 0.01 and this share of the documents is new in kind.",
-        limits=(0, 1),
-    )
-    alert_volume: float | None = option(
-        None, "Alert if the number of documents is off its recent median by this share.", limits=(1e-9, 5)
-    )
-    recent_runs: int = option(7, "The earlier dates in those medians.", limits=(1, 90))
-
-
-@dataclass(frozen=True)
-class RetrievalOptions(Options):
-    retrieval: str = option("cosine", "How the nearest target words are found.", choices=("cosine", "csls"))
-
-
-@dataclass(frozen=True)
-class TranslationOptions(RetrievalOptions):
-    k: int = option(5, "Candidates for each word.")
-
-
-@dataclass(frozen=True)
-class MappingOptions(NoiseAwareOptions):
-    method: str = option(
-        "procrustes", "What to fit.", choices=("procrustes", "noise-aware", "cca", "least-squares", "mlp")
-    )
-    loss: str | None = option(
-        None, "Train with this, from the method's result. mlp takes cosine by itself.", choices=("cosine", "lmd")
-    )
-    centre: bool = option(False, "Procrustes: match the means first.", aliases=("--center",))
-    scale: bool = option(False, "Procrustes: fit one scale factor too.")
-    self_learning: bool = option(False, "Fit again, with the pairs that the first fit finds.")
-    map_epochs: int | None = option(None, "Passes of training, if not 200 for cosine and 20 for lmd.")
-    both_directions: bool = option(False, "Also fit and score the way back.")
-
-    def __post_init__(self) -> None:
-        if (self.centre or self.scale) and self.method != "procrustes":
-            raise InputError("`centre` and `scale` go with `method='procrustes'`.")
-        if self.em == "soft" and self.method != "noise-aware":
-            raise InputError("`em` goes with `method='noise-aware'`.")
-
-
-def _descendants(group: type[Options]) -> Iterator[type[Options]]:
-    for child in group.__subclasses__():
-        yield child
-        yield from _descendants(child)
-
-
-OPTIONS = declared_in(*_descendants(Options), Settings, PermutationOptions)
-"""Where two groups give one name different defaults, these last ones stand."""
-
-
-def check(values: Mapping[str, Any], known: Mapping[str, Option] = OPTIONS) -> None:
-    """Report every mistake at once."""
-    if mistakes := [f"`{name}` {mistake}" for name, mistake in mistakes_in(values, known)]:
-        raise InputError("\n".join(mistakes))
-
-
-def with_flags(message: str) -> str:
-    """A message as the command line words it."""
-
-    def respelled(found: re.Match[str]) -> str:
-        name, value = found.groups()
-        if name not in (*OPTIONS, "dictionary", "out", "date", "until", "keys", "words"):
-            return found[0]
-        return flag(name) if value in (None, "True") else flag(name) + " " + value.strip("'")
-
-    return re.sub(r"`(\w+)(?:=([^`]*))?`", respelled, message)
+            valid = _validator(self.annotation).validate_python(written_out or value)
+        except ValidationError:
+            valid = None
+        if valid is None or (is_number and (isinstance(value, bool) or valid != valid)):
+            raise ValueError(self._mistake(value))
+        if isinstance(valid, Mapping):
+            return spell_where(valid)
+        return ",".join(valid) if isinstance(valid, list | tuple) else valid
+
+    def _mistake(self, value: Any) -> str:
+        if self.choices:
+            return f"cannot be {value!r}. {suggestion(value, self.choices)}"
+        expected = "true or false" if self.kind is bool else self.help.expected
+        if self.kind in (int, float):
+            limits = get_args(self.annotation)[1]
+            is_boundless = limits.le == _LARGEST and len(str(value)) < len(str(_LARGEST))
+            span = f"of at least {limits.ge:g}" if is_boundless else f"from {limits.ge:g} to {limits.le:,}"
+            expected = f"a whole number {span}" if self.kind is int else f"a number {span}"
+        return f"must be {expected}, not {value!r}."
+
+
+@cache
+def declared(group: Any) -> dict[str, Option]:
+    """Return the options of a TypedDict by keyword."""
+    return {name: Option(name, hint) for name, hint in get_type_hints(group, include_extras=True).items()}
+
+
+def sort_out(group: Any, given: Options) -> tuple[dict[str, Any], dict[str, str]]:
+    """Return the given options that are valid, and what is wrong with each of the others. None asks for nothing."""
+    valid, mistakes = {}, {}
+    for name, value in given.items():
+        if name not in declared(group):
+            mistakes[name] = f"is not a setting. {suggestion(name, declared(group))}"
+        elif value is not None:
+            try:
+                valid[name] = declared(group)[name].validate(value)
+            except ValueError as mistake:
+                mistakes[name] = str(mistake)
+    return valid, mistakes
+
+
+def validated(group: Any, given: Options) -> dict[str, Any]:
+    """Return the given options with the group's defaults, or raise an error that lists every mistake."""
+    valid, mistakes = sort_out(group, given)
+    if mistakes:
+        raise InputError("\n".join(f"`{name}` {mistake}" for name, mistake in mistakes.items()))
+    return defaults_of(group) | valid
+
+
+def defaults_of(group: Any) -> dict[str, Any]:
+    """Return the defaults that are known before any data is read. The others are left to `Settings`."""
+    options = declared(group).values()
+    return {o.name: o.default for o in options if o.help.default is not None or not hasattr(Settings, o.name)}
+
+
+def parse_count(text: str) -> int | None:
+    """Return the value of a count that is written as 500k, 40M or 2.7B."""
+    match = re.fullmatch(r"(\d*\.?\d+)([kmb])", text.replace("_", "").lower())
+    return round(float(match[1]) * 1000 ** ("kmb".index(match[2]) + 1)) if match else None
+
+
+@cache
+def _validator(annotation: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(annotation)

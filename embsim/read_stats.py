@@ -1,4 +1,4 @@
-"""What became of a corpus's input."""
+"""What became of a corpus's records and lines on the way to tokens."""
 
 import re
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ class ReadStats:
     """Rows of tables, of which some are broken or have no text."""
     broken_records: int = 0
     null_cells: int = 0
+    """Records whose text is null or blank."""
     lines_read: int = 0
     short_lines: int = 0
     repeated_lines: int = 0
@@ -34,6 +35,9 @@ class ReadStats:
     """Filtered out for their capitals or spaces alone."""
     undated_records: int = 0
     """The broken ones whose time cannot be read."""
+    plain_lines: int = 0
+    """Lines of plain text, which are its records."""
+    wordless_documents: int = 0
 
     @classmethod
     def of_broken(cls, count: int, example: str) -> "ReadStats":
@@ -46,17 +50,18 @@ class ReadStats:
         return ReadStats(**sums)
 
     def __str__(self) -> str:
-        counts = ((name, count) for name, count in vars(self).items() if isinstance(count, int) and count)
-        return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts)
+        counts = {name: count for name, count in vars(self).items() if isinstance(count, int) and count}
+        return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items())
 
-    def require_sound(self, name: str) -> None:
-        if self.broken_records <= MOST_BROKEN * self.records:
+    def require_few_broken(self, name: str) -> None:
+        records = self.records + self.plain_lines
+        if self.broken_records <= MOST_BROKEN * records:
             return
         cure = "Mend them, or set `format`, `delimiter` or `quoting`."
         if 2 * self.undated_records > self.broken_records:
             cure = "Check `time_column`, or write the times in ISO 8601, as 2026-03-02T09:30:00Z."
         raise InputError(
-            f"{name}: {self.broken_records:,} of {self.records:,} records are broken, over {MOST_BROKEN:.0%}, "
+            f"{name}: {self.broken_records:,} of {records:,} records are broken, over {MOST_BROKEN:.0%}, "
             f"such as {self.broken_example}. {cure}"
         )
 
@@ -67,12 +72,12 @@ class ReadStats:
             ("nearly-wanted", self.nearly_wanted, "records were left out that `where` misses only by case or spaces"),
             ("stray-bytes", self.stray_bytes, "undecodable bytes were skipped; if they are letters, set `encoding`"),
         )
-        found = [CodedWarning(code, f"{name}: {count:,} {what}.") for code, count, what in losses if count]
+        warnings = [CodedWarning(code, f"{name}: {count:,} {what}.") for code, count, what in losses if count]
         if self.letters_dropped > _MANY_LETTERS * self.letters:
             share = self.letters_dropped / self.letters
             text = f"{name}: the tokeniser threw away {share:.0%} of the letters. Use `tokenizer='unicode'`."
-            found.append(CodedWarning("letters-dropped", text))
-        return found
+            warnings.append(CodedWarning("letters-dropped", text))
+        return warnings
 
 
 def _numbers_first(place: str) -> tuple[list[int], str]:

@@ -1,1 +1,1 @@
-"""Tokenisers, and lines encoded as integer ids. No Spark, no files, no printing."""
+"""The one table of documents that every command reads: identity, tokens, repeats, sampling and statistics."""

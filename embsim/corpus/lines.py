@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask, Narrowed, offsets_of
 from embsim.compiled import kernel, prefetch
-from embsim.corpus.hashing import bucket_of, scramble
+from embsim.corpus.hashing import bucket_of
 from embsim.read_stats import ReadStats
 
 
@@ -55,6 +55,7 @@ class Lines:
         return Lines(self.words, ids, lengths, self.keys[rows], documents, self.read_stats)
 
     def noting(self, **counts: Any) -> "Lines":
+        """Return the lines with these counts added to their `read_stats`."""
         return replace(self, read_stats=self.read_stats + ReadStats(**counts))
 
     def without_unused_words(self) -> "Lines":
@@ -63,11 +64,11 @@ class Lines:
         return replace(self, words=self.words.filter(used), ids=_look_up(np.cumsum(used, dtype=np.int32) - 1, self.ids))
 
     def places_in(self, words: pa.Array) -> Ints:
-        """For each of the block's words, its place among `words`, or else the place after them."""
+        """Return, for each of the block's words, its place among `words`, or else the place after them."""
         return pc.index_in(self.words, words).fill_null(len(words)).to_numpy()
 
     def as_counts(self, columns: Ints, width: int) -> Any:
-        """A sparse matrix with a row for each line. `columns` has the column of each word."""
+        """Return a sparse matrix with a row for each line. `columns` has the column of each word."""
         import scipy.sparse as sp
 
         cells = np.ones(len(self.ids), np.float32), _look_up(columns.astype(np.int32), self.ids), self.offsets
@@ -79,41 +80,17 @@ class Lines:
         ids, lengths = _first_occurrences(self.ids, self.offsets, len(self.words))
         return replace(self, ids=ids, lengths=lengths)
 
-    def distinct(self) -> "Lines":
-        """In the order of their keys, which is as good as shuffled."""
-        order, repeats = self._sort()
-        return self.take(order[~repeats]).noting(repeated_lines=int(repeats.sum()))
-
-    def with_distinct_keys(self) -> "Lines":
-        """Give each copy of a line its own key, so that copies are sampled independently."""
-        order, repeats = self._sort()
-        lines, position = self.take(order), np.arange(len(self))
-        copy = position - np.maximum.accumulate(np.where(repeats, 0, position))
-        return replace(lines, keys=np.where(repeats, scramble(lines.keys + copy.astype(np.uint64)), lines.keys))
-
     def scatter(self, buckets: int) -> Iterator[tuple[int, "Lines"]]:
-        """Split so that equal lines, from any block, meet in one bucket. Bucket 0 keeps the accounts."""
-        homes = bucket_of(self.keys, buckets)
-        order = np.argsort(homes, kind="stable")
-        bounds = offsets_of(np.bincount(homes, minlength=buckets))
+        """Split so that equal lines, from any block, meet in one bucket. Bucket 0 keeps the `read_stats`."""
+        bucket_of_line = bucket_of(self.keys, buckets)
+        order = np.argsort(bucket_of_line, kind="stable")
+        bounds = offsets_of(np.bincount(bucket_of_line, minlength=buckets))
         for bucket in range(buckets):
             part = self.take(order[bounds[bucket] : bounds[bucket + 1]]).without_unused_words()
             if bucket == 0:
                 yield bucket, part
             elif len(part):
                 yield bucket, replace(part, read_stats=ReadStats())
-
-    def _sort(self) -> tuple[Ints, Mask]:
-        """The order of the keys, and which lines in it repeat the one before."""
-        order = np.argsort(self.keys) if self.documents is None else np.lexsort((self.documents, self.keys))
-        keys = self.keys[order]
-        suspects = np.flatnonzero(keys[1:] == keys[:-1]) + 1
-        repeats = np.zeros(len(self), bool)
-        if len(suspects):  # equal hashes are only a hint
-            buffers = [None, pa.py_buffer(self.offsets * self.ids.itemsize), pa.py_buffer(self.ids)]
-            raw = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
-            repeats[suspects] = np.asarray(pc.equal(raw.take(order[suspects]), raw.take(order[suspects - 1])))
-        return order, repeats
 
 
 def concatenate(blocks: Sequence[Lines]) -> Lines:
@@ -132,7 +109,7 @@ def concatenate(blocks: Sequence[Lines]) -> Lines:
 
 @kernel
 def gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
-    """The picked segments of `values`, end to end. Their lengths must sum to `total`."""
+    """Return the picked segments of `values`, end to end. Their lengths must sum to `total`."""
     gathered = np.empty(total, np.int32)
     filled = np.uint64(0)
     for turn, pick in enumerate(picks):
@@ -166,8 +143,8 @@ def _mark(ids: Ints, used: Mask) -> None:
 
 @kernel
 def _look_up(table: Ints, ids: Ints) -> Ints:
-    """`table[ids]`, without NumPy's detour through 64-bit indices."""
-    found = np.empty(len(ids), np.int32)
+    """Return `table[ids]`, without NumPy's detour through 64-bit indices."""
+    values = np.empty(len(ids), np.int32)
     for position, word in enumerate(ids):
-        found[position] = table[np.uint32(word)]
-    return found
+        values[position] = table[np.uint32(word)]
+    return values

@@ -11,7 +11,13 @@ from enum import IntEnum
 import numpy as np
 
 from embsim.arrays import Hashes, Ints, Mask
-from embsim.corpus.hashing import scramble
+from embsim.corpus.hashing import scramble, hash_strings
+from embsim.corpus.documents import Documents
+from embsim.corpus.repeats import copy_numbers, keys_of_copies
+from embsim.engines.blocks import Blocks
+import pyarrow as pa
+import pyarrow.compute as pc
+from collections.abc import Mapping, Sequence
 
 _BIN_SHIFT = np.uint64(52)
 _BINS = 4096
@@ -50,8 +56,8 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """The units whose rank lies in [start, stop)."""
+class RankRange:
+    """A sample: the units whose rank lies in [start, stop)."""
 
     order: Order
     start: int = 0
@@ -64,15 +70,84 @@ class Sample:
         return (ranks >= np.uint64(self.start)) & (ranks <= np.uint64(self.stop - 1))
 
 
-def crossing_bin(histogram: Ints, tokens: int) -> tuple[int, int]:
-    """The bin in which the running total passes `tokens`, and how many tokens it has to supply."""
+def find_cuts(lines: Blocks[tuple[Hashes, Ints]], requests: Sequence[tuple[Order, int]]) -> tuple[list[int], int]:
+    """Return, for each order and number of tokens, the rank below which nearest to so many lie; and all tokens.
+
+    Each block gives its lines' units and lengths. It takes two jobs, however many requests there are.
+    """
+    orders = [order for order, _ in requests]
+    histograms = np.zeros((len(orders), _BINS), np.int64)
+    for partial_histograms in lines.map(lambda block: [order.histogram(*block) for order in orders]).collect():
+        histograms += partial_histograms
+    total = int(histograms[0].sum())
+    if not total:
+        return [END] * len(requests), total
+
+    crossings = [_crossing_bin(histogram, tokens) for histogram, (_, tokens) in zip(histograms, requests, strict=True)]
+    wanted_bins = [(order, number) for order, (number, _) in zip(orders, crossings, strict=True)]
+    in_bins = lines.map(lambda block: [order.in_bin(*block, number) for order, number in wanted_bins]).collect()
+    cuts = []
+    for parts, (_, missing) in zip(zip(*in_bins, strict=True), crossings, strict=True):
+        ranks, tokens = map(np.concatenate, zip(*parts, strict=True))
+        cuts.append(_cut_rank(ranks, tokens, missing))
+    return cuts, total
+
+
+def content_keys(documents: Documents) -> Hashes:
+    """Return a hash of each document's text and segment. Samples go by it, so no file's name or order matters."""
+    return scramble(hash_strings(documents["text"])) ^ hash_strings(documents["segment"])
+
+
+@dataclass(frozen=True, eq=False)
+class DocumentSample:
+    """A random sample of a corpus's documents, in which copies of a text are drawn one by one."""
+
+    keys: Hashes
+    """The sorted content keys that were drawn."""
+    copies: Ints
+    """How many copies of each were drawn."""
+    uniform_copies: Ints
+    """How many of those belong to the sample that gives all segments the same chance."""
+
+    @classmethod
+    def draw(
+        cls, contents: Blocks[Documents], rate: float, segment_rates: Mapping[str, float], seed: int
+    ) -> "DocumentSample":
+        """Draw from blocks that have the columns `content` and `segment`, and all copies of what they hold."""
+        order = Order(seed, Purpose.SAMPLE)
+
+        def draw_block(block: Documents) -> tuple[Hashes, Mask]:
+            chances = order.ranks(keys_of_copies(block["content"])) / END
+            segments = block["segment"].dictionary_encode()
+            rates = np.array([segment_rates[name.decode(errors="replace")] for name in segments.dictionary.to_pylist()])
+            is_drawn = chances <= rates[segments.indices.to_numpy()]
+            return block["content"][is_drawn], chances[is_drawn] <= rate
+
+        drawn, is_uniform = map(np.concatenate, zip(*contents.map(draw_block).collect(), strict=True))
+        keys, key_of_copy, copies = np.unique(drawn, return_inverse=True, return_counts=True)
+        return cls(keys, copies, np.bincount(key_of_copy[is_uniform], minlength=len(keys)))
+
+    def take_from(self, documents: Documents) -> Documents:
+        """Return the block's part of the sample, with the column `uniform`. Parts that are joined are taken from again."""
+        keys = content_keys(documents)
+        rows = np.flatnonzero(pc.is_in(keys, pa.array(self.keys)))
+        rows = rows[np.lexsort([documents[name][rows] for name in ("number", "part", "file")])]
+        places = np.searchsorted(self.keys, keys[rows])
+        copy = copy_numbers(keys[rows])
+        is_drawn = copy < self.copies[places]
+        is_uniform = copy < self.uniform_copies[places]
+        return documents.take(rows[is_drawn]).with_column("uniform", is_uniform[is_drawn])
+
+
+def _crossing_bin(histogram: Ints, tokens: int) -> tuple[int, int]:
+    """Return the bin in which the running total passes `tokens`, and how many tokens it has to supply."""
     totals = np.cumsum(histogram)
     number = min(int(np.searchsorted(totals, tokens, side="right")), _BINS - 1)
     return number, tokens - int(totals[number] - histogram[number])
 
 
-def cut_rank(ranks: Hashes, tokens: Ints, wanted: int) -> int:
-    """The rank below which a bin's units hold nearest to `wanted` tokens."""
+def _cut_rank(ranks: Hashes, tokens: Ints, wanted: int) -> int:
+    """Return the rank below which a bin's units hold nearest to `wanted` tokens."""
     distinct, unit = np.unique(ranks, return_inverse=True)
     totals = np.concatenate([[0], np.cumsum(np.bincount(unit, tokens))])
     taken = int(np.argmin(np.abs(totals - wanted)))

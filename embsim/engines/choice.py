@@ -12,7 +12,7 @@ from embsim.engines.local import LocalEngine
 from embsim.engines.spark.java import has_java, under_spark_submit
 from embsim.errors import EmbsimError, InputError
 from embsim.io.stores.access import Access, adopt
-from embsim.options import EngineOptions
+from embsim.settings import EngineSettings
 
 # docs/performance.md says how these were measured.
 _MEMORY_A_TEXT_BYTE = 8
@@ -29,12 +29,12 @@ class Workload:
     has_dataframe: bool = False
 
 
-def choose_engine(options: EngineOptions, workload: Workload) -> str:
-    if options.engine == "local" and workload.has_dataframe:
+def choose_engine(settings: EngineSettings, workload: Workload) -> str:
+    if settings.engine == "local" and workload.has_dataframe:
         raise InputError("A Spark DataFrame is read on Spark. Leave out `engine='local'`, or save it as Parquet.")
-    if options.engine != "auto":
-        return options.engine
-    if options.master or workload.has_dataframe or _caller_has_spark():
+    if settings.engine != "auto":
+        return settings.engine
+    if settings.master or workload.has_dataframe or _caller_has_spark():
         return "spark"
     if _MEMORY_A_TEXT_BYTE * workload.text_bytes_at_once > machine.memory_bytes():
         if not _spark_is_installed():
@@ -48,25 +48,28 @@ def choose_engine(options: EngineOptions, workload: Workload) -> str:
     return "spark" if workload.interpreter_seconds * (1 - 1 / cores) > overhead and _spark_is_installed() else "local"
 
 
-def start_engine(options: EngineOptions, meanwhile: Callable[[], object] = lambda: None) -> Engine:
-    """If a JVM has to be launched, `meanwhile` runs during the wait."""
-    if options.engine == "local":
+def start_engine(settings: EngineSettings, meanwhile: Callable[[], object] = lambda: None) -> Engine:
+    """Return the engine. If a JVM has to be launched, `meanwhile` runs during the wait."""
+    if settings.engine == "local":
         return LocalEngine()
     if not find_spec("pyspark"):
         raise EmbsimError("Spark is not installed. Run `pip install pyspark`, use spark-submit, or `engine='local'`.")
     from embsim.engines.spark.engine import SparkEngine
     from embsim.engines.spark.session import get_cluster
 
-    return SparkEngine(get_cluster(options.master, meanwhile))
+    return SparkEngine(get_cluster(settings.master, meanwhile))
 
 
 def adopt_spark_settings() -> None:
-    """The Hadoop settings of the caller's Spark govern embsim's own reading and writing too."""
+    """Let the Hadoop settings of the caller's Spark govern embsim's own reading and writing too."""
     if sys.modules.get("pyspark"):
         from embsim.engines.spark.hadoop_access import adopt_hadoop_settings
         from embsim.engines.spark.session import callers_jvm_is_running
 
-        adopt_hadoop_settings() if callers_jvm_is_running() else adopt(Access())
+        if callers_jvm_is_running():
+            adopt_hadoop_settings()
+        else:
+            adopt(Access())
 
 
 def _caller_has_spark() -> bool:

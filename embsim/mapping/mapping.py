@@ -9,10 +9,11 @@ from embsim.arrays import Floats, unit_rows
 from embsim.errors import InputError
 from embsim.mapping.lmd import Retriever
 from embsim.mapping.network import Weights, forward
-from embsim.options import check
+from embsim.options import RetrievalOptions, TranslationOptions, validated
 from embsim.spaces.space import Space
 
 _ROWS_AT_ONCE = 8192
+
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Mapping:
         return len(self.weights["linear" if "linear" in self.weights else "hidden"])
 
     def apply(self, vectors: Floats) -> Floats:
-        """Predicted target vectors for source vectors, which are scaled to unit length first."""
+        """Return predicted target vectors for source vectors, which are scaled to unit length first."""
         rows = np.atleast_2d(np.asarray(vectors, np.float32))
         if rows.shape[1] != self.source_dim:
             raise InputError(f"This mapping takes {self.source_dim} dimensions, not {rows.shape[1]}.")
@@ -42,14 +43,14 @@ class Mapping:
         return replace(source, vectors=self.apply(source.vectors))
 
     def retriever(self, source: Space, target: Space, retrieval: str) -> Retriever:
-        check({"retrieval": retrieval})
+        validated(RetrievalOptions, {"retrieval": retrieval})
         return Retriever.of(target.vectors, self.apply(source.vectors) if retrieval == "csls" else None)
 
     def translate(
         self, words: Iterable[str], source: Space, target: Space, k: int = 5, retrieval: str = "cosine"
     ) -> dict[str, tuple[str, ...]]:
-        """The k nearest target words for each word; none for a word that the source lacks."""
-        check({"k": k})
+        """Return the k nearest target words for each word; none for a word that the source lacks."""
+        validated(TranslationOptions, {"k": k})
         self._require_fitted_on(source, 0)
         self._require_fitted_on(target, 1)
         rows = {word: source.find(word) for word in ([words] if isinstance(words, str) else words)}

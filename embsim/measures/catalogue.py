@@ -27,7 +27,7 @@ class Measure:
     """Whether the same-domain test draws its null distribution. Low values speak for a difference."""
 
     def columns(self, pair: Mapping[str, Any]) -> dict[str, Any]:
-        """Its cells in a flat table, from a pair as JSON."""
+        """Return its cells in a flat table, from a pair as JSON."""
         if not self.interval:
             return {self.key: pair.get(self.key)}
         low, high = pair.get(f"{self.key}_interval") or (None, None)
@@ -120,13 +120,13 @@ MEASURES = [
 ]
 
 
-def measure(key: str) -> Measure:
-    return next(each for each in MEASURES if each.key == key)
+def measure_called(key: str) -> Measure:
+    return next(measure for measure in MEASURES if measure.key == key)
 
 
 def measure_versions() -> dict[str, int]:
-    return {each.key: each.version for each in MEASURES}
+    return {measure.key: measure.version for measure in MEASURES}
 
 
 def columns_of(pair: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for each in MEASURES for key, value in each.columns(pair).items()}
+    return {key: value for measure in MEASURES for key, value in measure.columns(pair).items()}

@@ -15,9 +15,20 @@ from embsim.measures.cleaning import Cleaning, clean_pairs, seems_chosen
 from embsim.measures.frequency import Frequencies
 from embsim.measures.noise import Halves, Noise, relative_score
 from embsim.measures.shared_vocabulary import SharedVocabulary, copies_of_pairs, pair_rows
-from embsim.options import ScoringOptions
 from embsim.spaces.space import Space
 from embsim.threads import lazy
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a pair is scored. The fields are options of `embsim compare`."""
+
+    relative: bool = False
+    noise: bool | None = None
+    sample_words: int | None = None
+    clean_dictionary: bool | None = None
+    em: str = "hard"
+    show_personal: bool = False
 
 
 @dataclass(eq=False)
@@ -25,7 +36,7 @@ class Evidence:
     a: Space
     b: Space
     seed: int = 0
-    options: ScoringOptions = field(default_factory=ScoringOptions)
+    scoring: Scoring = field(default_factory=Scoring)
     lexicon: Lexicon | None = None
     halves: tuple[Halves, Halves] | None = None
     warnings: list[CodedWarning] = field(default_factory=list)
@@ -49,7 +60,8 @@ class Evidence:
     @lazy
     def scored(self) -> SharedVocabulary:
         """The shared words, or the sample of them that was asked for."""
-        shared, wanted = self.shared, self.options.sample_words
+        shared = self.shared
+        wanted = self.scoring.sample_words
         if wanted is None:
             return shared
         if wanted < shared.fewest:
@@ -104,9 +116,9 @@ class Evidence:
 
     @lazy
     def cleaning(self) -> Cleaning | None:
-        if not (self.lexicon and self.options.clean_dictionary):
+        if not (self.lexicon and self.scoring.clean_dictionary):
             return None
-        cleaning = clean_pairs(self.scored, self.options.em == "soft")
+        cleaning = clean_pairs(self.scored, self.scoring.em == "soft")
         self.warnings += cleaning.warnings(self.heldout)
         return cleaning
 
@@ -118,8 +130,8 @@ class Evidence:
 
     @lazy
     def noise(self) -> Noise | None:
-        found = self.halves and Noise(self.candidates, *self.halves)
-        return found if found and found.is_enough else None
+        noise = self.halves and Noise(self.candidates, *self.halves)
+        return noise if noise and noise.is_enough else None
 
     def cka(self) -> float:
         return linear_cka(self.moments)
@@ -138,10 +150,10 @@ class Evidence:
         return float(fit_cca(moments).correlations.mean())
 
     def relative(self) -> float | None:
+        if not (self.halves and self.scoring.relative):
+            return None
         try:
-            return (
-                relative_score(self.scored, *self.halves, self.seed) if self.halves and self.options.relative else None
-            )
+            return relative_score(self.scored, *self.halves, self.seed)
         except InputError as error:
             self.warn("no-relative", f" have no relative score: {error}")
             return None

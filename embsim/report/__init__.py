@@ -1,1 +1,1 @@
-"""The report: figures, tables and one self-contained page, all drawn from a results document."""
+"""Tables, figures and pages. Each result brings its own `View`, so nothing here knows a command."""

@@ -1,104 +1,125 @@
-"""The page, and the other files that go beside it."""
+"""A view as a page with its tables and figures, written to the folder that `--out` names."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
-import jinja2
 from markupsafe import Markup
 
-from embsim.io.saved.formats import fingerprint
-from embsim.measures.catalogue import PAPER
-from embsim.report import dictionary, drift
-from embsim.report import words as changed
-from embsim.report.answer import answer, cautions, scores
-from embsim.report.canvas import Chart
-from embsim.report.contents import sections, tables
-from embsim.report.evidence_charts import evidence_charts
-from embsim.report.findings import Findings, Record
-from embsim.report.history_charts import drift_histories, score_histories
-from embsim.report.selection import selection_charts
-from embsim.report.similarity_charts import similarity_charts
-from embsim.report.table import Table, shown
+from embsim.errors import InputError
+from embsim.io.saved.formats import RESULTS, fingerprint
+from embsim.io.saved.outputs import PAGE, RESULTS_FILE, Outputs
+from embsim.io.saved.results import Product, as_json, require_no_other_products
+from embsim.io.stores.locations import Location
+from embsim.io.stores.permissions import is_too_readable
+from embsim.report.charts import Chart
+from embsim.report.table import Table
+from embsim.report.view import Part, View, folded, read_counts, sentence, table_section
 
-_PAIRS_IN_WORDS = 12
-
-
-def stamp_of(document: Record) -> str:
-    """It stands at the top of the page, and changes when the page would."""
-    told = {key: value for key, value in document.items() if key not in ("built", "reused", "engine")}
-    if document.get("command") == "run":
-        told["inputs"] = [{**each, "engine": None} for each in document["inputs"]]
-        # These are most of its bytes, and cannot move without a pair's scores.
-        told["pairs"] = [{**pair, "correlations": None, "changed_words": None} for pair in document["pairs"]]
-    return fingerprint(told)
+_FIGURE = Markup("""<figure id="{0.name}">
+<h2>{0.title}</h2>
+<div role="img" aria-label="{0.title}">{1}</div>
+<figcaption class="note">{0.caption} <span class="save">
+<button value="svg">Save SVG</button> <button value="png">Save PNG</button></span></figcaption>
+</figure>""")
 
 
-def report_files(document: Record, figures: str | None = None) -> dict[str, bytes]:
-    """Each table as CSV and LaTeX, each figure as a file of the kind `figures`, and last the page."""
-    findings, files = Findings(document), {}
-    for name, table in tables(findings).items():
-        files[f"{name}.csv"] = table.to_csv().encode("utf-8-sig", "replace")  # Excel needs the mark to see UTF-8
-        files[f"{name}.tex"] = table.to_latex().encode(errors="replace")
-    for chart in charts_of(findings) if figures else ():
+def require_free(
+    view: type[View], folder: Location, overwrite: bool, product: Product | None = None, others: Iterable[str] = ()
+) -> None:
+    """Check the folder before the work starts, so that no night is spent on a result that cannot be kept."""
+    folder.require_writable()
+    require_no_other_products(folder, product)
+    tables = [f"{table}.{suffix}" for table in view.table_names for suffix in ("csv", "tex")]
+    Outputs(folder, overwrite).require_free([RESULTS_FILE, PAGE, *tables, *others])
+
+
+def write_results(view: View, folder: Location, overwrite: bool, product: Product | None) -> Location:
+    """Write the results and their report in place of earlier ones, and return the report's page."""
+    require_no_other_products(folder, product)
+    page = folder / PAGE
+    files = {RESULTS_FILE: f"{as_json(view.result)}\n".encode(), **view.files()}
+    # Drawing is most of the cost of a rerun that changed nothing.
+    is_drawn = _shows(page, view) and not (page.is_local and is_too_readable(page.url))
+    if not is_drawn:
+        files |= report_files(view)
+    Outputs(folder, overwrite).write(files, clear_others=not is_drawn)
+    return page
+
+
+def write_report(view: View, files: Mapping[str, bytes], folder: Location, overwrite: bool) -> Location:
+    """Put a report that was drawn again beside its own results, or in a folder that holds no other run's."""
+    has_results = RESULTS.is_at(folder / RESULTS_FILE)
+    if has_results and RESULTS.read(folder / RESULTS_FILE) != view.result:
+        raise InputError(f"{folder} holds the results of another run. Write this report elsewhere.")
+    if not has_results:
+        require_no_other_products(folder, None)
+    is_same_run = has_results or _shows(folder / PAGE, view)
+    Outputs(folder, overwrite).write(files, clear_others=not is_same_run)
+    return folder / PAGE
+
+
+def report_files(view: View, figures: str | None = None) -> dict[str, bytes]:
+    """Return each table as CSV and LaTeX, each chart as a file of the kind `figures`, and last the page."""
+    files = {}
+    for name, table in view.tables().items():
+        if table.rows:
+            files[f"{name}.csv"] = table.to_csv().encode("utf-8-sig", "replace")  # Excel needs the mark to see UTF-8
+            files[f"{name}.tex"] = table.to_latex().encode(errors="replace")
+    for chart in view.charts() if figures else ():
         files[f"{chart.name}.{figures}"] = chart.render(str(figures))
-    return files | {"report.html": _render(findings, stamp_of(document)).encode(errors="replace")}
+    return files | {PAGE: _render(view).encode(errors="replace")}
 
 
-def charts_of(findings: Findings) -> Iterator[Chart]:
-    yield from drift_histories(findings)
-    yield from drift.drift_charts(findings.document) if "new_share" in findings.document else ()
-    yield from selection_charts(findings.selection) if findings.selection else ()
-    yield from changed.words_charts(findings.document) if "missing" in findings.document else ()
-    yield from similarity_charts(findings)
-    yield from evidence_charts(findings)
-    yield from score_histories(findings)
+def stamp_of(view: View) -> str:
+    """Return what stands at the top of the page, and changes when the page would."""
+    return fingerprint(view.shown_content())
 
 
-def _render(findings: Findings, stamp: str) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("embsim.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"shown": shown, "svg": _inline_svg}
-    document = findings.document
+def _shows(page: Location, view: View) -> bool:
+    return page.kind() == "file" and stamp_of(view).encode() in page.head(1000)
+
+
+def _render(view: View) -> str:
+    import jinja2
+
+    loader = jinja2.PackageLoader("embsim.report")
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     return environment.get_template("report.html").render(
-        stamp=stamp,
-        title=f"{document['study']}, {document['date']}" if "study" in document else f"embsim {document['command']}",
-        answer=answer(findings),
-        dictionary=dictionary,
-        drift=drift,
-        changed=changed,
-        paper=PAPER,
-        scores=scores(findings) if findings.drifts else [],
-        cautions=cautions(findings),
-        charts=list(charts_of(findings)),
-        tables=tables(findings),
-        sections=sections,
-        worded=findings.nearest_first[:_PAIRS_IN_WORDS],
-        findings=findings,
-        settings=_settings(findings),
-        versions={"embsim": document["embsim_version"], **document.get("versions", {})},
+        stamp=stamp_of(view),
+        title=view.title(),
+        answer=view.answer(),
+        lead=map(_as_html, view.lead()),
+        cautions=list(dict.fromkeys(view.cautions())),
+        body=map(_as_html, [*view.body(), *_about_inputs(view)]),
+        versions={"embsim": view.result["embsim_version"], **view.result.get("versions", {})},
     )
 
 
-def _inline_svg(chart: Chart) -> Markup:
-    """matplotlib has escaped the text in it."""
-    svg = chart.render("svg").decode()
-    return Markup(svg[svg.index("<svg") :])
+def _as_html(part: Part) -> Markup:
+    if not isinstance(part, Chart):
+        return part
+    svg = part.render("svg").decode()  # matplotlib has escaped the text in it
+    return _FIGURE.format(part, Markup(svg[svg.index("<svg") :]))
 
 
-def _settings(findings: Findings) -> Table:
-    """One row a setting; where inputs differ, the rarer values say whose they are."""
-    users: dict[str, dict[str, list[str]]] = {}
-    for each in findings.inputs:
-        for name, value in (each["settings"] or {}).items():
-            users.setdefault(name, {}).setdefault("none" if value is None else str(value), []).append(each["name"])
-    return Table.of({"setting": name, "value": _described(values)} for name, values in users.items())
+def _about_inputs(view: View) -> Iterator[Markup]:
+    sizes = View.tables(view)["inputs"].only("name", "documents", "tokens", "lines", "dim", "words")
+    yield from table_section("Inputs", sizes)
+    accounts = []
+    users_by_value: dict[str, dict[str, list[str]]] = {}
+    for summary in view.inputs():
+        counts = [f"{key.replace('_', ' ')} {count:,}" for key, count in read_counts(summary).items()]
+        accounts += [sentence(", ".join(counts), summary["name"])] if counts else []
+        for setting, value in (summary["settings"] or {}).items():
+            spelled = "none" if value is None else str(value)
+            users_by_value.setdefault(setting, {}).setdefault(spelled, []).append(summary["name"])
+    if accounts:
+        yield folded("What became of the input", accounts)
+    if users_by_value:
+        table = Table.of({"setting": name, "value": _described(users)} for name, users in users_by_value.items())
+        yield folded("Settings", [Markup(table.to_html())])
 
 
-def _described(values: Mapping[str, Any]) -> str:
-    usual, *rarer = sorted(values, key=lambda value: -len(values[value]))
-    return "; ".join([usual, *(f"{value} for {', '.join(values[value])}" for value in rarer)])
+def _described(users_by_value: Mapping[str, list[str]]) -> str:
+    """Name a setting's usual value, and then each rarer one with the inputs that have it."""
+    usual, *rarer = sorted(users_by_value, key=lambda value: -len(users_by_value[value]))
+    return "; ".join([usual, *(f"{value} for {', '.join(users_by_value[value])}" for value in rarer)])

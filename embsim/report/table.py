@@ -11,7 +11,7 @@ from typing import Any
 from rich.cells import cell_len
 
 MOST_ROWS = 200
-"""For people to read. Files have them all."""
+"""Of a table that people read. Files have them all."""
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
@@ -29,8 +29,8 @@ _LATEX = {
 
 
 def printable(text: str, lines: bool = False) -> str:
-    """Users' words must not be able to move the cursor."""
-    return _UNPRINTABLE.sub(lambda found: found[0] if lines and found[0] == "\n" else ascii(found[0])[1:-1], text)
+    """Escape control characters, so that users' words cannot move the cursor."""
+    return _UNPRINTABLE.sub(lambda match: match[0] if lines and match[0] == "\n" else ascii(match[0])[1:-1], text)
 
 
 def shown(value: Any, number_format: str | None = None) -> str:
@@ -58,8 +58,9 @@ class Table:
 
     @classmethod
     def of(cls, records: Iterable[Mapping[str, Any]], *styled: Column) -> "Table":
-        """A column for each key that has a value somewhere. Unless it is among `styled`, its key is its label."""
-        rows, known = tuple(records), {column.key: column for column in styled}
+        """Make a column for each key that has a value somewhere. Unless it is `styled`, its key is its label."""
+        rows = tuple(records)
+        known = {column.key: column for column in styled}
         keys = dict.fromkeys(key for row in rows for key in row)
         filled = (key for key in keys if any(row.get(key) is not None for row in rows))
         return cls(tuple(known.get(key) or Column(key, key.replace("_", " ")) for key in filled), rows)
@@ -69,7 +70,7 @@ class Table:
         return [column.key for column in self.columns]
 
     def only(self, *keys: str, leading: tuple[str, ...] = ()) -> "Table":
-        """These columns, and the rows that have a value in one of `keys`."""
+        """Return these columns, and the rows that have a value in one of `keys`."""
         rows = (row for row in self.rows if any(row.get(key) is not None for key in keys))
         return Table.of(({key: row.get(key) for key in (*leading, *keys)} for row in rows), *self.columns)
 
@@ -77,7 +78,7 @@ class Table:
         return Table(self.columns, self.rows[:rows])
 
     def to_text(self, header: bool = True) -> str:
-        """Nothing is ever cut off."""
+        """Return aligned columns, in which nothing is cut off."""
         lines = [list(map(printable, line)) for line in self._lines()][0 if header else 1 :]
         widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
 

@@ -13,7 +13,6 @@ from typing import Any
 from embsim.arrays import Floats
 from embsim.errors import with_codes
 from embsim.read_stats import ReadStats
-from embsim.results import showing
 from embsim.settings import Settings
 
 # Digits after a leading zero, as in 007, are text. So is 1,000, which may be one or a thousand.
@@ -32,7 +31,7 @@ _KEYS_DESCRIBED = 1000
 
 
 def plain_number(key: str) -> str:
-    """A number's plainest spelling, with all its digits: 1001 for 1001.0 or 1.001e3. Any other key stays as it is."""
+    """Return a number's plainest spelling, such as 1001 for 1001.0 or 1.001e3. Any other key stays as it is."""
     if key.isdigit() or not _NUMBER.fullmatch(key):
         return key
     digits = format(Decimal(key.replace(",", ".")), "f")
@@ -112,9 +111,6 @@ class Space:
     def __repr__(self) -> str:
         return f"<Space {self.name!r}: {len(self):,} {self.keys_are.split()[-1]}, {self.dim} dimensions>"
 
-    def _repr_html_(self) -> str:
-        return showing().as_html(self.summary())
-
     @property
     def dim(self) -> int:
         return self.vectors.shape[1]
@@ -124,7 +120,7 @@ class Space:
         return {word: row for row, word in enumerate(self.words)}
 
     def find(self, word: str) -> int | None:
-        """The word's row; failing that, the row of its commonest form in any case, or of an item's number."""
+        """Return the word's row; failing that, the row of its commonest form in any case, or of an item's number."""
         if word in self.index:
             return self.index[word]
         return self._any_case.get(word.lower()) if self.keys_are == "words" else self._by_number.get(plain_number(word))
@@ -148,21 +144,8 @@ class Space:
         head = repr(self.words[:_SIGNED_WORDS]).encode() + self.vectors[:_SIGNED_WORDS].astype("<f4").tobytes()
         return hashlib.sha256(head).hexdigest()[:16]
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.summary()
-
-    def to_pandas(self) -> Any:
-        """The vectors, with the words as the index."""
-        import pandas as pd
-
-        return pd.DataFrame(self.vectors, list(self.words))
-
-    def save(self, folder: Any, *, overwrite: bool = False) -> str:
-        """Write what `embsim embed --out` writes, and give the path of the report."""
-        return showing().save_space(self, folder, overwrite)
-
     def summary(self) -> dict[str, Any]:
-        """Everything but the words and vectors, ready for JSON."""
+        """Return everything but the words and vectors, ready for JSON."""
         return {
             "name": self.name,
             "words": len(self),

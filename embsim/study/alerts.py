@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from embsim.errors import CodedWarning
-from embsim.measures.catalogue import Measure, measure
-from embsim.report.drift import in_brief
+from embsim.measures.catalogue import Measure, measure_called
+from embsim.tasks.drift.view import DriftView
+from embsim.settings import Options
 from embsim.study.baselines import Row, comparable
 from embsim.study.model import DRIFT_ALPHA
 from embsim.study.work import Outcome
@@ -45,9 +46,13 @@ class Watch:
         yield from self._drift()
         yield from self._volume()
         yield from self._scores()
-        if self.outcome.pair.entry.alerts.alert_different and self.today["different"]:
-            p_value, alpha = self.today["p_value"], (self.outcome.scores or {})["alpha"]
-            yield self._alert("different", "p_value", alpha, f"{self._names} are different (p = {p_value:.2g}).")
+        if self._options["alert_different"] and self.today["different"]:
+            message = f"{self._names} are different (p = {self.today['p_value']:.2g})."
+            yield self._alert("different", "p_value", self._options["alpha"], message)
+
+    @property
+    def _options(self) -> Options:
+        return self.outcome.pair.entry.options
 
     @property
     def _names(self) -> str:
@@ -62,55 +67,61 @@ class Watch:
         return CodedWarning("baseline-reset", f"{self._names}: {text} {why}.")
 
     def _drift(self) -> Iterator[Notice]:
-        drift, least = self.outcome.drift, self.outcome.pair.entry.alerts.alert_new_share
+        drift = self.outcome.drift
+        least = self._options["alert_new_share"]
         if not drift or least is None or drift["p_value"] > DRIFT_ALPHA:
             return
         if drift["new_share"] >= least:
-            yield self._alert("drift", "new_share", least, in_brief(drift))
+            yield self._alert("drift", "new_share", least, DriftView(drift).in_brief())
         else:
             yield f"{self._names} differ, but by less than the {least:.1%} of alert_new_share."
 
     def _volume(self) -> Iterator[Notice]:
-        options, count = self.outcome.pair.entry.alerts, self.today["documents"]
-        if options.alert_volume is None or count is None:
+        count = self.today["documents"]
+        if self._options["alert_volume"] is None or count is None:
             return
         alike = (row for row in self.earlier if row.get("counting") == self.today["counting"])
-        if recent := [row["documents"] for row in alike if row["documents"]][-options.recent_runs :]:
+        recent = [row["documents"] for row in alike if row["documents"]][-self._options["recent_runs"] :]
+        if recent:
             usual = median(recent)
-            if abs(change := count / usual - 1) >= options.alert_volume - 1e-9:
+            change = count / usual - 1
+            if abs(change) >= self._options["alert_volume"] - 1e-9:
                 off = f"{abs(change):.0%} {'more' if change > 0 else 'fewer'} than {usual:,.0f}"
                 message = f"{self.today['a']} has {count:,} documents, {off}, the median of {len(recent)} earlier runs."
-                threshold = usual * (1 + options.alert_volume * (1 if change > 0 else -1))
+                threshold = usual * (1 + self._options["alert_volume"] * (1 if change > 0 else -1))
                 yield self._alert("volume", "documents", threshold, message)
         elif self.earlier:
             yield self._afresh("alert_volume", "counted documents in another way, or not at all")
 
     def _scores(self) -> Iterator[Notice]:
-        options = self.outcome.pair.entry.alerts
-        if not self.outcome.scores or (options.alert_below is None and options.alert_drop is None):
+        if not self.outcome.scores or (self._options["alert_below"] is None and self._options["alert_drop"] is None):
             return
-        watched = measure(options.alert_on)
-        if (value := self.today[watched.key]) is None:
+        watched = measure_called(self._options["alert_on"])
+        value = self.today[watched.key]
+        if value is None:
             yield CodedWarning("nothing-to-watch", f"{self._names} have no {watched.key}, so their alerts cannot fire.")
             return
         subject = f"{self._names}: {watched.label} {value:{watched.format}}"
-        if options.alert_below is not None and value < options.alert_below:
-            yield self._alert("below", watched.key, options.alert_below, f"{subject} is below {options.alert_below:g}.")
-        if options.alert_drop is None:
+        if self._options["alert_below"] is not None and value < self._options["alert_below"]:
+            yield self._alert("below", watched.key, self._options["alert_below"], f"{subject} is below {self._options['alert_below']:g}.")
+        if self._options["alert_drop"] is None:
             return
-        if recent := comparable(self.earlier, self.today, self.outcome.pair, watched)[-options.recent_runs :]:
-            yield from self._drop(watched, recent, options.alert_drop, subject)
+        recent = comparable(self.earlier, self.today, self.outcome.pair, watched)[-self._options["recent_runs"] :]
+        if recent:
+            yield from self._drop(watched, recent, self._options["alert_drop"], subject)
         elif any(row["method"] for row in self.earlier):
             yield self._afresh("alert_drop", f"had other settings, another dictionary or no comparable {watched.key}")
 
     def _drop(self, watched: Measure, recent: Sequence[Row], drop: float, subject: str) -> Iterator[Notice]:
-        value, usual = self.today[watched.key], median(row[watched.key] for row in recent)
+        value = self.today[watched.key]
+        usual = median(row[watched.key] for row in recent)
         if value >= usual - drop:
             return
         fell = f"{subject} fell from {usual:.3f}, the median of {len(recent)} earlier runs."
-        if (size := self._share_of_usual_size(recent)) < _SMALLER and watched.compute:
+        size = self._share_of_usual_size(recent)
+        if size < _SMALLER and watched.compute:
             typical = sorted(recent, key=lambda row: abs(row[watched.key] - usual))[:_DATES_REPLAYED]
-            replayed = [each for row in typical if (each := self.at_todays_size(row, watched.key)) is not None]
+            replayed = [score for row in typical if (score := self.at_todays_size(row, watched.key)) is not None]
             fell += f" There is {size:.0%} of the usual text"
             if not replayed:
                 fell += ", and earlier dates could not be scored at that size to see what it explains."
@@ -123,6 +134,6 @@ class Watch:
         yield self._alert("drop", watched.key, usual - drop, fell)
 
     def _share_of_usual_size(self, recent: Sequence[Row]) -> float:
-        """Of the side that shrank more."""
+        """Return today's tokens as a share of the usual number, for the side that shrank more."""
         known = {key: [row[key] for row in recent if row.get(key)] for key in ("tokens_a", "tokens_b")}
         return min((self.today[key] / median(was) for key, was in known.items() if was and self.today[key]), default=1)

@@ -12,20 +12,12 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from embsim.declaring import Option, count_in, declared_in, mistakes_in
 from embsim.errors import InputError, suggestion
 from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES
-from embsim.options import (
-    AlertOptions,
-    DocumentOptions,
-    ExplainingOptions,
-    PermutationOptions,
-    ScoringOptions,
-    Settings,
-)
-from embsim.study.model import CorpusEntry, Days, DeclaredCorpus, Induced, Keys, PairEntry, Path, Study
-from embsim.study.routes import Routes
+from embsim.options import SpaceOptions, declared, sort_out
+from embsim.settings import Settings, from_options
+from embsim.study.model import ComparisonOptions, CorpusEntry, Days, DeclaredCorpus, Induced, Keys, PairEntry, Path, Routes, Study
 from embsim.study.yaml_file import Place, YamlFile
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -50,10 +42,10 @@ class _Comparison(Keys):
 def read_study(location: Location) -> Study:
     file = YamlFile.read(location)
     outline = _validated(_Outline, file.content, (), file)
-    shared = _valid_options(_section(file, "settings", dict), Settings.declared(), ("settings",), file)
+    shared = _valid_options(_section(file, "settings", dict), SpaceOptions, ("settings",), file)
     corpora = {name: _corpus(key, raw, shared, file) for key, name, raw in _with_domains_found(file)}
-    declared = _section(file, "dictionaries", dict)
-    dictionaries = {str(key): _dictionary(key, raw, corpora, file) for key, raw in declared.items()}
+    raw_dictionaries = _section(file, "dictionaries", dict)
+    dictionaries = {str(key): _dictionary(key, raw, corpora, file) for key, raw in raw_dictionaries.items()}
     pairs = _all_pairs(file, corpora, Routes(dictionaries))
     webhook = _among(file.content, ["webhook"]).get("webhook") or None
     if webhook and not (isinstance(webhook, str) and re.fullmatch(r"https?://\S+", webhook)):
@@ -67,10 +59,11 @@ def read_study(location: Location) -> Study:
 
 
 def _with_domains_found(file: YamlFile) -> Iterator[tuple[str, str, Any]]:
-    """Each corpus's key in the file, name and entry. A key with {domain} stands for every file that fits its path."""
+    """Yield each corpus's key in the file, name and entry. A key with {domain} stands for every file that fits."""
     for key, raw in _section(file, "corpora", dict).items():
         entry = {"path": raw} if isinstance(raw, str) else raw
-        if "{domain}" not in key or not isinstance(entry, dict) or not isinstance(path := entry.get("path"), str):
+        path = entry.get("path") if isinstance(entry, dict) else None
+        if "{domain}" not in key or not isinstance(path, str):
             yield key, key, entry
             continue
         before, marker, after = path.partition("{domain}")
@@ -80,7 +73,7 @@ def _with_domains_found(file: YamlFile) -> Iterator[tuple[str, str, Any]]:
         folder, _, prefix = before.rpartition("/")
         pattern = re.compile(f"{re.escape(prefix)}(.+){re.escape(after.split('/')[0])}")
         names = Location.of(folder or ".", file.location.parent).children()
-        domains = [found[1] for found in map(pattern.fullmatch, names) if found]
+        domains = [match[1] for match in map(pattern.fullmatch, names) if match]
         if not domains:
             file.complain(("corpora", key, "path"), f"no file fits {path}. Check the path.")
         for domain in domains:
@@ -88,15 +81,15 @@ def _with_domains_found(file: YamlFile) -> Iterator[tuple[str, str, Any]]:
 
 
 def _corpus(name: str, raw: Any, shared: dict[str, Any], file: YamlFile) -> DeclaredCorpus | None:
-    place, known = ("corpora", name), Settings.declared()
-    entry = _validated(CorpusEntry, raw, place, file, also=known)
-    given = shared | _valid_options(_among(raw, known), known, place, file)
+    place = "corpora", name
+    entry = _validated(CorpusEntry, raw, place, file, also=declared(SpaceOptions))
+    options = shared | _valid_options(_among(raw, declared(SpaceOptions)), SpaceOptions, place, file)
     try:
-        settings = Settings.of(given)
+        from_options(Settings, options)
     except InputError as error:
         file.complain(place, str(error).replace("`", ""))
         return None
-    corpus = DeclaredCorpus(entry, settings, DocumentOptions.of(given).tokenizer) if entry else None
+    corpus = DeclaredCorpus(entry, options) if entry else None
     if corpus and corpus.entry.last_days > 1 and not corpus.is_dated:
         file.complain((*place, "last_days"), "needs {date} in the path, or time_column.")
     return corpus
@@ -108,11 +101,13 @@ def _dictionary(key: str, raw: Any, corpora: Mapping[str, Any], file: YamlFile) 
         if not (isinstance(raw, str) and raw and "\0" not in raw):
             file.complain(place, "must be a path, or {induce: [CORPUS, CORPUS]}.")
         return raw
-    if not (induced := _validated(Induced, raw, place, file)):
+    induced = _validated(Induced, raw, place, file)
+    if not induced:
         return None
     for name in set(induced.induce) - corpora.keys():
         file.complain((*place, "induce"), f"{name!r} is not a corpus. {suggestion(name, corpora)}")
-    if not all(sides := [corpora.get(name) for name in induced.induce]):
+    sides = [corpora.get(name) for name in induced.induce]
+    if not all(sides):
         return None
     first, second = (side.entry.language for side in sides if side)
     if not (first and second):
@@ -125,7 +120,8 @@ def _dictionary(key: str, raw: Any, corpora: Mapping[str, Any], file: YamlFile) 
 def _all_pairs(file: YamlFile, corpora: Mapping[str, Any], routes: Routes) -> tuple[PairEntry, ...]:
     pairs: dict[tuple[str, str, int], PairEntry] = {}
     for index, raw in enumerate(_section(file, "comparisons", list)):
-        for pair in _pairs(raw, place := ("comparisons", index), corpora, routes, file):
+        place = "comparisons", index
+        for pair in _pairs(raw, place, corpora, routes, file):
             key, mirror = (pair.a, pair.b, pair.days_ago), (pair.b, pair.a, 0)
             if key not in pairs and mirror in pairs and not pair.days_ago:
                 if not pair.has_direction:
@@ -135,23 +131,15 @@ def _all_pairs(file: YamlFile, corpora: Mapping[str, Any], routes: Routes) -> tu
             # A pair that is named again keeps its place and gains the new options.
             earlier = pairs.setdefault(key, pair)
             pairs[key] = replace(earlier, given={**earlier.given, **pair.given})
-            if pairs[key].given.get("alert_different") and not pairs[key].test:
+            if pairs[key].given.get("alert_different") and not pairs[key].has_test:
                 file.complain((*place, "alert_different"), "needs permutations, such as 99.")
     return tuple(pairs.values())
 
 
-def _comparison_options() -> dict[str, Option]:
-    known = declared_in(ScoringOptions, PermutationOptions, AlertOptions, ExplainingOptions)
-    return known | {
-        "permutations": replace(known["permutations"], limits=(0, known["permutations"].limits[1])),  # 0 is no test
-        "alert_on": replace(known["alert_on"], choices=tuple(each.key for each in MEASURES if each.format)),
-    }
-
-
 def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], routes: Routes, file: YamlFile) -> Iterator[PairEntry]:
-    known = _comparison_options()
+    known = declared(ComparisonOptions)
     comparison = _validated(_Comparison, raw, place, file, also=known)
-    given = _valid_options(_among(raw, known), known, place, file)
+    given = _valid_options(_among(raw, known), ComparisonOptions, place, file)
     sides = {
         side: _matching(pattern, (*place, side), corpora, file)
         for side, pattern in _among(raw, ("a", "b")).items()
@@ -184,15 +172,17 @@ def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], routes: Routes, f
 
 def _matching(pattern: str, place: Place, corpora: Mapping[str, Any], file: YamlFile) -> list[str]:
     composed = partial(unicodedata.normalize, "NFC")
-    found = [pattern] if pattern in corpora else [n for n in corpora if fnmatchcase(composed(n), composed(pattern))]
-    if not found and corpora:
+    if pattern in corpora:
+        return [pattern]
+    names = [name for name in corpora if fnmatchcase(composed(name), composed(pattern))]
+    if not names and corpora:
         file.complain(place, f"{pattern!r} matches no corpus. {suggestion(pattern, corpora)}")
-    return found
+    return names
 
 
 def _section(file: YamlFile, name: str, kind: type) -> Any:
-    found = _among(file.content, [name]).get(name)
-    return found if isinstance(found, kind) else kind()
+    section = _among(file.content, [name]).get(name)
+    return section if isinstance(section, kind) else kind()
 
 
 def _among(raw: Any, keys: Any) -> dict[str, Any]:
@@ -200,29 +190,27 @@ def _among(raw: Any, keys: Any) -> dict[str, Any]:
 
 
 def _validated(model: type[Model], raw: Any, place: Place, file: YamlFile, also: Any = ()) -> Model | None:
-    """Unknown keys are reported and passed over, so that the rest can still be checked."""
-    own = model.model_fields
+    """Report unknown keys and pass over them, so that the rest can still be checked."""
+    known_keys = model.model_fields
     if not isinstance(raw, dict):
-        file.complain(place, f"must have the keys {', '.join(name for name in own if own[name].is_required())}.")
+        file.complain(place, f"must have the keys {', '.join(name for name in known_keys if known_keys[name].is_required())}.")
         return None
-    for key in raw.keys() - own.keys() - set(also):
-        file.complain((*place, key), f"is not known. {suggestion(key, [*own, *also])}")
+    for key in raw.keys() - known_keys.keys() - set(also):
+        file.complain((*place, key), f"is not known. {suggestion(key, [*known_keys, *also])}")
     try:
-        return model.model_validate(_among(raw, own))
+        return model.model_validate(_among(raw, known_keys))
     except ValidationError as error:
-        for each in error.errors():
-            wrong = f"{each['msg']}, not {each['input']!r:.60}."
-            file.complain((*place, *each["loc"]), "is missing. Add it." if each["type"] == "missing" else wrong)
+        for fault in error.errors():
+            wrong = f"{fault['msg']}, not {fault['input']!r:.60}."
+            file.complain((*place, *fault["loc"]), "is missing. Add it." if fault["type"] == "missing" else wrong)
         return None
 
 
-def _valid_options(raw: Mapping[str, Any], known: Mapping[str, Option], place: Place, file: YamlFile) -> dict[str, Any]:
-    values = dict(raw)
-    for name, text in _among(values, known).items():
-        count = count_in(text) if known[name].kind is int and isinstance(text, str) else None
-        with suppress(ValidationError):  # the option itself words the mistake
-            values[name] = count or TypeAdapter(known[name].kind).validate_python(text)
-    for name, mistake in list(mistakes_in(values, known)):
+def _valid_options(raw: Mapping[str, Any], group: Any, place: Place, file: YamlFile) -> dict[str, Any]:
+    valid, mistakes = sort_out(group, raw)
+    watchable = [measure.key for measure in MEASURES if measure.format]
+    if valid.get("alert_on", "heldout") not in watchable:
+        mistakes["alert_on"] = f"cannot be {valid['alert_on']!r}. {suggestion(valid['alert_on'], watchable)}"
+    for name, mistake in mistakes.items():
         file.complain((*place, name), mistake)
-        del values[name]
-    return values
+    return valid

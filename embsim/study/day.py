@@ -7,20 +7,22 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from embsim.api.compare import Unscored
+from embsim.tasks.compare.run import Unscored
 from embsim.errors import CodedWarning, EmbsimError, NoText, TooLittleText, warnings_in
 from embsim.measures.catalogue import columns_of
-from embsim.options import EngineOptions
+from embsim.settings import EngineSettings
+from embsim.study.shared_tables import SharedTables
+from embsim.study.view import StudyView
 from embsim.progress import stage
 from embsim.report.masking import Masker
-from embsim.results import NOT_JSON, OPTIONAL, Result, plain
+from embsim.tasks.results import NOT_JSON, OPTIONAL, Result, plain
 from embsim.study.alerts import Alert, Notice, Watch
 from embsim.study.baselines import Row
 from embsim.study.history import DRIFT_COLUMNS, History, LeftOut
 from embsim.study.identity import claim_name
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
 from embsim.study.store import Cache
-from embsim.study.work import CachedWork, Outcome, Prepared
+from embsim.study.work import CachedWork, Outcome, Preparations, Prepared
 
 _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 
@@ -28,6 +30,7 @@ _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 @dataclass(frozen=True)
 class StudyRun(Result):
     command = "run"
+    view_type = StudyView
 
     study: str
     date: str
@@ -63,64 +66,78 @@ class StudyRun(Result):
         for what, pairs in (("scored", self.unscored), ("tested", self.untested)):
             yield from (f"not {what}: {pair.a} and {pair.b}: {pair.reason}" for pair in pairs)
 
+    def _places(self) -> list[str]:
+        return [f"Report: {self.report}"] if self.report else []
 
-def run_day(plan: Plan, engine: EngineOptions, overwrite: bool = False) -> StudyRun:
-    cache, history = Cache(plan.study.store), History(plan.study.store, plan.study.name)
+    def _afterword(self) -> list[str]:
+        return list(self.troubles())
+
+    def _exit_status(self) -> int:
+        return self.status
+
+
+def run_day(plan: Plan, engine: EngineSettings, tables: SharedTables, overwrite: bool) -> StudyRun:
+    cache = Cache(plan.study.store)
+    history = History(plan.study.store, plan.study.name)
     if not overwrite:
         history.require_free(plan.date)
     claim_name(plan.study, overwrite)
     # First, so that a store that cannot be written stops the run now, and pruning spares what it will use.
     cache.record_use(plan.study.name, plan.date, [key for pair in plan.pairs for key in pair.keys], overwrite)
-    work = CachedWork(cache, engine)
+    work = CachedWork(cache, engine, tables)
     with stage(f"Preparing {len(plan.corpora)} spaces"):
         prepared = work.prepare_all(list(plan.corpora.values()))
     with stage(f"Scoring {len(plan.pairs):,} pairs"):
         outcomes = work.examine_all(plan.pairs, prepared)
-    ready = {name: each for name, each in prepared.items() if isinstance(each, Prepared)}
-    inputs = {name: each.summary | _labels(plan.corpora[name]) for name, each in ready.items()}
+    ready = {name: corpus for name, corpus in prepared.items() if isinstance(corpus, Prepared)}
+    inputs = {name: corpus.summary | _labels(plan.corpora[name]) for name, corpus in ready.items()}
 
     stored, left_out = history.up_to(plan.date)
-    past, earlier = [row for row in stored if row["date"] < plan.date], defaultdict(list)
+    past = [row for row in stored if row["date"] < plan.date]
+    earlier = defaultdict(list)
     for row in past:
         earlier[row["a"], row["b"]].append(row)
     # A pair that fails on a rerun, or has left the study, keeps the row it had.
     today = {(row["a"], row["b"]): row for row in stored if row["date"] == plan.date}
-    noticed: list[Notice] = []
+    notices: list[Notice] = []
     for outcome in outcomes:
         names = outcome.pair.a.name, outcome.pair.b.name
         before = earlier[names] or earlier[names[::-1]]
-        if excuse := _excuse(outcome, prepared, before, plan):
+        excuse = _excuse(outcome, prepared, before, plan)
+        if excuse:
             outcome.score_failure = None
-            noticed.append(excuse)
+            notices.append(excuse)
         row = history.row(plan.date, outcome, inputs)
-        noticed += (found := list(Watch(outcome, row, before, partial(_replay, work, plan, outcome, row)).notices()))
-        if alerts := [each for each in found if isinstance(each, Alert)]:
-            row["alert"], row["alert_kinds"] = (" ".join(vars(a)[key] for a in alerts) for key in ("message", "kind"))
+        of_pair = list(Watch(outcome, row, before, partial(_replay, work, plan, outcome, row)).notices())
+        notices += of_pair
+        alerts = [notice for notice in of_pair if isinstance(notice, Alert)]
+        if alerts:
+            row["alert"] = " ".join(alert.message for alert in alerts)
+            row["alert_kinds"] = " ".join(alert.kind for alert in alerts)
         if not outcome.score_failure or (names not in today and (outcome.documents or alerts)):
             today[names] = row
     if today:
         history.write(plan.date, today.values())
 
-    unscored, untested = (
-        [Unscored(each.pair.a.name, each.pair.b.name, str(why)) for each in outcomes if (why := vars(each)[kind])]
-        for kind in ("score_failure", "test_failure")
-    )
+    unscored = [Unscored(o.pair.a.name, o.pair.b.name, str(o.score_failure)) for o in outcomes if o.score_failure]
+    untested = [Unscored(o.pair.a.name, o.pair.b.name, str(o.test_failure)) for o in outcomes if o.test_failure]
     needed = {name for pair in unscored for name in (pair.a, pair.b)}
-    failures = {name: str(each) for name, each in prepared.items() if name in needed and name not in ready}
-    pairs, drifts = ([found for each in outcomes if (found := vars(each)[kind])] for kind in ("scores", "drift"))
+    failures = {name: str(error) for name, error in prepared.items() if name in needed and name not in ready}
+    pairs = [outcome.scores for outcome in outcomes if outcome.scores]
+    drifts = [outcome.drift for outcome in outcomes if outcome.drift]
     warnings = [
         *(CodedWarning("history-left-out", f"{e.file} {e.reason}, so baselines lack it. {_RESTORE}") for e in left_out),
         *_missing_days(plan),
-        *(each for each in noticed if isinstance(each, CodedWarning)),
-        *(each for source in (*inputs.values(), *pairs, *drifts) for each in warnings_in(source)),
+        *(notice for notice in notices if isinstance(notice, CodedWarning)),
+        *(warning for source in (*inputs.values(), *pairs, *drifts) for warning in warnings_in(source)),
     ]
-    alerts = [each for each in noticed if isinstance(each, Alert)]
+    alerts = [notice for notice in notices if isinstance(notice, Alert)]
     return StudyRun(
         study=plan.study.name,
         date=str(plan.date),
         engine="spark" if "spark" in work.engines_used else "local",
-        built=[name for name, each in ready.items() if not each.reused],
-        reused=[name for name, each in ready.items() if each.reused],
+        built=[name for name, corpus in ready.items() if not corpus.reused],
+        reused=[name for name, corpus in ready.items() if corpus.reused],
         failed=list(failures),
         failures=failures,
         pairs=pairs,
@@ -132,18 +149,19 @@ def run_day(plan: Plan, engine: EngineOptions, overwrite: bool = False) -> Study
         history=_shown(plan, [*past, *today.values()]),
         history_left_out=left_out,
         warnings=list(dict.fromkeys(warnings)),
-        notes=[each for each in noticed if type(each) is str],
+        notes=[notice for notice in notices if type(notice) is str],
         status=1 if unscored or untested else 3 if alerts else 0,
     )
 
 
 def _excuse(
-    outcome: Outcome, prepared: Mapping[str, Prepared | EmbsimError], earlier: Sequence[Row], plan: Plan
+    outcome: Outcome, prepared: Preparations, earlier: Sequence[Row], plan: Plan
 ) -> Notice | None:
-    """Why it is no failure that the pair has no scores."""
-    pair, (a, b) = outcome.pair, (prepared[side.name] for side in (outcome.pair.a, outcome.pair.b))
-    errors: list[Any] = [each for each in (a, b) if isinstance(each, EmbsimError)] or [outcome.score_failure]
-    if not all(isinstance(each, TooLittleText) for each in errors):
+    """Return why it is no failure that the pair has no scores, if it is none."""
+    pair = outcome.pair
+    a, b = prepared[pair.a.name], prepared[pair.b.name]
+    errors: list[Any] = [side for side in (a, b) if isinstance(side, EmbsimError)] or [outcome.score_failure]
+    if not all(isinstance(error, TooLittleText) for error in errors):
         return None
     if outcome.drift:
         text = f"{pair.a.name} and {pair.b.name} were tested for drift, and are too small for heldout and its alerts."
@@ -157,17 +175,19 @@ def _excuse(
 
 
 def _replay(work: CachedWork, plan: Plan, outcome: Outcome, today: Row, earlier: Row, key: str) -> float | None:
+    """Return a measure on the text of an earlier date, cut down to as many tokens as there are today."""
+
     def cut(side: PlannedCorpus, size: str) -> PlannedCorpus:
         if not today[size] or today[size] >= (earlier.get(size) or 0):
             return side
-        return replace(side, settings=replace(side.settings, sample_tokens=today[size], sample_index=0))
+        return replace(side, options={**side.options, "sample_tokens": today[size], "sample_index": 0})
 
     entry = replace(outcome.pair.entry, given=vars(outcome.pair.entry.scoring))
     [then] = make_plan(replace(plan.study, pairs=(entry,)), earlier["date"]).pairs
     if (then.a.key, then.b.key) == (outcome.pair.a.key, outcome.pair.b.key):
         return None  # its files have been written over
     then = replace(then, a=cut(then.a, "tokens_a"), b=cut(then.b, "tokens_b"))
-    corpora = [then.a, then.b, *(corpus for each in then.dictionaries for corpus in each.corpora)]
+    corpora = [then.a, then.b, *(corpus for source in then.dictionaries for corpus in source.corpora)]
     [replayed] = work.examine_all([then], work.prepare_all(corpora))
     return (replayed.scores or {}).get(key)
 
@@ -183,7 +203,8 @@ def _shown(plan: Plan, rows: Sequence[Row]) -> list[dict[str, Any]]:
     keys = ("a", "b", *columns_of({}), "documents", *DRIFT_COLUMNS, "alert_kinds")
     shown = []
     for row in rows:
-        if masker := maskers.get((row["a"], row["b"])):
+        masker = maskers.get((row["a"], row["b"]))
+        if masker:
             figures = {key: row[key] for key in keys if row.get(key) is not None}
             # An earlier date may have been run with `show_personal`, or by a release that masked nothing.
             alert = row["alert"] and masker.mask(row["alert"])

@@ -1,15 +1,17 @@
 """A study's dictionaries: read from their files, or induced once and kept in the cache."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from embsim.api.dictionary import dictionary_between
+from embsim.tasks.dictionary.run import dictionary_between
 from embsim.errors import InputError
 from embsim.io.saved.formats import digest
 from embsim.io.word_lists import read_dictionary
-from embsim.mapping.lexicon import Lexicon, Origin
+from embsim.mapping.lexicon import Lexicon, Origin, compose
+from embsim.study.model import PairEntry
+from typing import Any
 from embsim.spaces.space import Space
 from embsim.study.plan import PlannedCorpus, PlannedDictionary
 from embsim.study.store import Cache
@@ -32,7 +34,8 @@ class Dictionaries:
         self.get = lru_cache(_IN_MEMORY)(self._load)
 
     def _load(self, planned: PlannedDictionary) -> Dictionary:
-        if listing := planned.listing:
+        listing = planned.listing
+        if listing:
             listing.require_files()
             lexicon = read_dictionary(listing.locations[0], planned.encoding)
             listing.require_unchanged()
@@ -42,17 +45,33 @@ class Dictionaries:
         return Dictionary(lexicon, digest(sorted(set(map(tuple, map(sorted, lexicon.pairs))))))
 
     def _induced(self, planned: PlannedDictionary) -> Lexicon:
-        if refusal := self._refusals.get(planned.key):
-            raise InputError(refusal)
+        if planned.key in self._refusals:
+            raise InputError(self._refusals[planned.key])
         # While its spaces are reused, so is the dictionary: one with other pairs would start the baselines afresh.
         has_old_spaces = all(self._cache.is_outdated(corpus.key) for corpus in planned.corpora)
-        if not (stored := self._cache.load_pair(planned.key, accept_outdated=has_old_spaces)):
+        stored = self._cache.load_pair(planned.key, accept_outdated=has_old_spaces)
+        if not stored:
             a, b = map(self._space_of, planned.corpora)
             try:
                 induced = dictionary_between(a, b, planned.corpora[0].settings.seed)
             except InputError as error:
                 self._refusals[planned.key] = str(error)
                 raise
-            self._cache.save_pair(planned.key, stored := {"origin": vars(induced.origin), "pairs": induced.pairs})
+            stored = {"origin": vars(induced.origin), "pairs": induced.pairs}
+            self._cache.save_pair(planned.key, stored)
         warnings = Origin(**stored["origin"]).warnings(planned.name)
         return Lexicon(planned.name, tuple(map(tuple, stored["pairs"])), warnings)
+
+
+def lexicon_along(entry: PairEntry, dictionaries: Sequence[Dictionary], source: Space) -> Lexicon | None:
+    """Return the lexicon from a pair's first language to its second, through any pivots."""
+    legs = zip(dictionaries, entry.route, strict=True)
+    lexicons = [dictionary.lexicon.reversed() if leg.reverse else dictionary.lexicon for dictionary, leg in legs]
+    return compose(lexicons, entry.pivots, source) if entry.pivots else next(iter(lexicons), None)
+
+
+def provenance(entry: PairEntry, dictionaries: Sequence[Dictionary]) -> dict[str, Any]:
+    digests = [dictionary.digest for dictionary in dictionaries]
+    if entry.pivots:
+        return {"dictionary_digest": digest(digests), "pivots": entry.pivots}
+    return {"dictionary_digest": digests[0]} if digests else {}

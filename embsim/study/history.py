@@ -56,7 +56,9 @@ class History:
     study: str
 
     def row(self, day: date, outcome: Outcome, inputs: Mapping[str, Any]) -> Row:
-        pair, scores, drift = outcome.pair, outcome.scores or {}, outcome.drift
+        pair = outcome.pair
+        scores = outcome.scores or {}
+        drift = outcome.drift
         dictionary = scores.get("dictionary_digest")
         drifted = (drift["p_value"], drift["new_share"], *drift["new_share_interval"]) if drift else ()
         return {
@@ -78,21 +80,22 @@ class History:
         }
 
     def up_to(self, day: date) -> tuple[list[Row], list[LeftOut]]:
-        """The rows of the latest runs that are not after `day`, oldest first, and the files that cannot be trusted."""
+        """Return the rows of the latest runs up to `day`, oldest first, and the files that cannot be trusted."""
         pattern = re.compile(re.escape(self.study) + r"-\d{4}-\d\d-\d\d\.parquet")
         names = [n for n in (self.store / "history").children() if pattern.fullmatch(n) and n <= self._file(day).name]
         with ThreadPoolExecutor(8) as pool:
             read = list(pool.map(_read, (self.store / "history" / name for name in names[-_RUNS_READ - 1 :])))
-        return [row for rows in read if isinstance(rows, list) for row in rows], [
-            e for e in read if isinstance(e, LeftOut)
-        ]
+        rows = [row for content in read if isinstance(content, list) for row in content]
+        return rows, [content for content in read if isinstance(content, LeftOut)]
 
     def require_free(self, day: date) -> None:
-        if (file := self._file(day)).kind() and isinstance(found := _read(file), LeftOut):
-            raise InputError(f"{file} {found.reason}, and this run would replace it. Move it, or add `overwrite=True`.")
+        file = self._file(day)
+        content = _read(file) if file.kind() else []
+        if isinstance(content, LeftOut):
+            raise InputError(f"{file} {content.reason}, and this run would replace it. Move it, or add `overwrite=True`.")
 
     def write(self, day: date, rows: Iterable[Row]) -> None:
-        """Replaces the date's file, so a rerun adds no second set of rows."""
+        """Replace the date's file, so a rerun adds no second set of rows."""
         stored = pa.Table.from_pylist(list(rows), schema())
         with self._file(day).create() as stream:
             pq.write_table(stored.append_column("checksum", [[_checksum(stored.to_pylist())] * len(stored)]), stream)
@@ -136,7 +139,7 @@ def _is_sound(row: Row, day: str) -> bool:
 
 
 def _checksum(rows: Iterable[Row]) -> str:
-    """Of the values, so that it outlasts being saved again by pandas or Spark, which change types and order."""
+    """Hash the values, so that the checksum outlasts saving by pandas or Spark, which change types and order."""
 
     def spelled(key: str, value: Any) -> str:
         return str(value)[:10] if key == "date" else value if isinstance(value, str) else repr(float(value))

@@ -1,18 +1,42 @@
 """A study as its file declares it, whatever the date."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
+from annotated_types import Interval
 from pydantic import BaseModel, ConfigDict, Field
 
 from embsim.io.stores.locations import Location
-from embsim.options import AlertOptions, DriftOptions, ExplainingOptions, PermutationOptions, ScoringOptions, Settings
+from embsim.measures.evidence import Scoring
+from embsim.options import SHARE, Help, defaults_of
+from embsim.settings import Options, Settings, from_options
+from embsim.tasks.compare import ScoringOptions
+from embsim.tasks.compare.pairs import scoring_from
+from embsim.tasks.drift import DriftTestOptions, SegmentOptions
+from embsim.tasks.permutation import SignificanceOptions
 
 Days = Annotated[int, Field(ge=1, le=3660)]
 Path = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 DRIFT_ALPHA = 0.01
+
+
+class AlertOptions(TypedDict, total=False):
+    alert_on: Annotated[str, Help("The measure that alerts watch.", "heldout")]
+    alert_below: Annotated[float | None, Interval(ge=-1, le=10**9), Help("Alert if the measure is below this.")]
+    alert_drop: Annotated[float | None, Interval(ge=1e-12, le=1), Help("Alert if it is this far below its median.")]
+    alert_different: Annotated[bool, Help("Alert if the same-domain test calls the pair different.")]
+    alert_new_share: Annotated[float | None, SHARE, Help("Alert if there is drift, and this share is new in kind.")]
+    alert_volume: Annotated[
+        float | None, Interval(ge=1e-9, le=5), Help("Alert if the number of documents is off its median by this share.")
+    ]
+    recent_runs: Annotated[int, Interval(ge=1, le=90), Help("The earlier dates in those medians.", 7)]
+
+
+class ComparisonOptions(ScoringOptions, SignificanceOptions, SegmentOptions, AlertOptions, total=False):
+    permutations: Annotated[int, Interval(ge=0, le=1_000_000), Help("Reshuffles of the same-domain test, if any.", 0)]
 
 
 class Keys(BaseModel):
@@ -34,8 +58,11 @@ class Induced(Keys):
 @dataclass(frozen=True)
 class DeclaredCorpus:
     entry: CorpusEntry
-    settings: Settings
-    drift_tokenizer: str
+    options: Options
+
+    @property
+    def settings(self) -> Settings:
+        return from_options(Settings, self.options)
 
     @property
     def is_cut_by_time(self) -> bool:
@@ -55,6 +82,33 @@ class Leg:
     into: str
 
 
+class Routes:
+    """The ways from one language to another, through the dictionaries that a study names."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        """A language may hold a hyphen, as pt-BR does, so a key is cut at each. A wrong cut leads nowhere."""
+        cuts = [(key, key[:cut], key[cut + 1 :]) for key in keys for cut, char in enumerate(key) if char == "-"]
+        self._legs: dict[str, list[Leg]] = {}
+        for reverse in (False, True):
+            for key, first, second in cuts:
+                start, end = (second, first) if reverse else (first, second)
+                self._legs.setdefault(start, []).append(Leg(key, reverse, end))
+        self._from: dict[str, dict[str, tuple[Leg, ...]]] = {}
+
+    def between(self, source: str, target: str) -> tuple[Leg, ...] | None:
+        """Return the one with the fewest pivots."""
+        if source not in self._from:
+            self._from[source] = reached = {source: tuple[Leg, ...]()}
+            waiting = deque([source])
+            while waiting:
+                language = waiting.popleft()
+                for leg in self._legs.get(language, ()):
+                    if leg.into not in reached:
+                        reached[leg.into] = (*reached[language], leg)
+                        waiting.append(leg.into)
+        return self._from[source].get(target)
+
+
 @dataclass(frozen=True)
 class PairEntry:
     a: str
@@ -70,23 +124,25 @@ class PairEntry:
         return [leg.into for leg in self.route[:-1]]
 
     @cached_property
-    def scoring(self) -> ScoringOptions:
-        return ScoringOptions.of(self.given)
+    def options(self) -> Options:
+        """Those that were given, and the defaults of the others. Only a test cleans a dictionary unasked."""
+        return defaults_of(ComparisonOptions) | {"clean_dictionary": None} | dict(self.given)
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        return scoring_from(self.options)
 
     @property
-    def test(self) -> PermutationOptions | None:
-        return PermutationOptions.of(self.given) if self.given.get("permutations") else None
+    def has_test(self) -> bool:
+        return bool(self.options["permutations"])
 
     @cached_property
-    def alerts(self) -> AlertOptions:
-        return AlertOptions.of(self.given)
-
-    @cached_property
-    def drift(self) -> DriftOptions | None:
-        explaining = ExplainingOptions.of(self.given)
-        if self.alerts.alert_new_share is None and not explaining.group_by:
+    def drift(self) -> Options | None:
+        """The options of the drift test, if the pair has one."""
+        if self.options["alert_new_share"] is None and not self.options["group_by"]:
             return None
-        return replace(DriftOptions(**vars(explaining)), alpha=DRIFT_ALPHA)
+        given = {name: self.options[name] for name in defaults_of(SegmentOptions)}
+        return defaults_of(DriftTestOptions) | given | {"alpha": DRIFT_ALPHA}
 
     @property
     def needs_halves(self) -> bool:
@@ -95,7 +151,7 @@ class PairEntry:
     @property
     def has_direction(self) -> bool:
         """Whether it matters which side is `a`, the new text."""
-        return bool(self.drift or self.alerts.alert_volume)
+        return bool(self.drift or self.options["alert_volume"])
 
 
 @dataclass(frozen=True)

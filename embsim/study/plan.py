@@ -9,21 +9,25 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
-from embsim.api.embeddings import Embedding
-from embsim.api.inputs import CorpusInput, Input, input_from_files
-from embsim.errors import CodedWarning, EmbsimError, InputError, with_codes
+from embsim.errors import CodedWarning, EmbsimError, InputError
 from embsim.io.records.folders import input_files
 from embsim.io.records.schema import infer_schema
-from embsim.io.saved.formats import fingerprint
+from embsim.io.saved.formats import fingerprint, in_cache_keys
 from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.mapping import induction
 from embsim.measures import drift
 from embsim.measures.catalogue import measure_versions
-from embsim.options import DocumentOptions, Settings
+from embsim.options import DocumentOptions, declared, defaults_of
+from embsim.report.table import Table
+from embsim.report.view import View
+from embsim.settings import Options, Settings, from_options
 from embsim.spaces.space import Space
 from embsim.study.model import CorpusEntry, Induced, PairEntry, Study
 from embsim.study.store import Cache
+from embsim.tasks.embed.run import Embedding
+from embsim.tasks.inputs import CorpusInput, Input, input_from_files
+from embsim.tasks.results import Result
 
 _LISTINGS_AT_ONCE = 8
 _HASHED_AT_ONCE = 1 << 20
@@ -56,7 +60,7 @@ class Listing:
             raise self.missing[-1]
 
     def require_unchanged(self) -> None:
-        """Or what was read would be cached under the key of what was listed."""
+        """Refuse changed files, or what was read would be cached under the key of what was listed."""
         current = set(Listing.of(self.locations).versions)
         for file, version in zip(self.files, self.versions, strict=True):
             if version not in current:
@@ -78,27 +82,31 @@ def _version_of(file: File) -> tuple[str, int, str]:
 class PlannedCorpus:
     name: str
     entry: CorpusEntry
-    settings: Settings
+    options: Options
+    """What the study asks for. The cache key follows from this and the files, since nothing has been read yet."""
     listing: Listing
     halves: bool
-    drift_tokenizer: str
+
+    @cached_property
+    def settings(self) -> Settings:
+        return from_options(Settings, self.options)
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(self.listing.versions, self.settings)
+        return fingerprint(self.listing.versions, in_cache_keys(self.settings))
 
     @property
     def size(self) -> int:
         return sum(file.size for file in self.listing.files)
 
     def as_documents(self) -> "PlannedCorpus":
-        """Without the settings of a space, so that changing those repeats no drift test."""
-        reading = DocumentOptions.of(vars(self.settings) | {"tokenizer": self.drift_tokenizer})
-        return replace(self, settings=reading.as_settings())
+        """Leave out the options of a space, so that changing those repeats no drift test."""
+        given = {name: value for name, value in self.options.items() if name in declared(DocumentOptions)}
+        return replace(self, options=defaults_of(DocumentOptions) | given)
 
     def input(self) -> Input:
         self.listing.require_files()
-        return input_from_files(self.listing.locations[-1], self.listing.files, self.name, self.settings)
+        return input_from_files(self.listing.locations[-1], self.listing.files, self.name, self.options)
 
     def cached_in(self, cache: Cache) -> Embedding | None:
         cached = cache.load(self.key, self.name, self.halves)
@@ -107,7 +115,7 @@ class PlannedCorpus:
         return cached
 
     def _is_plain_text(self, cached: Space) -> bool:
-        """Whether it was read as plain text, and would be today. Earlier readers could misread anything else."""
+        """Tell whether it was read as plain text, and would be today. Earlier readers could misread anything else."""
         if not cached.statistics or cached.statistics.input.records or self.settings.label_columns:
             return False
         if any(file.location.url.startswith(("gs://", "gcs://")) for file in self.listing.files):
@@ -135,7 +143,7 @@ class PlannedDictionary:
     def key(self) -> str:
         if self.listing:
             return fingerprint(self.name, self.listing.versions, self.encoding)
-        return fingerprint([(each.name, each.key) for each in self.corpora], induction.VERSION)
+        return fingerprint([(corpus.name, corpus.key) for corpus in self.corpora], induction.VERSION)
 
 
 @dataclass(frozen=True)
@@ -149,13 +157,13 @@ class PlannedPair:
     @cached_property
     def key(self) -> str:
         sides = [(side.name, side.key) for side in (self.a, self.b)]
-        dictionary = [(each.key, vars(leg)) for each, leg in zip(self.dictionaries, self.entry.route, strict=True)]
-        test = self.entry.test and replace(self.entry.test, score_on="driver")
+        dictionary = [(source.key, vars(leg)) for source, leg in zip(self.dictionaries, self.entry.route, strict=True)]
+        test = [self.entry.options[name] for name in ("permutations", "alpha", "stop_after")] if self.entry.has_test else None
         return fingerprint(sides, dictionary or None, self.entry.scoring, test, measure_versions())
 
     @property
     def reshuffles_key(self) -> str:
-        """Without the options, so that asking for more permutations adds only the new ones."""
+        """It leaves out the options, so that asking for more permutations adds only the new ones."""
         return fingerprint(self.a.key, self.b.key)
 
     @cached_property
@@ -169,9 +177,9 @@ class PlannedPair:
 
     @property
     def keys(self) -> list[str]:
-        """Of every entry in the cache that it may use."""
+        """Those of every entry in the cache that the pair may use."""
         of_documents = [self.drift_key, self.volume_key] if self.entry.has_direction else []
-        induced = [key for each in self.dictionaries for side in each.corpora for key in (each.key, side.key)]
+        induced = [key for source in self.dictionaries for side in source.corpora for key in (source.key, side.key)]
         return [self.a.key, self.b.key, self.key, self.reshuffles_key, *of_documents, *induced]
 
 
@@ -184,28 +192,29 @@ class Plan:
 
 
 def make_plan(study: Study, day: date) -> Plan:
-    """Lists files and reads no corpus. Corpora that no comparison names are left alone."""
+    """List the files, and read no corpus. Corpora that no comparison names are left alone."""
     if day.year < 1000:
         raise InputError(f"The date {day} is too early for a study. Give one from the year 1000 on.")
 
     def locate(path: str, days_ago: int = 0) -> Location:
         when = day - timedelta(days_ago)
-        dated = re.sub(r"\{date(?::([^}]+))?\}", lambda found: when.strftime(found[1] or "%Y-%m-%d"), path)
+        dated = re.sub(r"\{date(?::([^}]+))?\}", lambda match: when.strftime(match[1] or "%Y-%m-%d"), path)
         return Location.of(dated, study.folder)
 
     def plan_corpus(name: str, days_ago: int) -> PlannedCorpus:
-        declared = study.corpora[name]
-        entry, settings = declared.entry, declared.settings
-        if declared.is_cut_by_time:
+        corpus = study.corpora[name]
+        options = corpus.options
+        if corpus.is_cut_by_time:
             last = day - timedelta(days_ago)
-            settings = replace(settings, days=f"{last - timedelta(entry.last_days - 1)}..{last}")
-        locations = dict.fromkeys(locate(entry.path, days_ago + back) for back in reversed(range(entry.last_days)))
-        halves = (name, days_ago) in halved
+            options = {**options, "days": f"{last - timedelta(corpus.entry.last_days - 1)}..{last}"}
+        ages = reversed(range(days_ago, days_ago + corpus.entry.last_days))
+        locations = list(dict.fromkeys(locate(corpus.entry.path, age) for age in ages))
         dated_name = f"{name}@-{days_ago}d" if days_ago else name
-        return PlannedCorpus(dated_name, entry, settings, Listing.of([*locations]), halves, declared.drift_tokenizer)
+        return PlannedCorpus(dated_name, corpus.entry, options, Listing.of(locations), (name, days_ago) in halved)
 
     def plan_dictionary(key: str) -> PlannedDictionary:
-        if isinstance(source := study.dictionaries[key], Induced):
+        source = study.dictionaries[key]
+        if isinstance(source, Induced):
             return PlannedDictionary(key, corpora=tuple(corpora[name, 0] for name in source.induce))
         return PlannedDictionary(locate(source).name, Listing.of([locate(source)]), study.dictionary_encoding)
 
@@ -229,21 +238,34 @@ def _sides(pair: PairEntry) -> tuple[tuple[str, int], tuple[str, int]]:
     return (pair.a, 0), (pair.b, pair.days_ago)
 
 
-def preview(plan: Plan) -> dict[str, Any]:
+class PreviewView(View):
+    def terminal(self) -> list[str]:
+        return [Table.of(self.result[part]).to_text() for part in ("corpora", "pairs")]
+
+
+@dataclass(frozen=True)
+class Preview(Result):
     """What a run would do."""
-    cache = Cache(plan.study.store)
-    dictionaries = dict.fromkeys(each for pair in plan.pairs for each in pair.dictionaries)
-    listings = [each.listing for each in plan.corpora.values()] + [d.listing for d in dictionaries if d.listing]
-    missing = dict.fromkeys(CodedWarning("missing-files", str(why)) for listing in listings for why in listing.missing)
-    return {
-        "date": str(plan.date),
-        "corpora": [
-            {"name": name, "action": _action(each, cache), "files": len(each.listing.files), "bytes": each.size}
-            for name, each in plan.corpora.items()
-        ],
-        "pairs": list(map(_pair_row, plan.pairs)),
-        **with_codes(missing),
-    }
+
+    command = "plan"
+    view_type = PreviewView
+
+    date: str
+    corpora: list[dict[str, Any]]
+    pairs: list[dict[str, Any]]
+    warnings: list[CodedWarning]
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Preview":
+        cache = Cache(plan.study.store)
+        corpora = [
+            {"name": name, "action": _action(corpus, cache), "files": len(corpus.listing.files), "bytes": corpus.size}
+            for name, corpus in plan.corpora.items()
+        ]
+        listings = [corpus.listing for corpus in plan.corpora.values()]
+        listings += [source.listing for pair in plan.pairs for source in pair.dictionaries if source.listing]
+        missing = dict.fromkeys(CodedWarning("missing-files", str(why)) for listing in listings for why in listing.missing)
+        return cls(str(plan.date), corpora, list(map(_pair_row, plan.pairs)), list(missing))
 
 
 def _action(corpus: PlannedCorpus, cache: Cache) -> str:
@@ -254,7 +276,7 @@ def _action(corpus: PlannedCorpus, cache: Cache) -> str:
 
 def _pair_row(pair: PlannedPair) -> dict[str, Any]:
     legs = zip(pair.dictionaries, pair.entry.route, strict=True)
-    dictionary = ", then ".join(each.name + " (reversed)" * leg.reverse for each, leg in legs)
-    permutations = pair.entry.test.permutations if pair.entry.test else 0
+    dictionary = ", then ".join(f"{source.name} (reversed)" if leg.reverse else source.name for source, leg in legs)
+    permutations = pair.entry.options["permutations"]
     names = {"a": pair.a.name, "b": pair.b.name}
     return names | {"dictionary": dictionary, "permutations": permutations, "drift": bool(pair.entry.drift)}

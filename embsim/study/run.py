@@ -5,13 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from embsim.api.keywords import accepts
+from embsim.tasks.command import task
+from embsim.tasks.results import check_out
+from typing_extensions import Unpack
+from embsim.study.shared_tables import SharedTables
+from embsim.settings import EngineSettings, from_options
 from embsim.engines.choice import adopt_spark_settings
 from embsim.errors import EmbsimError, InputError
 from embsim.io.stores.locations import Location, PathLike
-from embsim.options import EngineOptions, OutputOptions
+from embsim.options import RunOptions
 from embsim.progress import log
-from embsim.report.folder import require_free
 from embsim.study.announcements import announce
 from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day
@@ -22,8 +25,8 @@ from embsim.study.plan import make_plan
 Day = datetime.date | str | None
 
 
-@accepts(EngineOptions, OutputOptions)
-def run_study(study: PathLike, date: Day = None, until: Day = None, **settings: Any) -> StudyRun:
+@task
+def run_study(study: PathLike, date: Day = None, until: Day = None, **options: Unpack[RunOptions]) -> StudyRun:
     """Run a study file. Its results and report go to its store.
 
     Parameters
@@ -43,16 +46,19 @@ def run_study(study: PathLike, date: Day = None, until: Day = None, **settings: 
     []
     """
     adopt_spark_settings()
-    declared, days = read_study(Location.of(study)), days_between(date, until)
+    declared = read_study(Location.of(study))
+    days = days_between(date, until)
+    engine = from_options(EngineSettings, options)
     try:
-        runs = [_run(declared, day, EngineOptions.of(settings), OutputOptions.of(settings).overwrite) for day in days]
+        with SharedTables(declared, days) as tables:
+            runs = [_run(declared, day, engine, tables, options["overwrite"]) for day in days]
     except EmbsimError as error:
         with suppress(EmbsimError):  # the store may be what failed
             record_outcome(declared, 2 if isinstance(error, InputError) else 1, [str(error)])
         raise
     result = runs[0] if until is None else _together(runs)
     try:
-        record_outcome(declared, result.status, [*(each.message for each in result.alerts), *result.troubles()])
+        record_outcome(declared, result.status, [*(alert.message for alert in result.alerts), *result.troubles()])
     except EmbsimError as error:
         return replace(result, failures=result.failures | {"outcome": str(error)}, status=1)
     return result
@@ -62,13 +68,10 @@ def days_between(date: Day, until: Day) -> list[datetime.date]:
     if until is not None and date is None:
         raise InputError("`until` needs `date`, the first date to run.")
     first = _day(date)
-    if (last := first if until is None else _day(until)) < first:
+    last = first if until is None else _day(until)
+    if last < first:
         raise InputError(f"`until` is {last}, which is before {first}.")
     return [first + datetime.timedelta(passed) for passed in range((last - first).days + 1)]
-
-
-def results_folder(study: Study, day: datetime.date | str) -> Location:
-    return study.store / "runs" / study.name / str(day)
 
 
 def _day(given: Day) -> datetime.date:
@@ -81,20 +84,21 @@ def _day(given: Day) -> datetime.date:
         raise InputError(f"{given!r} is not a date. Write YYYY-MM-DD, today or yesterday.") from None
 
 
-def _run(study: Study, day: datetime.date, engine: EngineOptions, overwrite: bool) -> StudyRun:
-    folder = results_folder(study, day)
+def _run(study: Study, day: datetime.date, engine: EngineSettings, tables: SharedTables, overwrite: bool) -> StudyRun:
+    folder = study.store / "runs" / study.name / str(day)
     log.info("%s, %s", study.name, day)
     try:
         plan = make_plan(study, day)
-        require_free("run", folder, overwrite)
-        run = run_day(plan, engine, overwrite)
+        check_out(StudyRun, folder.url, {"overwrite": overwrite})
+        run = run_day(plan, engine, tables, overwrite)
     except EmbsimError as error:
         for warning in announce(study, day, f"embsim: {study.name}, {day}", [], [f"failed: {error}"]):
             log.warning("%s", warning)
         raise
     run = _saved(run, folder, overwrite)
     heading = f"embsim: {study.name}, {day}. Report: {folder / 'report.html'}"
-    if warnings := announce(study, day, heading, run.alerts, list(run.troubles())):
+    warnings = announce(study, day, heading, run.alerts, list(run.troubles()))
+    if warnings:
         run = _saved(replace(run, warnings=[*warnings, *run.warnings]), folder, overwrite)
     return run
 
@@ -110,7 +114,7 @@ def _saved(run: StudyRun, folder: Location, overwrite: bool) -> StudyRun:
 def _together(runs: list[StudyRun]) -> StudyRun:
     failures = {f"{name} on {run.date}": reason for run in runs for name, reason in run.failures.items()}
     joined: dict[str, Any] = {
-        key: list(dict.fromkeys(each for run in runs for each in vars(run)[key]))
+        key: list(dict.fromkeys(item for run in runs for item in vars(run)[key]))
         for key in ("alerts", "unscored", "untested", "warnings", "notes")
     }
     return replace(

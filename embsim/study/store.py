@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from embsim.api.embeddings import Embedding
+from embsim.tasks.embed.run import Embedding
 from embsim.errors import InputError, NoText
 from embsim.io.saved.bundles import MANIFEST, SAVED_SPACE, load_with_manifest, save_space
 from embsim.io.saved.formats import USES, Format, fingerprint
@@ -33,7 +33,7 @@ class Cache:
     store: Location
 
     def load(self, key: str, name: str, halves: bool) -> Embedding | None:
-        """None if the entry is missing, unfinished or damaged."""
+        """Return None if the entry is missing, unfinished or damaged."""
         whole = self._embedding(key, name)
         if not whole or not halves or whole.why_no_halves:
             return whole
@@ -46,7 +46,7 @@ class Cache:
         return Embedding(whole.space, (first.space, second.space))
 
     def is_outdated(self, key: str) -> bool:
-        """Whether this space was built by readers that have been mended since."""
+        """Tell whether this space was built by readers that have been mended since."""
         manifest = SAVED_SPACE.format.read(self.store / "spaces" / key / MANIFEST)
         return int(manifest["format_version"]) < _FIRST_SOUND_SPACE
 
@@ -56,7 +56,7 @@ class Cache:
         save_space(embedding.space, self.store / "spaces" / key, tidy=False, why_no_halves=embedding.why_no_halves)
 
     def load_pair(self, key: str, accept_outdated: bool = False) -> dict[str, Any] | None:
-        """None if the entry is missing, damaged or of an earlier version."""
+        """Return None if the entry is missing, damaged or of an earlier version."""
         try:
             stored = PAIR.read(self.store / "pairs" / f"{key}.json")
         except InputError:
@@ -95,7 +95,7 @@ class Pruned:
     bytes: int
 
 
-def prune(store: Location, days: float, dry_run: bool) -> list[Pruned]:
+def prune_store(store: Location, days: float, dry_run: bool) -> list[Pruned]:
     """Remove the entries that no run has used lately. History and results are never touched."""
     if "uses" not in store.children():
         raise InputError(f"{store} is not a study's store. Give the `store` of a study that has run.")
@@ -105,9 +105,11 @@ def prune(store: Location, days: float, dry_run: bool) -> list[Pruned]:
     pruned = []
     for kind in _KINDS:
         entries = defaultdict(list)
-        for file in _files(folder := store / kind):
-            if found := _ENTRY.fullmatch(file.location.url.removeprefix(folder.url)):
-                entries[found[1]].append(file)
+        folder = store / kind
+        for file in _files(folder):
+            match = _ENTRY.fullmatch(file.location.url.removeprefix(folder.url))
+            if match:
+                entries[match[1]].append(file)
         for key, files in entries.items():
             if key not in in_use and all(file.modified < cutoff for file in files):
                 pruned.append(Pruned(f"{kind}/{key}", sum(file.size for file in files)))

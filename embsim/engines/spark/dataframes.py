@@ -24,44 +24,49 @@ _DATES = 5000
 
 
 def read_frame(
-    frame: DataFrame, name: str, options: ReadSettings, also: Sequence[str] = (), all_columns: bool = False
+    frame: DataFrame, name: str, settings: ReadSettings, also: Sequence[str] = (), all_columns: bool = False
 ) -> tuple[CorpusSchema, Blocks[Records], int]:
-    """With about how many bytes of text there are."""
-    if options.document_per_file and not options.document_column:
-        raise InputError(f"{name} is a DataFrame and has no files. Name its `document_column`.")
+    """Return the frame's schema, its records, and about how many bytes of text they hold."""
     kinds = {field.name: field.dataType.simpleString() for field in frame.schema.fields}
-    worded = frame.select(*(_column(each) for each, kind in kinds.items() if "string" in kind or "binary" in kind))
+    worded = frame.select(*(_column(column) for column, kind in kinds.items() if "string" in kind or "binary" in kind))
     head = [row.asDict(recursive=True) for row in worded.limit(_ROWS_SAMPLED).collect()]
     parts = [Rows(pa.RecordBatch.from_pylist(head, arrow_schema(worded.schema)))] if worded.columns else []
-    sample = Sample.of(parts, other_columns=(each for each in kinds if each not in worded.columns))
-    reading = infer_table_schema(name, sample, _batches_of_times(frame, parts, options), options, also)
-    columns = reading.layouts[None].columns
+    sample = Sample.of(parts, other_columns=(column for column in kinds if column not in worded.columns))
+    schema = infer_table_schema(name, sample, _batches_of_times(frame, parts, settings), settings, also)
+    columns = schema.layouts[None].columns
     assert columns
 
     names = list(kinds) if all_columns else columns.top_level
-    wanted = frame.select(
-        *(_column(each).alias(f"c{place}") for place, each in enumerate(names))
-    )  # a dot upsets mapInArrow
+    # The columns are numbered, since a dot in a name upsets mapInArrow.
+    wanted = frame.select(*(_column(column).alias(f"c{place}") for place, column in enumerate(names)))
 
     def as_records(batches: Batches) -> Iterator[Records]:
-        before, task = 0, TaskContext.get()
+        before = 0
+        task = TaskContext.get()
         origin = Origin(Location(name), task.partitionId() if task else 0, first_row=None)
         for batch in batches:
-            records = extract_records(Rows(batch.rename_columns(names)), columns, options, origin, before)
+            records = extract_records(Rows(batch.rename_columns(names)), columns, schema.settings, origin, before)
             before = records.last
             yield records
 
     lengths = (functions.sum(functions.length(_column(path[0]).cast("string"))) for path in columns.text)
     size = sum(filter(None, frame.agg(*lengths).collect()[0]))
-    return reading, SparkEngine(cluster_of(frame.sparkSession)).from_frame(wanted, as_records), size
+    return schema, SparkEngine(cluster_of(frame.sparkSession)).from_frame(wanted, as_records), size
 
 
-def _batches_of_times(frame: DataFrame, head: Sequence[Rows], options: ReadSettings) -> Iterator[Rows]:
+def _batches_of_times(frame: DataFrame, head: Sequence[Rows], settings: ReadSettings) -> Iterator[Rows]:
     """Yield the frame's head, and if that is not enough to tell the day from the month, its distinct dates."""
     yield from head
-    if options.time_column in frame.columns:
-        dates = functions.substring(_column(options.time_column), 1, len("31/12/2026"))
-        yield Rows([{options.time_column: row[0]} for row in frame.select(dates).distinct().limit(_DATES).collect()])
+    if settings.time_column in frame.columns:
+        dates = functions.substring(_column(settings.time_column), 1, len("31/12/2026"))
+        yield Rows([{settings.time_column: row[0]} for row in frame.select(dates).distinct().limit(_DATES).collect()])
+
+
+def collect_tables(frame: DataFrame) -> list[pa.Table]:
+    """Return a frame's rows on the driver. `toPandas` would round large integers that stand beside nulls."""
+    numbered = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
+    batches = SparkEngine(cluster_of(frame.sparkSession)).from_frame(numbered, iter).collect()
+    return [pa.table(batch).rename_columns(frame.columns) for batch in batches]
 
 
 def _column(name: str) -> Column:

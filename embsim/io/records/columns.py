@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from embsim.errors import InputError
 from embsim.io.records.cells import Path, matching_name, shared_start, text_at
 from embsim.io.records.misreadings import whole_text_beside
 from embsim.io.records.samples import Fields, Sample, path_to_documents
-from embsim.settings import ReadSettings
+from embsim.settings import NEXT_CONDITION, ReadSettings
 
 USUAL_NAMES = ("text", "body", "content", "sentence")
 _PROSE_WORDS = 4
@@ -65,6 +65,15 @@ class Columns:
 
     def __str__(self) -> str:
         return ",".join(map(_dotted, self.text))
+
+
+def with_whole_values(settings: ReadSettings, sample: Sample) -> ReadSettings:
+    """In `where='size=S,colour=red'`, the comma belongs to the value unless the table has a column `colour`."""
+
+    def respelled(comma: re.Match[str]) -> str:
+        return comma[0] if _find(comma[1], sample.fields) else r"\,"
+
+    return replace(settings, where=NEXT_CONDITION.sub(respelled, settings.where)) if settings.where else settings
 
 
 def words_in(cell: str) -> int:

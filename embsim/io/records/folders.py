@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 
 from embsim.errors import InputError
@@ -34,7 +34,8 @@ def input_files(location: Location) -> list[File]:
     files = live_files(listed, markers, around)
     if not (files or listed):
         raise no_files_in(location)
-    if skipped := len(set(listed) - set(files)):
+    skipped = len(set(listed) - set(files))
+    if skipped:
         log.info("%s: passed over %d files that are deleted or not committed", location, skipped)
     passed_over = own_output(files, beside, location)
     # A selection is a corpus in its own right, but no part of one that it lies in.
@@ -43,20 +44,30 @@ def input_files(location: Location) -> list[File]:
         passed_over |= selected
     else:
         require_finished([file.location for file in selected])
-    if any(
-        format_by_name(file.location) and not _ABOUT_TABLES.fullmatch(file.location.name)
-        for file in set(files) - passed_over
-    ):
-        passed_over |= {file for file in files if _ABOUT_TABLES.fullmatch(file.location.name)}
+    passed_over |= _about_tables(set(files) - passed_over)
     if passed_over:
         names = sorted(file.location.name for file in passed_over)
         log.info("%s: passed over %d files that are not data, such as %s", location, len(names), ", ".join(names[:3]))
-    if not (kept := [file for file in files if file not in passed_over]):
+    kept = [file for file in files if file not in passed_over]
+    if not kept:
         raise InputError(
             f"{location} holds no data, only what embsim wrote, or a table has deleted or not yet committed. "
             "Check the path."
         )
     return with_one_spelling(with_splits(kept, [*beside, *(file.location for file in passed_over)], root))
+
+
+def _about_tables(files: Set[File]) -> set[File]:
+    """Return the metadata and code among tables. A README is about them only if it lies beside or above one."""
+    candidates = {file for file in files if _ABOUT_TABLES.fullmatch(file.location.name)}
+    table_folders = {f"{file.location.parent.url}/" for file in files - candidates if format_by_name(file.location)}
+
+    def is_text_of_its_own(file: File) -> bool:
+        folder = f"{file.location.parent.url}/"
+        is_readme = file.location.name.upper().startswith("README")
+        return is_readme and not any(table_folder.startswith(folder) for table_folder in table_folders)
+
+    return {file for file in candidates if table_folders and not is_text_of_its_own(file)}
 
 
 def _root_of(location: Location) -> Location:
@@ -67,7 +78,7 @@ def _root_of(location: Location) -> Location:
 
 
 def _around(location: Location, top: Location, files: Sequence[File]) -> list[Location]:
-    """What the listing did not see: beside a glob's matches, and above a partition of a table."""
+    """Return what the listing did not see: beside a glob's matches, and above a partition of a table."""
     folders = set()
     for folder in {file.location.parent for file in files} if top != location else ():
         while len(folder.url) >= len(top.url) and folder not in folders:
@@ -85,4 +96,4 @@ def _around(location: Location, top: Location, files: Sequence[File]) -> list[Lo
             return []
 
     with ThreadPoolExecutor(8) as pool:
-        return [each for found in pool.map(look, folders) for each in found]
+        return [child for children in pool.map(look, folders) for child in children]

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
-from embsim.corpus.hashing import hash_strings
+from embsim.threads import lazy
+from datetime import date
 from embsim.io.records.cells import NOT_TEXT, Path, cells_at, label_at, matching_name, text_at
 from embsim.io.stores.locations import Location
 from embsim.read_stats import ReadStats
@@ -24,7 +25,7 @@ class Text:
     read_stats: ReadStats = field(default_factory=ReadStats)
 
 
-def join(texts: Sequence[Text]) -> Text:
+def join_texts(texts: Sequence[Text]) -> Text:
     documents = [text.documents for text in texts if text.documents is not None]
     return Text(
         b"".join(text.data for text in texts),
@@ -34,8 +35,9 @@ def join(texts: Sequence[Text]) -> Text:
 
 
 def as_lines(cells: pa.Array) -> bytes:
-    """The cells, none of them null, each with a line feed after it."""
-    nothing, line_feed = (pa.scalar(each, pa.large_binary()) for each in (b"", b"\n"))
+    """Return the cells, none of them null, each with a line feed after it."""
+    nothing = pa.scalar(b"", pa.large_binary())
+    line_feed = pa.scalar(b"\n", pa.large_binary())
     ended = pc.binary_join_element_wise(cells.cast(pa.large_binary()), nothing, line_feed)
     return pc.binary_join(pa.LargeListArray.from_arrays([0, len(ended)], ended), nothing)[0].as_py()
 
@@ -77,49 +79,86 @@ class Rows:
         return cells_at(column, path[1:], value_at)
 
 
-_NOTHING = pa.scalar(b"", pa.large_binary())
 
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    text: pa.Array
-    """Valid UTF-8 as bytes, or null."""
-    labels: Mapping[str, pa.Array]
+    """Records of one file, each with its text, its labels and its place."""
+
+    cells: pa.Array | bytes
+    """The texts, or plain text as it was read. That is cut into records only if `text` is asked for."""
     source: Location
     numbers: Ints
     """From 1, among the records of the split. For plain text these are lines."""
-    rows: Rows | None
     read_stats: ReadStats
+    labels: Mapping[str, pa.Array] = field(default_factory=dict)
+    """By column, the values as text in bytes. A blank one is null."""
+    rows: Rows | None = None
+    """The records as their table has them."""
+    days: np.ndarray | None = None
+    """Each record's day in UTC, if only some days were asked for."""
     last: int = 0
     """The highest number so far, which may be of a record that was dropped."""
     part: int = 0
     """Where in the source its split starts."""
     partition: Mapping[str, str] = field(default_factory=dict)
     """The values of the columns that its file does not hold itself."""
+    file_digest: int = 0
+    """A hash of its file's whole text, if documents end with their file."""
 
     @classmethod
-    def of_lines(cls, text: Text, source: Location, before: int) -> "Records":
-        lines = pc.split_pattern(pa.array([text.data], pa.large_binary()), b"\n").values[:-1]
-        rows = Rows(pa.RecordBatch.from_pydict({"text": lines.view(pa.large_string())}))
-        return cls(lines, {}, source, before + 1 + np.arange(len(lines)), rows, text.read_stats, before + len(lines))
+    def of_lines(cls, text: Text, source: Location, part: int, before: int) -> "Records":
+        count = int(np.count_nonzero(np.frombuffer(text.data, np.uint8) == ord("\n")))
+        read_stats = text.read_stats + ReadStats(plain_lines=count)
+        return cls(text.data, source, before + 1 + np.arange(count), read_stats, last=before + count, part=part)
 
     def __len__(self) -> int:
-        return len(self.text)
+        return len(self.numbers)
 
-    def take(self, picks: Ints) -> "Records":
-        labels = {name: values.take(picks) for name, values in self.labels.items()}
-        rows = None if self.rows is None else self.rows.take(picks)
-        return replace(self, text=self.text.take(picks), labels=labels, numbers=self.numbers[picks], rows=rows)
+    @lazy
+    def text(self) -> pa.Array:
+        """Valid UTF-8 as bytes, or null for a record without text."""
+        if not isinstance(self.cells, bytes):
+            return self.cells
+        lines = pc.split_pattern(pa.array([self.cells], pa.large_binary()), b"\n").values[:-1]
+        return blank_as_null(lines)
 
-    def documents(self, column: str) -> Hashes:
-        """A record without an id is a document of its own."""
-        return hash_strings(pc.coalesce(self.labels[column], self.text, _NOTHING))
+    def whole_rows(self) -> Rows:
+        """Return the records with all their columns. A line of plain text is the column `text`."""
+        if self.rows is not None:
+            return self.rows
+        return Rows(pa.RecordBatch.from_pydict({"text": self.text.view(pa.large_string())}))
+
+    def on_days(self, first: date, last: date) -> "Records":
+        """Return the records of some days, counted as if only those had been read. They lose their rows."""
+        if self.days is None:
+            return self
+        kept = np.flatnonzero((self.days >= np.datetime64(first)) & (self.days <= np.datetime64(last)))
+        text = self.text.take(kept)
+        labels = {name: values.take(kept) for name, values in self.labels.items()}
+        change = ReadStats(filtered_records=len(self) - len(kept), null_cells=text.null_count - self.text.null_count)
+        taken = replace(self, cells=text, labels=labels, numbers=self.numbers[kept], days=self.days[kept], rows=None)
+        return replace(taken, read_stats=self.read_stats + change)
 
     def as_text(self, documents: Hashes | None = None) -> Text:
-        """A line break inside a cell ends a line. `documents` has one hash for each record."""
-        present = pc.replace_substring(pc.replace_substring(self.text.drop_null(), "\r\n", "\n"), "\r", "\n")
+        """Return the texts as lines. A line break inside a cell ends one. `documents` has a hash for each record."""
+        if isinstance(self.cells, bytes):
+            return Text(self.cells, documents, self.read_stats)
+        texts = pc.replace_substring(self.text.drop_null(), "\r\n", "\n")
+        texts = pc.replace_substring(texts, "\r", "\n")
         if documents is not None:
-            documents = np.repeat(
-                documents[np.asarray(self.text.is_valid())], np.asarray(pc.count_substring(present, "\n")) + 1
-            )
-        return Text(as_lines(present), documents, self.read_stats)
+            line_counts = np.asarray(pc.count_substring(texts, "\n")) + 1
+            documents = np.repeat(documents[np.asarray(self.text.is_valid())], line_counts)
+        return Text(as_lines(texts), documents, self.read_stats)
+
+
+def blank_as_null(cells: pa.Array) -> pa.Array:
+    """Return the cells, which are bytes, with null for those that are empty or all white space."""
+    is_blank = pc.equal(pc.binary_length(cells), 0)
+    try:
+        is_blank = pc.or_(is_blank, pc.utf8_is_space(cells.view(pa.large_string())))
+    except pa.ArrowInvalid:  # a label need not be UTF-8
+        is_blank = pc.match_substring_regex(cells, r"^\s*$")
+    if not pc.any(is_blank).as_py():
+        return cells
+    return pc.if_else(is_blank, pa.scalar(None, cells.type), cells)

@@ -1,4 +1,4 @@
-"""How a corpus is read: its format, dialect and text column, settled once from the heads of a few of its files."""
+"""How a corpus is read: its format, dialect and text column, inferred once from the heads of a few of its files."""
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import Any
 
 from embsim.errors import CodedWarning, InputError
 from embsim.io.records.cells import matching_name
-from embsim.io.records.columns import Columns
+from embsim.io.records.columns import Columns, with_whole_values
 from embsim.io.records.csv_dialects import Head, infer_dialect
 from embsim.io.records.csv_files import Dialect, read_csv
 from embsim.io.records.formats import HEAD_BYTES, format_by_name, format_of
@@ -40,28 +40,28 @@ class Layout:
     """Plain text has none."""
     dialect: Dialect | None = None
 
-    def rows(self, split: Split, kind: str, options: ReadSettings, all_columns: bool) -> Iterator[Rows]:
+    def rows(self, split: Split, kind: str, settings: ReadSettings, all_columns: bool) -> Iterator[Rows]:
         """`kind` is the file's own format, since JSON comes in two forms."""
         wanted = None if all_columns or not self.columns else self.columns.top_level
         if self.dialect:
             in_files = wanted and [name for name in wanted if matching_name(self.dialect.names, name) is not None]
-            return read_csv(split, options.encoding, self.dialect, in_files)
+            return read_csv(split, settings.encoding, self.dialect, in_files)
         flat_text = self.columns.text if self.columns and not self.columns.documents else ()
         readers = {
             "parquet": lambda: read_parquet(split, wanted),
             "orc": lambda: read_orc(split, wanted),
             "arrow": lambda: read_arrow(split),
             "avro": lambda: read_avro(split),
-            "xlsx": lambda: read_workbook(split, options),
-            "jsonl": lambda: read_json_lines(split, options.encoding, flat_text),
-            "json": lambda: read_json(split, options.encoding),
-            "wikiextractor": lambda: read_articles(split, options.encoding),
+            "xlsx": lambda: read_workbook(split, settings),
+            "jsonl": lambda: read_json_lines(split, settings.encoding, flat_text),
+            "json": lambda: read_json(split, settings.encoding),
+            "wikiextractor": lambda: read_articles(split, settings.encoding),
         }
         return readers[kind]()
 
-    def format_of(self, file: File, options: ReadSettings) -> str | None:
-        """None for an empty file. A part that is plainly of another format is an error, and not one more guess."""
-        own = _own_format(file, options)
+    def format_of(self, file: File, settings: ReadSettings) -> str | None:
+        """Return the file's format, or None if it is empty. A part that is plainly of another format is an error."""
+        own = _own_format(file, settings)
         if own in (None, self.format) or {own, self.format} == {"json", "jsonl"}:
             return own
         if own == "text" and self.format == "jsonl":  # a broken first line is counted like any other
@@ -78,10 +78,12 @@ class Layout:
 
 @dataclass(frozen=True)
 class CorpusSchema:
-    options: ReadSettings
+    settings: ReadSettings
+    """As they were asked for, with what the data settled."""
     layouts: Mapping[str | None, Layout]
     """By the format that a file's name claims, if it claims one."""
     warnings: tuple[CodedWarning, ...] = ()
+    sampled_files: tuple[File, ...] = ()
 
     def layout_of(self, file: File) -> Layout:
         return self.layouts[format_by_name(file.location)]
@@ -90,121 +92,139 @@ class CorpusSchema:
         return tuple(layout.described() for layout in self.layouts.values())
 
 
-def infer_schema(name: str, files: Sequence[File], options: ReadSettings, also: Sequence[str] = ()) -> CorpusSchema:
-    """`also` names further columns to read as labels."""
-    groups: dict[str | None, list[File]] = {}
+def infer_schema(name: str, files: Sequence[File], settings: ReadSettings, also: Sequence[str] = ()) -> CorpusSchema:
+    """Infer how to read the files from the heads of a few. `also` names further columns to read as labels."""
+    by_suffix: dict[str | None, list[File]] = {}
     for file in files:
-        groups.setdefault(format_by_name(file.location), []).append(file)
-    sampled = {claimed: _sampled(group, options) for claimed, group in groups.items()}
-    if not options.by_document and {kind for group in sampled.values() for kind in group.values()} == {"wikiextractor"}:
-        options = replace(options, document_column="id")
+        by_suffix.setdefault(format_by_name(file.location), []).append(file)
+    sampled = {claimed: _sampled(group, settings) for claimed, group in by_suffix.items()}
+    formats = {file_format for group in sampled.values() for file_format in group.values()}
+    if formats == {"wikiextractor"} and not settings.by_document:
+        settings = replace(settings, document_column="id")
     partition_columns = list(dict.fromkeys(name for file in files for name, _ in file.partition))
-    layouts, warnings = {}, list[CodedWarning]()
+    layouts = {}
+    warnings: dict[str, CodedWarning] = {}
     for claimed, group in sampled.items():
-        layout, texts = _layout(group, options, also, partition_columns)
+        layout, sample = _layout(group, settings, partition_columns)
+        if sample:
+            settings = with_whole_values(settings, sample)
+            columns = Columns.choose(next(iter(group)).location, sample, settings, also)
+            layout = replace(layout, columns=columns)
+            texts = _texts_in(sample, columns)
+        else:
+            texts = _plain_lines(list(group), settings, also)
         if group:
-            require_plain_text(next(iter(group)).location, texts, options.encoding)
+            require_plain_text(next(iter(group)).location, texts, settings.encoding)
         if layout.columns:
-            times = _times_in(groups[claimed], layout, options)
-            layout = replace(layout, columns=_with_date_order(name, layout.columns, times, options))
+            times = _times_in(by_suffix[claimed], layout, settings)
+            layout = replace(layout, columns=_with_date_order(name, layout.columns, times, settings))
         layouts[claimed] = layout
-        may_be_a_table = layout.format == "text" != options.format
-        warnings += warnings_about(name, "\n".join(texts), options.tokenizer, may_be_a_table)
-    return CorpusSchema(options, layouts, tuple({each.code: each for each in warnings}.values()))
+        may_be_a_table = layout.format == "text" and settings.format != "text"
+        for warning in warnings_about(name, "\n".join(texts), settings.tokenizer, may_be_a_table):
+            warnings[warning.code] = warning
+    sampled_files = tuple(file for group in sampled.values() for file in group)
+    return CorpusSchema(settings, layouts, tuple(warnings.values()), sampled_files)
 
 
 def infer_table_schema(
-    name: str, sample: Sample, batches: Iterable[Rows], options: ReadSettings, also: Sequence[str]
+    name: str, sample: Sample, batches: Iterable[Rows], settings: ReadSettings, also: Sequence[str]
 ) -> CorpusSchema:
-    """This is for a table that a caller holds. Its `batches` are read only to settle the order within dates."""
-    columns = Columns.choose(name, sample, options, also)
+    """Infer how to read a table that a caller holds. Its `batches` are read only to find the order within dates."""
+    if settings.id_scope == "file" or (settings.document_per_file and not settings.document_column):
+        raise InputError(f"{name} is a table and has no files. Name a `document_column` whose ids hold in all of it.")
+    settings = with_whole_values(settings, sample)
+    columns = Columns.choose(name, sample, settings, also)
     texts = _texts_in(sample, columns)
-    require_plain_text(name, texts, options.encoding)
-    columns = _with_date_order(name, columns, batches, options)
-    warnings = tuple(warnings_about(name, "\n".join(texts), options.tokenizer, False))
-    return CorpusSchema(options, {None: Layout("dataframe", columns)}, warnings)
+    require_plain_text(name, texts, settings.encoding)
+    columns = _with_date_order(name, columns, batches, settings)
+    warnings = tuple(warnings_about(name, "\n".join(texts), settings.tokenizer, False))
+    return CorpusSchema(settings, {None: Layout("dataframe", columns)}, warnings)
 
 
 def _texts_in(sample: Sample, columns: Columns) -> list[str]:
     return [text for path in columns.text for text in sample.fields[path] or ()]
 
 
-def _times_in(files: Sequence[File], layout: Layout, options: ReadSettings) -> Iterator[Rows]:
+def _times_in(files: Sequence[File], layout: Layout, settings: ReadSettings) -> Iterator[Rows]:
     """Yield rows that hold the time column: a few at first, since these nearly always settle its spelling."""
     largest_first = sorted(files, key=lambda file: -file.size)
     for position, file in enumerate([*largest_first[:1], *largest_first]):
-        kind = layout.format_of(file, options)
+        kind = layout.format_of(file, settings)
         split = Split(file) if position else Split(file, chunk_bytes=_SAMPLE_BYTES)
-        batches = layout.rows(split, kind, options, all_columns=False) if kind else iter(())
+        batches = layout.rows(split, kind, settings, all_columns=False) if kind else iter(())
         yield from islice(filter(len, batches), None if position else 1)
 
 
-def _with_date_order(name: str, columns: Columns, batches: Iterable[Rows], options: ReadSettings) -> Columns:
-    if not (options.day_range and options.time_column):
+def _with_date_order(name: str, columns: Columns, batches: Iterable[Rows], settings: ReadSettings) -> Columns:
+    if not (settings.day_range and settings.time_column):
         return columns
-    path = columns.labels[options.time_column]
+    path = columns.labels[settings.time_column]
     cells = (rows.labels(path).drop_null().unique().to_pylist() for rows in islice(batches, _BATCHES_OF_TIMES))
     # The times of a nested list's items stand on lines of their own.
     times = (b"\n".join(batch).decode(errors="replace").split("\n") for batch in cells if batch)
-    return replace(columns, day_first=infer_day_first(name, options.time_column, times))
+    return replace(columns, day_first=infer_day_first(name, settings.time_column, times))
 
 
-def _own_format(file: File, options: ReadSettings) -> str | None:
+def _own_format(file: File, settings: ReadSettings) -> str | None:
     with Split(file).open() as stream:
         head = stream.read(HEAD_BYTES)
-    return format_of(file.location, head, options) if head.strip() or len(head) == HEAD_BYTES else None
+    return format_of(file.location, head, settings) if head.strip() or len(head) == HEAD_BYTES else None
 
 
-def _sampled(files: Sequence[File], options: ReadSettings) -> dict[File, str]:
-    """The largest file and others spread over the listing, each with its own format."""
+def _sampled(files: Sequence[File], settings: ReadSettings) -> dict[File, str]:
+    """Return the largest file and others spread over the listing, each with its own format."""
     spread = files[:: -(-len(files) // (_FILES_SAMPLED - 1))]
     picked = list(dict.fromkeys([max(files, key=lambda file: file.size), *spread]))
     with thread_pool(_FILES_SAMPLED) as pool:
-        kinds = pool.map(lambda file: _own_format(file, options), picked)
+        kinds = pool.map(lambda file: _own_format(file, settings), picked)
         return {file: kind for file, kind in zip(picked, kinds, strict=True) if kind}
 
 
 def _layout(
-    files: Mapping[File, str], options: ReadSettings, also: Sequence[str], partition_columns: Sequence[str]
-) -> tuple[Layout, list[str]]:
-    """Return the layout, and some of the texts."""
+    files: Mapping[File, str], settings: ReadSettings, partition_columns: Sequence[str]
+) -> tuple[Layout, Sample | None]:
+    """Return the files' format and dialect, and unless they are plain text, a sample of their records."""
     layout = Layout(next((kind for kind in files.values() if kind != "text"), "text"))
     if layout.format == "text":
-        excused = options.document_column if options.document_per_file else None
-        if files and (lacking := [name for name in (*options.label_columns, *also) if name != excused]):
-            cure = "If each file is one document, add `document_per_file=True`." * (
-                lacking[0] == options.document_column
-            )
-            raise InputError(f"{next(iter(files)).location} is plain text, so it has no column {lacking[0]!r}. {cure}")
-        lines = [line.rstrip("\n") for file in files for line in _head(file, options, _SAMPLE_BYTES).lines]
-        return layout, lines[:: 1 + len(lines) // _LINES_JUDGED]
-    kinds = {file: layout.format_of(file, options) or "" for file in files}
+        return layout, None
+    kinds = {file: layout.format_of(file, settings) or "" for file in files}
     source = next(iter(files)).location
     if layout.format in ("csv", "tsv"):
-        tops = [_head(file, options, _CSV_SAMPLE_BYTES // len(files)) for file in files]
-        layout = replace(layout, dialect=infer_dialect(source, tops, options, layout.format == "tsv"))
+        heads = [_head(file, settings, _CSV_SAMPLE_BYTES // len(files)) for file in files]
+        layout = replace(layout, dialect=infer_dialect(source, heads, settings, layout.format == "tsv"))
     sampled = {file: kind for file, kind in kinds.items() if not layout.dialect or file.location == source}
-    parts = [rows for file, kind in sampled.items() for rows in _first_rows(layout, file, kind, options)]
+    parts = [rows for file, kind in sampled.items() for rows in _first_rows(layout, file, kind, settings)]
     if not any(len(rows) or not isinstance(rows.content, list) for rows in parts):
         raise InputError(f"{source} holds no {layout.format} records. Check the file, or use `format='text'`.")
-    sample = Sample.of(parts, partition_columns, files=0 if layout.dialect else len(files))
-    columns = Columns.choose(source, sample, options, also)
-    return replace(layout, columns=columns), _texts_in(sample, columns)
+    return layout, Sample.of(parts, partition_columns, files=0 if layout.dialect else len(files))
 
 
-def _head(file: File, options: ReadSettings, size: int) -> Head:
-    with closing(read_text(Split(file, chunk_bytes=size), options.encoding)) as chunks:
+def _plain_lines(files: Sequence[File], settings: ReadSettings, also: Sequence[str]) -> list[str]:
+    """Return some lines of plain text, of which no column may be asked."""
+    excused = settings.document_column if settings.document_per_file else None
+    lacking = [name for name in (*settings.label_columns, *also) if name != excused]
+    if files and lacking:
+        message = f"{files[0].location} is plain text, so it has no column {lacking[0]!r}."
+        if lacking[0] == settings.document_column:
+            message += " If each file is one document, add `document_per_file=True`."
+        raise InputError(message)
+    lines = [line.rstrip("\n") for file in files for line in _head(file, settings, _SAMPLE_BYTES).lines]
+    return lines[:: 1 + len(lines) // _LINES_JUDGED]
+
+
+def _head(file: File, settings: ReadSettings, size: int) -> Head:
+    with closing(read_text(Split(file, chunk_bytes=size), settings.encoding)) as chunks:
         first = list(islice(chunks, 2))
     text = b"".join(chunk.data for chunk in first)[: 8 * size].decode(errors="ignore")
     return Head(list(io.StringIO(text, newline="\n")), len(first) < 2)
 
 
-def _first_rows(layout: Layout, file: File, kind: str, options: ReadSettings) -> list[Rows]:
+def _first_rows(layout: Layout, file: File, kind: str, settings: ReadSettings) -> list[Rows]:
     split = Split(file, chunk_bytes=4 * _SAMPLE_BYTES)
     if kind == "xlsx":
-        return list(read_workbook(split, options, first_rows_only=True))
+        return list(read_workbook(split, settings, first_rows_only=True))
     parts: list[Rows] = []
-    for rows in layout.rows(split, kind, options, all_columns=True):
+    for rows in layout.rows(split, kind, settings, all_columns=True):
         parts.append(rows)
         if sum(map(len, parts)) > 1:  # so that a sample of one record means a file of one
             break

@@ -54,7 +54,7 @@ class Split:
 
 
 def parts_for(size: int, cores: int, largest: int) -> int:
-    """How many parts to make: enough for every core, in whole waves, none too large or too small."""
+    """Return how many parts to make: enough for every core, in whole waves, none too large or too small."""
     waves = math.ceil(size / (largest * cores))
     return max(1, min(waves * cores, size // SMALLEST_TASK_BYTES))
 
@@ -76,7 +76,7 @@ def plan_tasks(files: Sequence[File], cores: int, settings: ReadSettings) -> lis
 
 def _cut(whole: Split, share: float, settings: ReadSettings) -> list[Split]:
     parts = round(whole.text_bytes / share)
-    if parts < 2 or whole.file.location.is_web or settings.document_per_file:
+    if parts < 2 or whole.file.location.is_web or settings.document_per_file or settings.id_scope == "file":
         return [whole]
     with whole.file.location.open() as stream:
         head, version = stream.read(HEAD_BYTES), getattr(stream.raw, "version", None)
@@ -95,12 +95,12 @@ def _can_be_cut(file: File, head: bytes, settings: ReadSettings) -> bool:
 
 
 def interpreter_seconds(files: Sequence[File], settings: ReadSettings) -> float:
-    """About how long reading and tokenising would hold the GIL, judged by the files' names."""
+    """Estimate how long reading and tokenising would hold the GIL, judged by the files' names."""
     parsed = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
     records = [
         file
         for file in files
-        if settings.format in ("jsonl", "csv", "tsv") or any(each in file.location.name for each in parsed)
+        if settings.format in ("jsonl", "csv", "tsv") or any(suffix in file.location.name for suffix in parsed)
     ]
     return _GIL_SECONDS_A_BYTE * text_bytes(files) + _PARSING_SECONDS_A_BYTE * text_bytes(records)
 

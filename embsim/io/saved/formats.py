@@ -12,12 +12,11 @@ from embsim.io.stores.locations import Location
 from embsim.settings import Settings
 from embsim.version import ALGORITHM, __version__
 
-FIRST_SETTINGS = (
+_ALWAYS_IN_KEYS = (
     *("min_count", "window", "smoothing", "shift", "dim", "eig", "drop_rare", "max_vocab", "model", "epochs"),
     *("workers", "format", "allow_pickle", "tokenizer", "text_column", "document_column", "document_per_file"),
     *("encoding", "keep_duplicates", "sample_tokens", "sample_index", "seed"),
 )
-"""Keys cover these whatever their values, and later settings only where they are set, so that keys outlast releases."""
 
 
 @dataclass(frozen=True)
@@ -55,21 +54,20 @@ class Format:
         return document
 
 
+RESULTS = Format("embsim results", 1)
+USES = Format("embsim cache uses", 1)
+
+
 def digest(*parts: Any) -> str:
-    """A name for these plain values and dataclasses."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_as_plain).encode()).hexdigest()[:24]
+    """Return a name for these plain values and dataclasses."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=asdict).encode()).hexdigest()[:24]
 
 
 def fingerprint(*parts: Any) -> str:
-    """A name for whatever this version of the algorithm makes of these."""
+    """Return a name for whatever this version of the algorithm makes of these."""
     return digest(ALGORITHM, *parts)
 
 
-def _as_plain(value: Any) -> dict[str, Any]:
-    if isinstance(value, Settings):
-        return {name: getattr(value, name) for name in FIRST_SETTINGS} | value.changed()
-    return asdict(value)
-
-
-RESULTS = Format("embsim results", 1)
-USES = Format("embsim cache uses", 1)
+def in_cache_keys(settings: Settings) -> dict[str, Any]:
+    """Return what a cache key holds of the settings. A setting that a release adds leaves the old keys as they are."""
+    return {name: getattr(settings, name) for name in _ALWAYS_IN_KEYS} | settings.changed()

@@ -1,1 +1,0 @@
-"""The public functions: they resolve inputs, run the steps and return results."""

@@ -1,0 +1,93 @@
+"""Which records make one document, and what that document is called.
+
+A document is all records with one value of `document_column`, or a file with `document_per_file`, or else a record.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from embsim.arrays import Hashes
+from embsim.corpus.hashing import hash_of, hash_strings, scramble
+from embsim.errors import InputError
+from embsim.io.records.reading import read_records
+from embsim.io.records.records import Records
+from embsim.io.records.schema import CorpusSchema
+from embsim.io.records.splits import Split
+from embsim.settings import ReadSettings
+
+# Exports write these where a record has no id. A blank one is null already.
+_NO_ID = pa.array([b"NULL", b"null", b"None", b"NaN", b"nan", b"N/A", b"n/a", b"NA", b"<NA>"], pa.large_binary())
+_NUMBERED_ID = re.compile(rb"(\D*)(\d{1,12})")
+_HEAD_BYTES = 1 << 18
+_MOSTLY = 0.5
+
+
+def given_ids(records: Records, settings: ReadSettings) -> pa.Array:
+    """Return each record's value of `document_column`, or null where it has none."""
+    ids = records.labels.get(settings.document_column or "")
+    if ids is None:
+        return pa.nulls(len(records), pa.large_binary())
+    return pc.if_else(pc.is_in(ids, _NO_ID), pa.scalar(None, ids.type), ids)
+
+
+def is_one_document(records: Records, settings: ReadSettings) -> bool:
+    """Tell whether the records' whole file is one document."""
+    return settings.document_per_file and settings.document_column not in records.labels
+
+
+def identities(records: Records, settings: ReadSettings) -> Hashes:
+    """Return a hash for each record, which only the records of its document share."""
+    file = np.full(len(records), hash_of(records.source.url))
+    if is_one_document(records, settings):
+        return file
+    places = scramble(scramble(file ^ np.uint64(records.part)) ^ records.numbers.astype(np.uint64))
+    if settings.document_column not in records.labels:
+        return places
+    ids = given_ids(records, settings)
+    by_id = hash_strings(ids) ^ file if settings.id_scope == "file" else hash_strings(ids)
+    return np.where(np.asarray(ids.is_valid()), by_id, places)
+
+
+def sampling_units(records: Records, settings: ReadSettings) -> Hashes | None:
+    """Return a hash of each record's document that no file's name bears on, or None if lines are drawn one by one."""
+    if is_one_document(records, settings):
+        return np.full(len(records), records.file_digest, np.uint64)
+    if settings.document_column not in records.labels:
+        return None
+    units = hash_strings(pc.coalesce(given_ids(records, settings), records.text, pa.scalar(b"", pa.large_binary())))
+    return units ^ np.uint64(records.file_digest) if settings.id_scope == "file" else units
+
+
+def require_clear_scope(schema: CorpusSchema) -> None:
+    """Refuse ids that seem to restart in each file, since unrelated records would then be taken for one document."""
+    settings = schema.settings
+    if settings.id_scope != "auto" or not settings.document_column or len(schema.sampled_files) < 2:
+        return
+    counters = {}
+    for file in schema.sampled_files:
+        head = next(filter(len, read_records(Split(file, chunk_bytes=_HEAD_BYTES), schema)), None)
+        ids = given_ids(head, settings).drop_null().to_pylist() if head else []
+        if _is_counter(ids):
+            counters[file] = set(ids)
+    for (first, first_ids), (second, second_ids) in combinations(counters.items(), 2):
+        shared = len(first_ids & second_ids)
+        if shared > 1 and shared > _MOSTLY * min(len(first_ids), len(second_ids)):
+            raise InputError(
+                f"{first.location} and {second.location} both count up the same ids in {settings.document_column!r}. "
+                "If ids restart in each file, add `id_scope='file'`. If a document spans files, add `id_scope='corpus'`."
+            )
+
+
+def _is_counter(ids: Sequence[bytes]) -> bool:
+    """Tell whether ids such as 1, 2, 3 or doc-1, doc-2 fill a range of numbers, in order or once each."""
+    matches = list(filter(None, map(_NUMBERED_ID.fullmatch, ids)))
+    if len(matches) < len(ids) or len({match[1] for match in matches}) != 1:
+        return False
+    numbers = [int(match[2]) for match in matches]
+    is_dense = len(set(numbers)) >= _MOSTLY * (max(numbers) - min(numbers) + 1)
+    return is_dense and (numbers == sorted(numbers) or len(set(numbers)) == len(numbers))

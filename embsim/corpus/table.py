@@ -1,0 +1,194 @@
+"""A corpus on an engine, as documents or as lines of text.
+
+Tasks read files themselves, through fsspec. The text then never crosses a JVM, and nothing depends on Spark's own
+readers, which pass wrong encodings and unknown archives on without a word.
+"""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import takewhile
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from embsim.corpus.documents import Documents
+from embsim.corpus.identity import require_clear_scope, sampling_units
+from embsim.engines.blocks import Blocks, Engine
+from embsim.errors import InputError, NoText
+from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE
+from embsim.io.records.reading import extract_records, read_splits
+from embsim.io.records.records import Records, Rows, Text, join_texts
+from embsim.io.records.samples import Sample
+from embsim.io.records.schema import CorpusSchema, infer_schema, infer_table_schema
+from embsim.io.records.splits import LARGEST_TASK_BYTES, Origin, parts_for, plan_tasks
+from embsim.io.stores.listing import File
+from embsim.io.stores.locations import Location
+from embsim.read_stats import ReadStats
+from embsim.settings import ReadSettings, from_options
+
+T = TypeVar("T")
+PARTITION_BYTES = 32 << 20
+"""Of documents that are shuffled."""
+_ROWS_SAMPLED = 2000
+_UNEVEN = 1.5
+"""Tasks are uneven if one reads this many times a core's fair share."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A corpus's records, which are read anew each time that they are used."""
+
+    name: str
+    schema: CorpusSchema
+    records: Blocks[Records]
+    size: int
+    """About how many bytes there are."""
+    root: str = ""
+    """What the names of its files have in common."""
+    is_uneven: bool = True
+    """Whether a few tasks may read most of it."""
+
+    @classmethod
+    def of_files(
+        cls, name: str, engine: Engine, files: Sequence[File], settings: ReadSettings, also: Sequence[str] = (),
+        all_columns: bool = False,
+    ) -> "Corpus":
+        """`also` names further columns to read as labels."""
+        schema = infer_schema(name, files, settings, also)
+        require_clear_scope(schema)
+        tasks = plan_tasks(files, engine.cores, schema.settings)
+        records = engine.distribute(tasks).flat_map(partial(read_splits, schema=schema, all_columns=all_columns))
+        sizes = [sum(split.text_bytes for split in task) for task in tasks]
+        is_uneven = max(sizes) > max(2 * CHUNK_BYTES, _UNEVEN * sum(sizes) / engine.cores)
+        return cls(name, schema, records, sum(sizes), _common_folder(files), is_uneven)
+
+    @classmethod
+    def of_table(cls, name: str, engine: Engine, table: pa.Table, settings: ReadSettings, also: Sequence[str]) -> "Corpus":
+        if not len(table):
+            raise NoText(f"{name} has no rows.")
+
+        def batch_of(rows: np.ndarray) -> pa.RecordBatch:
+            # Taken and not sliced, since a slice is pickled with all that it was cut from.
+            return table.take(rows).combine_chunks().to_batches()[0]
+
+        sample = Sample.of([Rows(batch_of(np.arange(0, len(table), 1 + len(table) // _ROWS_SAMPLED)))])
+        schema = infer_table_schema(name, sample, map(Rows, table.to_batches()), settings, also)
+        columns = schema.layouts[None].columns
+        assert columns
+
+        def read(part: tuple[int, pa.RecordBatch]) -> Records:
+            first_row, batch = part
+            origin = Origin(Location(name), first_row, first_row)
+            return extract_records(Rows(batch), columns, schema.settings, origin, 0)
+
+        chunks = np.array_split(np.arange(len(table)), min(len(table), 1 + table.nbytes // CHUNK_BYTES))
+        parts = [(int(rows[0]), batch_of(rows)) for rows in chunks]
+        return cls(name, schema, engine.distribute(parts).map(read), table.nbytes)
+
+    @property
+    def engine(self) -> Engine:
+        return self.records.engine
+
+    @property
+    def settings(self) -> ReadSettings:
+        return self.schema.settings
+
+    def documents(self, number: int = 0, segment_column: str | None = None, with_sources: bool = False) -> Blocks[Documents]:
+        """Return the document table, repeats included. `number` tells this corpus from others that it will meet."""
+        as_documents = partial(
+            Documents.of, settings=self.settings, corpus=number, segment_column=segment_column, with_sources=with_sources
+        )
+        in_chunks = partial(_coalesced, size_of=lambda block: block.table.nbytes, join=Documents.concatenate)
+        documents = self.records.map(as_documents).map_partitions(in_chunks)
+        if not self.settings.by_document:
+            return documents
+        partitions = parts_for(self.size, self.engine.cores, PARTITION_BYTES)
+        scattered = documents.flat_map(lambda block: block.scatter(block["identity"], partitions))
+        return scattered.shuffle(partitions).map_partitions(partial(_joined, name=self.name))
+
+    def texts(self) -> Blocks[Text]:
+        """Return the documents' lines in chunks of even size. Spaces need no more, so nothing is joined."""
+        settings = self.settings
+        texts = self.records.map(lambda records: records.as_text(sampling_units(records, settings)))
+        texts = texts.map_partitions(partial(_coalesced, size_of=lambda text: len(text.data), join=join_texts))
+        if not self.is_uneven or self.size <= 2 * CHUNK_BYTES:
+            return texts
+        # An archive is unpacked by one task, but need not be tokenised by one.
+        partitions = parts_for(self.size, self.engine.cores, LARGEST_TASK_BYTES)
+        return texts.map_partitions(partial(_in_turn, partitions=partitions)).shuffle(partitions)
+
+    def on_days(self, settings: ReadSettings) -> "Corpus":
+        """Return the part of a dated corpus that has the `days` of these settings."""
+        day_range = settings.day_range
+        assert day_range
+        schema = replace(self.schema, settings=replace(self.settings, days=settings.days))
+        return replace(self, schema=schema, records=self.records.map(lambda records: records.on_days(*day_range)))
+
+    def summary(self, documents: int, tokens: int, read_stats: ReadStats) -> dict[str, Any]:
+        """Return what results say of the corpus, ready for JSON."""
+        return {
+            "name": self.name,
+            "documents": documents,
+            "tokens": tokens,
+            "input": asdict(read_stats),
+            "layouts": self.schema.described(),
+            "settings": vars(from_options(ReadSettings, vars(self.settings))),
+        }
+
+
+def _common_folder(files: Sequence[File]) -> str:
+    levels = zip(*(str(file.location).split("/")[:-1] for file in files), strict=False)
+    return "".join(f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, levels))
+
+
+def _coalesced(blocks: Iterable[T], size_of: Callable[[T], int], join: Callable[[list[T]], T]) -> Iterator[T]:
+    """Join small blocks, such as those of many small files."""
+    waiting: list[T] = []
+    size = 0
+    for block in blocks:
+        waiting.append(block)
+        size += size_of(block)
+        if size >= CHUNK_BYTES * 3 // 4:
+            yield join(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield join(waiting)
+
+
+def _in_turn(texts: Iterable[Text], partitions: int) -> Iterator[tuple[int, Text]]:
+    first = 0
+    for turn, text in enumerate(texts):
+        if not turn:  # seeded by content, so that a task that is tried again sends its chunks the same way
+            first = random.Random(text.data[:4096]).randrange(partitions)
+        yield (first + turn) % partitions, text
+
+
+def _joined(blocks: Iterable[Documents], name: str) -> Iterator[Documents]:
+    """Join the records that have met in a partition. A document that is too long is refused before it fills memory."""
+    arrived: list[Documents] = []
+    size = 0
+    next_check = LONGEST_LINE
+    for block in blocks:
+        arrived.append(block)
+        size += block.table["text"].nbytes
+        if size > next_check:
+            _require_short_enough(arrived, name)
+            next_check += LONGEST_LINE // 2
+    if size > LONGEST_LINE:
+        _require_short_enough(arrived, name)
+    if arrived:
+        yield Documents.concatenate(arrived).joined()
+
+
+def _require_short_enough(blocks: Sequence[Documents], name: str) -> None:
+    table = pa.concat_tables(block.table for block in blocks)
+    _, document = np.unique(table["identity"].to_numpy(), return_inverse=True)
+    if np.bincount(document, pc.binary_length(table["text"]).to_numpy()).max(initial=0) > LONGEST_LINE:
+        raise InputError(
+            f"{name} has a document of over {LONGEST_LINE >> 20} MiB, which is more than embsim takes. Name a finer "
+            "`document_column`, or leave that and `document_per_file` out."
+        )

@@ -1,1 +1,0 @@
-"""The distributed steps, written against the Blocks interface alone."""

@@ -1,0 +1,206 @@
+"""What the drift test sees of its two corpora: the words of all documents, and a bounded sample on the driver.
+
+Repeats are kept, since a flood of one message is drift.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from embsim.arrays import Ints, Mask
+from embsim.corpus.documents import Documents
+from embsim.corpus.encoding import encode_cells
+from embsim.corpus.hashing import bucket_of, hash_strings
+from embsim.corpus.lines import Lines, concatenate
+from embsim.corpus.sampling import DocumentSample
+from embsim.corpus.statistics import CorpusStats, surveyed
+from embsim.corpus.table import Corpus
+from embsim.corpus.tokenizers import TOKENIZERS, Tokenizer
+from embsim.errors import CodedWarning
+from embsim.measures.drift import LabelledCounts
+from embsim.read_stats import ReadStats
+from embsim.report.masking import Masker
+
+BUCKETS = 1 << 20
+"""Words are counted by their hash, so that the counts have a fixed size whatever the vocabulary."""
+SAMPLE_DOCUMENTS = 10_000
+_SEGMENT_DOCUMENTS = 2000
+_FEWEST_SAMPLED = 500
+_SAMPLE_BYTES, _MOST_SAMPLE_BYTES = 16 << 20, 256 << 20
+_REDUCERS = 8
+_FEW_DOCUMENTS = 100
+_MANY_WORDLESS = 0.05
+_WORDS_LISTED = 20
+_NO_WORDS = "(wordless)"
+"""The word of a document that has none, such as one of emoji alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str
+    stats: CorpusStats
+    document_frequency: Ints
+    """For each bucket of words, the number of documents that hold one."""
+    sample: Documents
+    """With the columns `shown_id` and `uniform`."""
+    summary: dict[str, Any]
+    warnings: list[CodedWarning]
+
+
+@dataclass(frozen=True, eq=False)
+class _Counts:
+    document_frequency: sp.csr_matrix
+    sample: Documents
+    tokens: int
+    read_stats: ReadStats
+
+
+def read_side(corpus: Corpus, segment_column: str | None) -> Side:
+    """Read the corpus twice: to count its documents and draw the sample, and then to tokenise them."""
+    documents = corpus.documents(segment_column=segment_column)
+    # Joining records into documents takes a shuffle, which is not done twice.
+    caching = documents.cached() if corpus.settings.by_document else nullcontext(documents)
+    with caching as documents, surveyed(corpus, documents) as (stats, contents):
+        sample = DocumentSample.draw(contents, *_sampling_rates(stats, bool(segment_column)), corpus.settings.seed)
+        reducers = min(corpus.engine.cores, _REDUCERS)
+        summed = partial(_summed, sample=sample)
+        parts = documents.map(partial(_count, sample=sample, tokenizer=TOKENIZERS[corpus.settings.tokenizer]))
+        routed = parts.map_partitions(summed).map(lambda part: (part.tokens % reducers, part))
+        [counts] = summed(routed.shuffle(reducers).map_partitions(summed).collect())
+
+    read_stats = stats.read_stats + replace(counts.read_stats, lines_read=0)
+    warnings = [*corpus.schema.warnings, *read_stats.warnings(corpus.name)]
+    if stats.documents < _FEW_DOCUMENTS:
+        text = f"{corpus.name} has only {stats.documents} documents, so the test will miss all but large changes."
+        warnings.append(CodedWarning("few-documents", text))
+    if read_stats.wordless_documents > _MANY_WORDLESS * stats.documents:
+        text = f"{corpus.name}: {read_stats.wordless_documents:,} documents hold no word, and count as {_NO_WORDS}."
+        warnings.append(CodedWarning("wordless-documents", text))
+    shown_ids = pa.array([name.encode(errors="replace") for name in stats.ids_of(counts.sample, corpus.root)], pa.binary())
+    return Side(
+        name=corpus.name,
+        stats=stats,
+        document_frequency=counts.document_frequency.toarray().ravel(),
+        sample=counts.sample.with_column("shown_id", shown_ids),
+        summary=corpus.summary(stats.documents, counts.tokens, read_stats),
+        warnings=warnings,
+    )
+
+
+def buckets_of(words: pa.Array) -> Ints:
+    return bucket_of(hash_strings(words), BUCKETS)
+
+
+def _sampling_rates(stats: CorpusStats, by_segment: bool) -> tuple[float, dict[str, float]]:
+    """Return the chance of any document, and that within each segment. Small ones are sampled more densely."""
+    mean_bytes = stats.text_bytes / stats.documents
+    fewest = min(_FEWEST_SAMPLED, max(_MOST_SAMPLE_BYTES // mean_bytes, 10))
+    size = max(fewest, min(SAMPLE_DOCUMENTS, _SAMPLE_BYTES // mean_bytes))
+    rate = size / stats.documents
+    per_segment = min(_SEGMENT_DOCUMENTS, 2 * size // len(stats.segments)) if by_segment else 0
+    return rate, {name: max(rate, per_segment / documents) for name, documents in stats.segments.items()}
+
+
+def _count(block: Documents, sample: DocumentSample, tokenizer: Tokenizer) -> _Counts:
+    block = block.tokenised(tokenizer)
+    lines = block.lines
+    buckets, bucket_of_word = np.unique(buckets_of(lines.words), return_inverse=True)
+    held = replace(lines, ids=bucket_of_word.astype(np.int32)[lines.ids]).without_repeated_words().ids
+    frequencies = sp.csr_matrix((np.bincount(held, minlength=len(buckets)), buckets, [0, len(buckets)]), (1, BUCKETS))
+    read_stats = lines.read_stats + ReadStats(wordless_documents=int((lines.lengths == 0).sum()))
+    return _Counts(frequencies, sample.take_from(Documents(block.table, lines)), len(lines.ids), read_stats)
+
+
+def _summed(parts: Iterable[_Counts], sample: DocumentSample) -> Iterator[_Counts]:
+    frequencies = sp.csr_matrix((1, BUCKETS), dtype=np.int64)
+    tokens = 0
+    read_stats = ReadStats()
+    sampled = []
+    for part in parts:
+        frequencies += part.document_frequency
+        tokens += part.tokens
+        read_stats += part.read_stats
+        sampled.append(part.sample)
+    if sampled:
+        yield _Counts(frequencies, sample.take_from(Documents.concatenate(sampled)), tokens, read_stats)
+
+
+@dataclass(frozen=True)
+class PooledSample:
+    """Both sides' samples, in an order that follows from their content alone, so that seeded draws do too."""
+
+    counts: LabelledCounts
+    words: pa.Array
+    details: pa.Table
+    """Each document's `shown_id`, `segment`, `text`, `uniform`, and `key`, which is a hash of its tokens."""
+    tokenizer: Tokenizer
+    masker: Masker
+    _open_words_by_row: dict[int, set[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, reference: Side, new: Side, tokenizer: Tokenizer, masker: Masker) -> "PooledSample":
+        pooled = Documents.concatenate([reference.sample, new.sample])
+        lines = _with_symbols_as_words(pooled)
+        is_new = np.arange(len(pooled)) >= len(reference.sample)
+        details = pooled.with_column("key", lines.keys).with_column("is_new", is_new).table
+        sort_keys = [(name, "ascending") for name in ("key", "is_new", "segment", "uniform", "shown_id")]
+        order = pc.sort_indices(details, sort_keys).to_numpy()
+        alphabetical = pc.sort_indices(lines.words).to_numpy()
+        counts = lines.as_counts(np.argsort(alphabetical), len(alphabetical))[order]
+        return cls(LabelledCounts(counts, is_new[order]), lines.words.take(alphabetical), details.take(order), tokenizer, masker)
+
+    def quotable_words(self, columns: Ints, among: Mask) -> tuple[str, ...]:
+        """Return the first of these words that the documents `among` use outside of personal data.
+
+        A tokeniser cuts jane.doe@example.com into words that no pattern could tell from others, so the documents
+        that hold a word are asked where it stands.
+        """
+        listed: list[str] = []
+        for column in columns.tolist():
+            word = self.words[column].as_py()
+            shown = self.masker.mask(word)
+            if shown not in listed and (shown != word or self._is_used_openly(column, among)):
+                listed.append(shown)
+            if len(listed) == _WORDS_LISTED:
+                break
+        return tuple(listed)
+
+    def _is_used_openly(self, column: int, among: Mask) -> bool:
+        word = self.words[column].as_py()
+        rows = self._by_word[:, column].indices
+        return word == _NO_WORDS or any(word in self._open_words(row) for row in rows[among[rows]].tolist())
+
+    @cached_property
+    def _by_word(self) -> sp.csc_matrix:
+        return self.counts.words.tocsc()
+
+    def _open_words(self, row: int) -> set[str]:
+        """Return the words that this document has outside of personal data."""
+        if row not in self._open_words_by_row:
+            text = self.masker.without_personal(self.details["text"][row].as_py())
+            self._open_words_by_row[row] = {*self.tokenizer.split(unicodedata.normalize("NFC", text)), *_symbols_in(text)}
+        return self._open_words_by_row[row]
+
+
+def _with_symbols_as_words(documents: Documents) -> Lines:
+    """Return the documents' tokens. One without any would weigh nothing, so it gets a mark and its emoji."""
+    is_wordless = documents.lines.lengths == 0
+    if not is_wordless.any():
+        return documents.lines
+    texts = documents["text"].filter(is_wordless).to_pylist()
+    spelled = pa.array([" ".join([_NO_WORDS, *_symbols_in(text)]) for text in texts], pa.large_string())
+    symbols = replace(encode_cells(spelled, TOKENIZERS["whitespace"]), keys=hash_strings(pa.array(texts)))
+    rows = np.where(is_wordless, len(documents) + np.cumsum(is_wordless) - 1, np.arange(len(documents)))
+    return concatenate([documents.lines, symbols]).take(rows)
+
+
+def _symbols_in(text: str) -> list[str]:
+    return sorted(char for char in set(text) if unicodedata.category(char) == "So")

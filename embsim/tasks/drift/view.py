@@ -1,0 +1,165 @@
+"""How a drift result reads."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from embsim.report.charts import BLUE, Chart, short
+from embsim.report.table import Column, Table
+from embsim.report.view import Part, Record, View, heading, paragraph, quotations, sentence, table_section
+
+_SEGMENTS_NAMED = 3
+_SEGMENTS_SHOWN = 20
+_WORDS_SHOWN = 12
+_PRINTED_CHARACTERS = 90
+_FLOOD = 10
+_ABOUT_SEGMENTS = (
+    "Each segment's share of the documents as it was and is, and how much of it is unlike its reference. "
+    "p allows for the number of segments."
+)
+
+
+class DriftView(View):
+    table_names = ("drifts", "examples", "segments", "inputs")
+
+    @property
+    def changed_segments(self) -> list[Record]:
+        return [segment for segment in self.result["segments"] if segment["different"]]
+
+    @property
+    def is_notable(self) -> bool:
+        return bool(self.result["different"] or self.changed_segments)
+
+    @property
+    def mix_changed(self) -> bool:
+        return bool(self.result["mix"] and self.result["mix"]["different"])
+
+    def answer(self) -> list[str]:
+        drift = self.result
+        lines = [self._verdict(), *self._about_segments()]
+        low, high = drift["new_share_interval"]
+        unlike = f"of its {drift['documents']:,} documents are unlike the reference"
+        if not drift["different"]:
+            return [*lines, f"At most about {high:.0%} {unlike}."]
+        lines.append(f"About {drift['new_share']:.0%} {unlike} ({low:.0%} to {high:.0%}).")
+        commonest = max(drift["examples"], key=lambda example: example["copies"])
+        if commonest["copies"] >= _FLOOD:
+            lines.append(f"One message, {commonest['id']}, is there at least {commonest['copies']:,} times.")
+        return lines
+
+    def in_brief(self) -> str:
+        """Return the message of an alert."""
+        return " ".join([*self.answer(), *(f"{label}: {words}." for label, words in islice(self._words(), 1))])
+
+    def summary(self) -> Table:
+        examples = self.result["examples"] if self.is_notable else ()
+        rows = ({**example, "copies": example["copies"] if example["copies"] > 1 else None} for example in examples)
+        return Table.of({key: row[key] for key in ("id", "segment", "copies", "text")} for row in rows)
+
+    def brief(self) -> list[str]:
+        return [*self.answer(), *map(": ".join, self._words())]
+
+    def terminal(self) -> list[str]:
+        examples = self.summary()
+        rows = tuple({**row, "text": row["text"] and row["text"][:_PRINTED_CHARACTERS]} for row in examples.rows)
+        return [paragraph(self.brief()), self._segments().head(_SEGMENTS_SHOWN).to_text(), Table(examples.columns, rows).to_text()]
+
+    def tables(self) -> dict[str, Table]:
+        return drift_tables([self]) | super().tables()
+
+    def lead(self) -> Iterator[Part]:
+        yield from self.findings()
+        yield from self.segments_section()
+
+    def findings(self) -> Iterator[Part]:
+        """Yield the words that moved and the most foreign documents."""
+        if self.is_notable or self.mix_changed:
+            yield from (sentence(words, label) for label, words in self._words())
+        if not self.is_notable:
+            return
+        quoted = []
+        for example in self.result["examples"]:
+            copies = f"{example['copies']:,} copies" if example["copies"] > 1 else None
+            quoted.append((list(filter(None, [example["id"], example["segment"], copies])), example["text"]))
+        yield heading("The most foreign documents")
+        yield quotations(quoted, numbered=True)
+
+    def segments_section(self) -> Iterator[Part]:
+        title = f"Segments of {self.result['new']}, against {self.result['reference']}"
+        yield from table_section(title, self._segments().head(_SEGMENTS_SHOWN), _ABOUT_SEGMENTS)
+
+    def body(self) -> Iterator[Part]:
+        changed = self.changed_segments[:_SEGMENTS_SHOWN]
+        caption = "The whole with its interval, and each segment that changed."
+        yield Chart("share", "Share unlike the reference", caption, 0.9 + 0.25 * len(changed), partial(_bars, self.result, changed))
+
+    def _verdict(self) -> str:
+        drift = self.result
+        p_value = f"p = {drift['p_value']:.2g}" if drift["p_value"] >= 1e-6 else "p < 0.000001"
+        if drift["alpha"] < drift["p_value"] <= 0.05:
+            p_value += f", against a level of {drift['alpha']:g}"
+        subject = drift["new"]
+        if not drift["different"]:
+            subject = f"There is no evidence that {subject}" + (" as a whole" if self.changed_segments else "")
+        return f"{subject} has drifted from {drift['reference']} ({p_value})."
+
+    def _about_segments(self) -> Iterator[str]:
+        changed = self.changed_segments
+        if changed:
+            named = [f"{segment['name']} ({segment['new_share']:.0%} of its documents)" for segment in changed[:_SEGMENTS_NAMED]]
+            more = f" and {len(changed) - len(named)} more" if len(changed) > len(named) else ""
+            yield f"The change is within {', '.join(named)}{more}."
+        if self.mix_changed:
+            shares = {segment["name"]: self._shares(segment) for segment in self.result["segments"]}
+            name, (before, now) = max(shares.items(), key=lambda item: item[1][1] - item[1][0])
+            besides = " too" if changed else ", and no segment is seen to differ in itself"
+            yield f"The mix of segments changed{besides}: {name} went from {before:.0%} to {now:.0%} of the documents."
+
+    def _words(self) -> Iterator[tuple[str, str]]:
+        came = self.result["new_words"] or [word for segment in self.result["segments"] for word in segment["new_words"]]
+        for label, words in (("Words that came", came), ("Words that went", self.result["gone_words"])):
+            if words:
+                yield label, ", ".join(words[:_WORDS_SHOWN])
+
+    def _segments(self) -> Table:
+        rows = (
+            {
+                "segment": segment["name"],
+                "documents": segment["documents"],
+                **dict(zip(("share_before", "share_now"), self._shares(segment), strict=True)),
+                "new_share": segment["new_share"] if segment["different"] else None,
+                **{key: segment[key] for key in ("p_value", "different")},
+            }
+            for segment in self.result["segments"]
+        )
+        labels = {"share_before": "was", "share_now": "is", "new_share": "unlike"}
+        return Table.of(rows, Column("p_value", "p", ".2g"), *(Column(key, label, ".0%") for key, label in labels.items()))
+
+    def _shares(self, segment: Record) -> tuple[float, float]:
+        before = segment["reference_documents"] / self.result["reference_documents"]
+        return before, segment["documents"] / self.result["documents"]
+
+
+def drift_tables(views: Sequence[DriftView]) -> dict[str, Table]:
+    """Return the verdicts, examples and segments of several tests, as one table each."""
+    verdicts, examples, segments = [], [], []
+    for view in views:
+        names = {key: view.result[key] for key in ("new", "reference")}
+        verdicts.append(names | {key: view.result[key] for key in ("documents", "new_share", "p_value", "different")})
+        examples += [{**names, **row} for row in view.summary().rows]
+        segments += [{**names, **row} for row in view._segments().rows]
+    columns = Column("new_share", "unlike the reference", ".1%"), Column("p_value", "p", ".2g")
+    return {"drifts": Table.of(verdicts, *columns), "examples": Table.of(examples), "segments": Table.of(segments)}
+
+
+def _bars(drift: Record, changed: list[Record], figure: Any) -> None:
+    axes = figure.subplots()
+    rows = range(1 + len(changed))
+    axes.barh(rows, [part["new_share"] for part in (drift, *changed)], 0.6, color=BLUE)
+    axes.plot(drift["new_share_interval"], [0, 0], "|-", color="black")
+    axes.set_yticks(rows, [short(drift["new"]), *(short(segment["name"]) for segment in changed)])
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, max(0.1, axes.get_xlim()[1])))
+    axes.xaxis.set_major_formatter("{x:.0%}")
+
+

@@ -1,0 +1,1 @@
+"""Order candidate sources by how well they suit a target."""

@@ -1,0 +1,10 @@
+"""Score how differently each shared word is used, with counts, neighbours and example lines."""
+
+from typing import Annotated
+
+from embsim.options import POSITIVE, Help, QuotingOptions
+from embsim.tasks.embed import EmbedOptions
+
+
+class WordsOptions(QuotingOptions, EmbedOptions, total=False):
+    top: Annotated[int | None, POSITIVE, Help("Give only this many of the words that moved most.")]
