@@ -1,4 +1,8 @@
-"""Any Hadoop file system as an fsspec one, through Spark's JVM."""
+"""Any Hadoop file system as an fsspec one, through a JVM.
+
+A driver uses Spark's own. Python workers cannot reach their executor's, and libhdfs is often missing, so each starts a
+small helper JVM with the class path of its Spark, and thereby the cluster's connectors. So does a driver without Spark.
+"""
 
 import os
 import re
@@ -21,139 +25,46 @@ from embsim.io.stores.access import Access, current_access
 from embsim.io.stores.permissions import FOR_OWNER
 from embsim.scratch import draft_name, temporary_path
 
-# The JVM through which Python reaches Hadoop's file systems.
-#
-# Python workers cannot reach their executor's JVM, and libhdfs is often missing. So each starts a small helper JVM
-# with the class path of the Spark that runs it, and thereby gets the cluster's own connectors. A driver needs one only
-# when it has no Spark.
-
-_INHERITED = re.compile(
+# These options say where Kerberos's settings, the trust store and the proxy are.
+_INHERITED_OPTION = re.compile(
     r"--add-(opens|exports)=|-D(java\.security\.(?!manager)|java\.net|javax\.|sun\.security|https?\.|aws\.)"
 )
-"""Where Kerberos's settings, the trust store and the proxy are."""
-
-
-@cache
-def helper_jvm(
-    user: str | None, jars: tuple[str, ...], variables: tuple[tuple[str, str], ...]
-) -> tuple[Any, subprocess.Popen[str]]:
-    """It listens on loopback, asks for a secret, and exits when this process does."""
-    from py4j.java_gateway import GatewayParameters, JavaGateway
-
-    java, class_path = _spark_java()
-    class_path = os.pathsep.join([class_path, *jars])
-    environment = os.environ | dict(variables) | ({"HADOOP_USER_NAME": user} if user else {})
-    options = [
-        "-Xmx256m",
-        "-XX:+UseSerialGC",
-        "-XX:TieredStopAtLevel=1",
-        "-Xlog:disable",
-        "-XX:+IgnoreUnrecognizedVMOptions",
-    ]
-    command = [*java, *options, "-cp", class_path, "py4j.GatewayServer", "--die-on-broken-pipe", "--enable-auth", "0"]
-    process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment
-    )
-    assert process.stdout
-    port, secret = process.stdout.readline().strip(), process.stdout.readline().strip()
-    if not port.isdigit():
-        raise OSError("Hadoop's client did not start")
-    # Whatever it logs later must be drained, or it would block.
-    threading.Thread(target=lambda: all(process.stdout or ()), daemon=True).start()
-    return JavaGateway(gateway_parameters=GatewayParameters(port=int(port), auth_token=secret)), process
-
-
-def _spark_java() -> tuple[list[str], str]:
-    """The command, and the class path."""
-    for parent in psutil.Process().parents():
-        with suppress(psutil.Error):
-            arguments = parent.cmdline()
-            if parent.name() == "java" and any(word.startswith("org.apache.spark.") for word in arguments):
-                listed = (
-                    arguments[arguments.index("-cp") + 1] if "-cp" in arguments else os.environ.get("CLASSPATH", "")
-                )
-                # Jars from --jars land in an executor's working folder.
-                return [parent.exe(), *filter(_INHERITED.match, arguments)], os.pathsep.join(
-                    [listed, os.path.join(parent.cwd(), "*")]
-                )
-    spec = find_spec("pyspark")
-    home = os.environ.get("SPARK_HOME") or (spec and spec.origin and os.path.dirname(spec.origin))
-    if not home:
-        raise OSError("Spark is not installed")
-    java = os.path.join(os.environ["JAVA_HOME"], "bin", "java") if "JAVA_HOME" in os.environ else "java"
-    extra = (os.environ.get(name) for name in ("HADOOP_CONF_DIR", "SPARK_DIST_CLASSPATH"))
-    return [java], os.pathsep.join(filter(None, [os.path.join(home, "jars", "*"), *extra]))
-
-
-_starting = threading.Lock()
+_HELPER_OPTIONS = "-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xlog:disable -XX:+IgnoreUnrecognizedVMOptions"
 _RENAMES_ATOMICALLY = ("hdfs:", "viewfs:")
-_TOKEN_SECONDS = 3600
-"""They last a day."""
+_TOKEN_RENEWAL_SECONDS = 3600  # tokens last a day
+_COPY_BYTES = 1 << 16
+_lock = threading.Lock()
 _connected: dict[tuple[Any, ...], "HadoopFileSystem"] = {}
 
 
 def hadoop_filesystem(root: str, access: Access, cure: str) -> "HadoopFileSystem":
-    """`root` is a URL without its path. `cure` is what to say if Hadoop does not know the scheme."""
+    """Connect to `root`, a URL without its path. `cure` is what to say if Hadoop does not know the scheme."""
     key = root, access.user, access.jars, bool(access.spark_jvm), *sorted(access.settings.items())
-    with _starting:
+    with _lock:
         try:
             with _as_os_errors():
-                found = _connected[key] = _connected.get(key) or _connect(root, access)
-                found.accept(access.tokens)
-                return found
+                if key not in _connected:
+                    _connected[key] = _connect(root, access)
+                _connected[key].add_tokens(access.tokens)
+                return _connected[key]
         except (ImportError, OSError) as error:
             raise InputError(f"Cannot open {root.split('://')[0]}:// URLs ({error}). {cure}") from None
 
 
 def access_for_tasks() -> Access:
-    """Executors act as the driver does. It lists every file before they read it, so it knows their file systems."""
+    """Return the driver's access, for executors. It lists each file before they read it, so it knows their stores."""
     access = replace(current_access(), spark_jvm=None)
-    with _starting:
+    with _lock:
         used = list(_connected.values())
     if not used:
         return access
+    in_latest_jvm = [filesystem for filesystem in used if filesystem._gateway is used[-1]._gateway]
     try:
         with _as_os_errors():
-            user, tokens = used[-1].user_and_tokens(each for each in used if each._gateway is used[-1]._gateway)
+            user, tokens = used[-1].user_and_tokens(in_latest_jvm)
     except OSError as error:
         raise EmbsimError(f"Hadoop gave no tokens for the executors ({error}). Run kinit, or use --keytab.") from None
     return replace(access, user=user, tokens=tokens)
-
-
-def _connect(root: str, access: Access) -> "HadoopFileSystem":
-    if access.spark_jvm:
-        gateway, configuration = access.spark_jvm()
-        return HadoopFileSystem(gateway, root, configuration)
-    gateway = helper_jvm(access.user, access.jars, tuple(sorted(access.variables.items())))[0]
-    configuration = gateway.jvm.org.apache.hadoop.conf.Configuration()
-    for name, value in access.settings.items():
-        configuration.set(name, value)
-    gateway.jvm.org.apache.hadoop.security.UserGroupInformation.setConfiguration(configuration)
-    return HadoopFileSystem(gateway, root, configuration)
-
-
-@lru_cache(16)
-def _missing_tokens(source: "HadoopFileSystem", _period: int) -> Any:
-    user = source._jvm.org.apache.hadoop.security.UserGroupInformation.getCurrentUser()
-    source._filesystem.addDelegationTokens(user.getShortUserName(), credentials := user.getCredentials())
-    return credentials
-
-
-@contextmanager
-def _as_os_errors() -> Iterator[None]:
-    from py4j.protocol import Py4JJavaError
-
-    try:
-        yield
-    except Py4JJavaError as error:
-        message = error.java_exception.toString().splitlines()[0]
-        if "FileNotFoundException" in message:
-            raise FileNotFoundError(message) from None
-        raise (PermissionError if "AccessControlException" in message else ConnectionError)(message) from None
-    except Exception as error:  # PySpark turns some of Java's exceptions into classes of its own
-        if not type(error).__module__.startswith("pyspark"):
-            raise
-        raise ConnectionError(str(error).splitlines()[0]) from None
 
 
 class HadoopFileSystem(AbstractFileSystem):
@@ -164,50 +75,56 @@ class HadoopFileSystem(AbstractFileSystem):
 
     def __init__(self, gateway: Any, root: str, configuration: Any) -> None:
         super().__init__()
-        self._gateway, self._jvm, self._root = gateway, gateway.jvm, root
+        self._gateway = gateway
+        self._jvm = gateway.jvm
+        self._root = root
         self._filesystem = self._jvm.org.apache.hadoop.fs.Path(root + "/").getFileSystem(configuration)
-        self._accepted = b""
+        self._tokens = b""
 
-    def user_and_tokens(self, others: "Iterable[HadoopFileSystem]") -> tuple[str, bytes]:
-        """Spark's own tokens, and any that these file systems lack, if there is a Kerberos login to get them with."""
+    def user_and_tokens(self, filesystems: "Iterable[HadoopFileSystem]") -> tuple[str, bytes]:
+        """Return the user and Spark's tokens. With a Kerberos login, add any that these file systems lack."""
         user = self._jvm.org.apache.hadoop.security.UserGroupInformation.getCurrentUser()
-        credentials, stream = user.getCredentials(), self._jvm.java.io.ByteArrayOutputStream()
-        for each in others if user.hasKerberosCredentials() else ():
-            credentials.mergeAll(_missing_tokens(each, int(time.time() / _TOKEN_SECONDS)))
+        credentials = user.getCredentials()
+        if user.hasKerberosCredentials():
+            for filesystem in filesystems:
+                credentials.mergeAll(_missing_tokens(filesystem, int(time.time() / _TOKEN_RENEWAL_SECONDS)))
+        stream = self._jvm.java.io.ByteArrayOutputStream()
         credentials.writeTokenStorageToStream(self._jvm.java.io.DataOutputStream(stream))
         return user.getUserName(), bytes(stream.toByteArray())
 
-    def accept(self, tokens: bytes) -> None:
-        if tokens and tokens != self._accepted:
-            security, io = self._jvm.org.apache.hadoop.security, self._jvm.java.io
+    def add_tokens(self, tokens: bytes) -> None:
+        if tokens and tokens != self._tokens:
+            security = self._jvm.org.apache.hadoop.security
             credentials = security.Credentials()
-            credentials.readTokenStorageStream(io.DataInputStream(io.ByteArrayInputStream(tokens)))
+            stream = self._jvm.java.io.ByteArrayInputStream(tokens)
+            credentials.readTokenStorageStream(self._jvm.java.io.DataInputStream(stream))
             security.UserGroupInformation.getCurrentUser().addCredentials(credentials)
-            self._accepted = tokens
+            self._tokens = tokens
 
     def info(self, path: str, **_: Any) -> dict[str, Any]:
         with _as_os_errors():
             return self._describe(path, self._filesystem.getFileStatus(self._path(path)))
 
     def ls(self, path: str, detail: bool = True, **_: Any) -> list[Any]:
-        found = [self.info(path)]
-        if found[0]["type"] == "directory":
+        entries = [self.info(path)]
+        if entries[0]["type"] == "directory":
+            folder = path.rstrip("/")
             with _as_os_errors():
                 statuses = self._filesystem.listStatus(self._path(path))
-                found = [self._describe(f"{path.rstrip('/')}/{each.getPath().getName()}", each) for each in statuses]
-        return found if detail else [each["name"] for each in found]
+                entries = [self._describe(f"{folder}/{status.getPath().getName()}", status) for status in statuses]
+        return entries if detail else [entry["name"] for entry in entries]
 
     def cat_file(self, path: str, start: int = 0, end: int | None = None, **_: Any) -> bytes:
-        """Through a local file, which is many times faster than py4j's text protocol."""
+        """Read through a local file, which is many times faster than py4j's text protocol."""
         size = (self.size(path) if end is None else end) - start
         private = partial(os.open, mode=FOR_OWNER)
         with temporary_path(tempfile.gettempdir()) as here, open(here, "w+b", opener=private) as copy, _as_os_errors():
             stream = self._filesystem.open(self._path(path))
             stream.seek(start)
-            copier = self._jvm.org.apache.hadoop.io.IOUtils
-            sink = self._jvm.java.io.BufferedOutputStream(self._jvm.java.io.FileOutputStream(copy.name), 1 << 16)
-            # py4j sends small numbers as ints, which would select the overload that copies everything.
-            copier.copyBytes(self._jvm.org.apache.hadoop.util.LimitInputStream(stream, size), sink, 1 << 16, True)
+            sink = self._jvm.java.io.BufferedOutputStream(self._jvm.java.io.FileOutputStream(copy.name), _COPY_BYTES)
+            # Given the size itself, copyBytes would copy everything: py4j sends small numbers as ints, not longs.
+            limited = self._jvm.org.apache.hadoop.util.LimitInputStream(stream, size)
+            self._jvm.org.apache.hadoop.io.IOUtils.copyBytes(limited, sink, _COPY_BYTES, True)
             return copy.read()
 
     def put_file(self, lpath: str, rpath: str, **_: Any) -> None:
@@ -244,3 +161,86 @@ class HadoopFileSystem(AbstractFileSystem):
 class _HadoopFile(AbstractBufferedFile):
     def _fetch_range(self, start: int, end: int) -> bytes:
         return self.fs.cat_file(self.path, start, end)
+
+
+def _connect(root: str, access: Access) -> "HadoopFileSystem":
+    if access.spark_jvm:
+        gateway, configuration = access.spark_jvm()
+        return HadoopFileSystem(gateway, root, configuration)
+    gateway = _helper_jvm(access.user, access.jars, tuple(sorted(access.variables.items())))[0]
+    configuration = gateway.jvm.org.apache.hadoop.conf.Configuration()
+    for name, value in access.settings.items():
+        configuration.set(name, value)
+    gateway.jvm.org.apache.hadoop.security.UserGroupInformation.setConfiguration(configuration)
+    return HadoopFileSystem(gateway, root, configuration)
+
+
+@cache
+def _helper_jvm(
+    user: str | None, jars: tuple[str, ...], variables: tuple[tuple[str, str], ...]
+) -> tuple[Any, subprocess.Popen[str]]:
+    """Start a JVM that listens on loopback, asks for a secret, and exits when this process does."""
+    from py4j.java_gateway import GatewayParameters, JavaGateway
+
+    java, class_path = _parent_java() or _installed_java()
+    server = ["py4j.GatewayServer", "--die-on-broken-pipe", "--enable-auth", "0"]
+    command = [*java, *_HELPER_OPTIONS.split(), "-cp", os.pathsep.join([*class_path, *jars]), *server]
+    environment = os.environ | dict(variables) | ({"HADOOP_USER_NAME": user} if user else {})
+    process = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment
+    )
+    assert process.stdout
+    port = process.stdout.readline().strip()
+    secret = process.stdout.readline().strip()
+    if not port.isdigit():
+        raise OSError("Hadoop's client did not start")
+    # Whatever it logs later must be drained, or it would block.
+    threading.Thread(target=lambda: all(process.stdout or ()), daemon=True).start()
+    return JavaGateway(gateway_parameters=GatewayParameters(port=int(port), auth_token=secret)), process
+
+
+def _parent_java() -> tuple[list[str], list[str]] | None:
+    """Return the command and class path of the Spark that started this process, if one did."""
+    for parent in psutil.Process().parents():
+        with suppress(psutil.Error):
+            words = parent.cmdline()
+            if parent.name() == "java" and any(word.startswith("org.apache.spark.") for word in words):
+                listed = words[words.index("-cp") + 1] if "-cp" in words else os.environ.get("CLASSPATH", "")
+                shipped = os.path.join(parent.cwd(), "*")  # jars from --jars land in an executor's working folder
+                return [parent.exe(), *filter(_INHERITED_OPTION.match, words)], [listed, shipped]
+    return None
+
+
+def _installed_java() -> tuple[list[str], list[str]]:
+    spec = find_spec("pyspark")
+    home = os.environ.get("SPARK_HOME") or (spec and spec.origin and os.path.dirname(spec.origin))
+    if not home:
+        raise OSError("Spark is not installed")
+    java = os.path.join(os.environ["JAVA_HOME"], "bin", "java") if "JAVA_HOME" in os.environ else "java"
+    extra = (os.environ.get(name) for name in ("HADOOP_CONF_DIR", "SPARK_DIST_CLASSPATH"))
+    return [java], [os.path.join(home, "jars", "*"), *filter(None, extra)]
+
+
+@lru_cache(16)
+def _missing_tokens(source: "HadoopFileSystem", _period: int) -> Any:
+    user = source._jvm.org.apache.hadoop.security.UserGroupInformation.getCurrentUser()
+    credentials = user.getCredentials()
+    source._filesystem.addDelegationTokens(user.getShortUserName(), credentials)
+    return credentials
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    from py4j.protocol import Py4JJavaError
+
+    try:
+        yield
+    except Py4JJavaError as error:
+        message = error.java_exception.toString().splitlines()[0]
+        if "FileNotFoundException" in message:
+            raise FileNotFoundError(message) from None
+        raise (PermissionError if "AccessControlException" in message else ConnectionError)(message) from None
+    except Exception as error:  # PySpark turns some of Java's exceptions into classes of its own
+        if not type(error).__module__.startswith("pyspark"):
+            raise
+        raise ConnectionError(str(error).splitlines()[0]) from None

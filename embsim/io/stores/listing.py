@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from embsim.errors import InputError, NoText
@@ -35,7 +36,7 @@ class File:
 
 
 def list_files(location: Location) -> list[File]:
-    """In name order. A file named outright is always listed; markers inside folders are not."""
+    """List in name order. A file that is named outright is always listed; markers inside folders are not."""
     files, _ = list_with_markers(location)
     if not files:
         raise no_files_in(location)
@@ -47,42 +48,39 @@ def no_files_in(location: Location) -> NoText:
 
 
 def list_with_markers(location: Location) -> tuple[list[File], list[Location]]:
-    """The files, and the markers that were passed over in the folders that were walked."""
+    """Return the files, and the markers that were passed over in the folders that were walked."""
     exists = location.kind() is not None
-
-    def find(filesystem: Any, path: str) -> dict[str, Info | None]:
-        if exists:
-            roots = [path]
-        elif glob.has_magic(path) and not location.is_web:
-            spelled_out = set(path.split("/"))
-            roots = [r for r in filesystem.glob(path) if not any(map(_is_marker, set(r.split("/")) - spelled_out))]
-            if not roots:
-                raise NoText(f"{location}: no file matches this pattern. Check the path.")
-        else:
-            raise FileNotFoundError(path)
-        walk = _walk_local if location.is_local else _walk
-        return {name: info for root in roots for name, info in walk(filesystem, root)}
-
-    found = sorted(location.with_filesystem(find).items())
-    files = [
-        File(location.at(name), info["size"] or 0, tag_in(info)[1], _modified(info)) for name, info in found if info
-    ]
-    return files, [location.at(name) for name, info in found if not info]
+    entries = sorted(location.with_filesystem(partial(_find, location, exists)).items())
+    files = [_file(location.resolve(name), info) for name, info in entries if info]
+    markers = [location.resolve(name) for name, info in entries if not info]
+    return files, markers
 
 
-def _is_marker(name: str) -> bool:
-    return bool(_MARKER.fullmatch(name))
+def _find(location: Location, exists: bool, filesystem: Any, path: str) -> dict[str, Info | None]:
+    """Map each path to its details, or to None if it is a marker."""
+    if exists:
+        roots = [path]
+    elif glob.has_magic(path) and not location.is_web:
+        named = set(path.split("/"))  # a marker counts as data if the pattern spells it out
+        roots = [hit for hit in filesystem.glob(path) if not any(map(_MARKER.fullmatch, set(hit.split("/")) - named))]
+        if not roots:
+            raise NoText(f"{location}: no file matches this pattern. Check the path.")
+    else:
+        raise FileNotFoundError(path)
+    walk = _walk_local if location.is_local else partial(_walk_remote, filesystem)
+    return {name: info for root in roots for name, info in walk(root)}
 
 
-def _modified(info: Info) -> float:
-    """Seconds since 1970; now, if the store does not say."""
-    when = next((info[key] for key in TIME_KEYS if info.get(key) is not None), time.time())
-    when = datetime.fromisoformat(when.replace("Z", "+00:00")) if isinstance(when, str) else when
-    return when.timestamp() if isinstance(when, datetime) else when
+def _file(location: Location, info: Info) -> File:
+    """A file counts as modified just now if the store does not say when."""
+    modified = next((info[key] for key in TIME_KEYS if info.get(key) is not None), time.time())
+    if isinstance(modified, str):
+        modified = datetime.fromisoformat(modified.replace("Z", "+00:00"))
+    seconds = modified.timestamp() if isinstance(modified, datetime) else modified
+    return File(location, info["size"] or 0, tag_in(info)[1], seconds)
 
 
-def _walk(filesystem: Any, root: str) -> Iterator[tuple[str, Info | None]]:
-    """A marker comes without details."""
+def _walk_remote(filesystem: Any, root: str) -> Iterator[tuple[str, Info | None]]:
     if filesystem.isfile(root):
         yield root, filesystem.info(root)
         return
@@ -90,22 +88,24 @@ def _walk(filesystem: Any, root: str) -> Iterator[tuple[str, Info | None]]:
     raising = {} if filesystem.async_impl else {"on_error": "raise"}
     for name, info in filesystem.find(root, detail=True, **raising).items():
         parts = name[len(root.rstrip("/")) + 1 :].split("/")
-        if marked := [depth for depth, part in enumerate(parts, 1) if _is_marker(part)]:
+        marked = [depth for depth, part in enumerate(parts, 1) if _MARKER.fullmatch(part)]
+        if marked:
             yield "/".join([root.rstrip("/"), *parts[: marked[0]]]), None
         elif info["type"] == "file" and parts[-1]:
             yield name, info
 
 
-def _walk_local(filesystem: Any, path: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Info | None]]:
+def _walk_local(path: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Info | None]]:
     """Unlike fsspec's walk, this follows linked folders and does not pass over unreadable ones."""
     if os.path.isfile(path):
         status = os.stat(path)
         yield path, {"size": status.st_size, "mtime": status.st_mtime}
     elif not os.path.isdir(path):
         raise InputError(f"{path} is a pipe, a device or a broken link. Save the text to a file.")
-    elif (real := os.path.realpath(path)) not in above:
+    elif os.path.realpath(path) not in above:
+        above = (*above, os.path.realpath(path))
         for name in os.listdir(path):
-            if _is_marker(name):
+            if _MARKER.fullmatch(name):
                 yield os.path.join(path, name), None
             else:
-                yield from _walk_local(filesystem, os.path.join(path, name), (*above, real))
+                yield from _walk_local(os.path.join(path, name), above)

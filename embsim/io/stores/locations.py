@@ -24,8 +24,8 @@ T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _REMOTE_BLOCK_BYTES = 4 << 20
-
-
+_BUFFER_BYTES = 1 << 16
+_READ_BYTES = 1 << 24
 # A user or token, or a user with a password that may hold anything. Azure's container@account is no secret.
 _CREDENTIALS = re.compile(
     r"(?<=://)(?<!abfs://)(?<!abfss://)(?<!wasb://)(?<!wasbs://)([^\s/:@\[]*:(?!\d+/)\S*|[^\s/]*)@"
@@ -34,7 +34,7 @@ _QUERY = re.compile(r"(://[^\s?]*)\?([^\s'\"]*=[^\s'\"]*)")
 
 
 def without_secrets(text: str) -> str:
-    """Users, passwords, tokens and signed query strings taken out of every URL in the text."""
+    """Take users, passwords, tokens and signed query strings out of every URL in the text."""
     return _QUERY.sub(r"\1", _CREDENTIALS.sub("", text))
 
 
@@ -52,11 +52,12 @@ class Location:
         url = os.path.expanduser(re.sub(r"^file:(//)?", "", os.fspath(path)))
         if not url or "\0" in url:
             raise InputError(f"{url!r} is not a path. Name a file, a folder or a URL.")
-        if short := re.match(r"([a-z][a-z0-9+.-]+):/(?!/)", url):
-            if short[1] not in HADOOP_ONLY:  # pathlib makes this of two slashes
+        one_slash = re.match(r"([a-z][a-z0-9+.-]+):/(?!/)", url)
+        if one_slash:
+            if one_slash[1] not in HADOOP_ONLY:  # pathlib makes this of two slashes
                 raise InputError(
                     f"{without_secrets(url.replace(':/', '://', 1))} was given with one slash after the colon. "
-                    f"Write {short[1]}://BUCKET/PATH, as a string and not a Path; for a local folder, start with ./"
+                    f"Write {one_slash[1]}://BUCKET/PATH, as a string and not a Path; for a local folder, start with ./"
                 )
             url = url.replace(":/", ":///", 1)
         if base and not (_SCHEME.match(url) or os.path.isabs(url)):
@@ -64,7 +65,7 @@ class Location:
         return cls(url if _SCHEME.match(url) else os.path.abspath(url))
 
     def __str__(self) -> str:
-        """Fit to be shown and stored: without secrets, and with the bytes of a name that is not UTF-8 escaped."""
+        """Leave out secrets and escape bytes that are not UTF-8, so that the text can be shown and stored."""
         return os.fsencode(self.url if self.is_local else without_secrets(self.url)).decode(errors="backslashreplace")
 
     def __truediv__(self, name: str) -> "Location":
@@ -81,7 +82,7 @@ class Location:
 
     @property
     def is_pipe(self) -> bool:
-        """Or a device."""
+        """A device counts as one."""
         return self.is_local and os.path.exists(self.url) and not (os.path.isfile(self.url) or os.path.isdir(self.url))
 
     @property
@@ -93,111 +94,65 @@ class Location:
         return Location(self.url.rstrip("/").rsplit("/", 1)[0] or "/")
 
     def is_same_as(self, other: "Location") -> bool:
-        return self == other or (
-            self.is_local and other.is_local and os.path.realpath(self.url) == os.path.realpath(other.url)
-        )
+        are_local = self.is_local and other.is_local
+        return self == other or (are_local and os.path.realpath(self.url) == os.path.realpath(other.url))
 
     def with_filesystem(self, call: Callable[[Any, str], T], verb: str = "read") -> T:
         """Call with the fsspec file system and the path within it."""
-        with self.explaining(verb):
+        with self._explaining(verb):
             if self.is_local:
                 return call(fsspec.filesystem("file"), self.url)
             filesystem, path = filesystem_for(self.url)
             filesystem.invalidate_cache()  # other runs write to the same store
             return with_retries(lambda: call(filesystem, path))
 
-    def at(self, path: str) -> "Location":
-        """A path that a listing of this folder or pattern gave. It counts as an input, as executors may read it."""
+    def resolve(self, path: str) -> "Location":
+        """Locate a path from a listing of this folder or pattern. It counts as an input, as executors may read it."""
         if self.is_local and not os.path.basename(path).startswith((".", "_SUCCESS")):
             note_input(path)
         if self.is_local or _SCHEME.match(path):
             return Location(path)
-        url, own = self.url.rstrip("/"), filesystem_for(self.url)[1].rstrip("/")
-        while own and not (path + "/").startswith(own + "/"):
-            url, own = url.rpartition("/")[0], own.rpartition("/")[0]
-        return Location(url + path[len(own) :])
+        # The URL and the file system's path end alike, so both are cut back to a folder that holds `path`.
+        url = self.url.rstrip("/")
+        folder = filesystem_for(self.url)[1].rstrip("/")
+        while folder and not (path + "/").startswith(folder + "/"):
+            url = url.rpartition("/")[0]
+            folder = folder.rpartition("/")[0]
+        return Location(url + path[len(folder) :])
 
     def kind(self) -> str | None:
-        """Either "file" or "directory", or None. Unlike fsspec's `exists`, it takes no failure for absence."""
-
-        def look(filesystem: Any, path: str) -> str | None:
-            try:
-                return filesystem.info(path)["type"]
-            except (FileNotFoundError, NotADirectoryError):
-                return None
-
-        return self.with_filesystem(look)
+        """Return "file", "directory" or None. Unlike fsspec's `exists`, this takes no failure for absence."""
+        return self.with_filesystem(_kind)
 
     def children(self) -> list[str]:
-        """Names in this folder; none if it is missing or is a file."""
-        if self.is_web or self.kind() != "directory":
-            return []
-
-        def names(filesystem: Any, path: str) -> set[str]:
-            try:
-                if self.is_local:  # an older fsspec takes one file that goes meanwhile for a missing folder
-                    return set(os.listdir(path))
-                entries = filesystem.ls(path, detail=False)
-            except FileNotFoundError:  # on an object store, a folder goes with its last file
-                return set()
-            # An object store lists a folder's own marker among its contents.
-            return {entry.rstrip("/").rsplit("/", 1)[-1] for entry in entries if entry.strip("/") != path.strip("/")}
-
-        return sorted(self.with_filesystem(names))
+        """Return the names in this folder, or none if it is missing or is a file."""
+        is_folder = not self.is_web and self.kind() == "directory"
+        return sorted(self.with_filesystem(self._names)) if is_folder else []
 
     def open(self, listed_size: int = 0, version: Version | None = None) -> AbstractContextManager[io.BufferedReader]:
-        """This opens an input: what the run writes from now on is no more readable than it is."""
+        """Open an input. What the run writes afterwards is no more readable than it is."""
         self.note_as_input()
         return self._open(listed_size, version)
 
     def note_as_input(self) -> None:
-        """`read` and `head` do not, since they serve for embsim's own files and for settings."""
+        """Restrict the run's outputs as `open` does. `read` and `head` do not: they serve for embsim's own files."""
         if self.is_local:
             note_input(self.url)
 
-    @contextmanager
-    def _open(self, listed_size: int = 0, version: Version | None = None) -> Iterator[io.BufferedReader]:
-        """A file that shrinks ends early without any sign, so its size is checked again on leaving.
-
-        A remote file must stay one version throughout: `version`, if that is given.
-        """
-        with self.explaining("read"):
-            if self.is_local:
-                with open(self.url, "rb") as stream:
-                    expected = max(listed_size, os.fstat(stream.fileno()).st_size)
-                    yield stream
-                    shrank = os.fstat(stream.fileno()).st_size < expected
-            else:
-                with RemoteStream(str(self), self._connect, afresh=bool(version) or not listed_size) as remote:
-                    if version and version.differs_from(remote.version):
-                        raise Replaced.at(str(self))
-                    yield io.BufferedReader(remote, 1 << 16)
-                    remote.require_unchanged()
-                    shrank = not self.is_web and remote.ends_before(listed_size)
-        if shrank:
-            raise InputError(f"{self} shrank while it was being read. Run again once nothing is writing to it.")
-
-    def _connect(self, afresh: bool) -> Any:
-        filesystem, path = filesystem_for(self.url)
-        if afresh:
-            filesystem.invalidate_cache()
-        return filesystem.open(path, block_size=0 if self.is_web else _REMOTE_BLOCK_BYTES)
-
+    @again_if_replaced
     def read(self) -> bytes:
-        return self._take(lambda stream: b"".join(iter(lambda: stream.read(1 << 24), b"")))
-
-    def head(self, size: int) -> bytes:
-        return self._take(lambda stream: stream.read(size))
+        with self._open() as stream:
+            return b"".join(iter(lambda: stream.read(_READ_BYTES), b""))
 
     @again_if_replaced
-    def _take(self, take: Callable[[IO[bytes]], bytes]) -> bytes:
+    def head(self, size: int) -> bytes:
         with self._open() as stream:
-            return take(stream)
+            return stream.read(size)
 
     @contextmanager
     def create(self) -> Iterator[IO[bytes]]:
-        """A stream whose content appears here only once it is complete. Links and pipes are written through."""
-        with self.explaining("write"):
+        """Yield a stream whose content appears here only once it is complete. Links and pipes are written through."""
+        with self._explaining("write"):
             if self.is_pipe:
                 with open(self.url, "wb") as stream:
                     yield stream
@@ -219,7 +174,7 @@ class Location:
             stream.write(data)
 
     def require_writable(self) -> None:
-        """Of a folder, which need not exist yet. Nothing is left behind."""
+        """Check that files can be made in this folder, which need not exist yet. Nothing is left behind."""
         if self.is_local and machine.is_disposable(self.url):
             raise InputError(f"{self} is inside the driver's container, and would vanish with it. Give a full URL.")
         folder = self
@@ -236,16 +191,46 @@ class Location:
             probe.remove()
 
     def remove(self) -> None:
-        """A file, or an empty folder."""
+        """Remove a file or an empty folder, if it is there."""
+        self.with_filesystem(_remove, "remove")
 
-        def delete(filesystem: Any, path: str) -> None:
-            with suppress(FileNotFoundError):
-                filesystem.rmdir(path) if filesystem.isdir(path) else filesystem.rm_file(path)
-
-        self.with_filesystem(delete, "remove")
+    def _names(self, filesystem: Any, path: str) -> set[str]:
+        try:
+            if self.is_local:  # an older fsspec takes one file that goes meanwhile for a missing folder
+                return set(os.listdir(path))
+            entries = filesystem.ls(path, detail=False)
+        except FileNotFoundError:  # on an object store, a folder goes with its last file
+            return set()
+        # An object store lists a folder's own marker among its contents.
+        return {entry.rstrip("/").rsplit("/", 1)[-1] for entry in entries if entry.strip("/") != path.strip("/")}
 
     @contextmanager
-    def explaining(self, verb: str) -> Iterator[None]:
+    def _open(self, listed_size: int = 0, version: Version | None = None) -> Iterator[io.BufferedReader]:
+        """Open the file. A remote one must stay one version throughout: `version`, if that is given."""
+        with self._explaining("read"):
+            if self.is_local:
+                with open(self.url, "rb") as stream:
+                    expected = max(listed_size, os.fstat(stream.fileno()).st_size)
+                    yield stream
+                    shrank = os.fstat(stream.fileno()).st_size < expected
+            else:
+                with RemoteStream(str(self), self._connect, afresh=bool(version) or not listed_size) as remote:
+                    if version and version.differs_from(remote.version):
+                        raise Replaced.for_file(str(self))
+                    yield io.BufferedReader(remote, _BUFFER_BYTES)
+                    remote.require_unchanged()
+                    shrank = not self.is_web and remote.ends_before(listed_size)
+        if shrank:  # such a file ends early without any other sign
+            raise InputError(f"{self} shrank while it was being read. Run again once nothing is writing to it.")
+
+    def _connect(self, afresh: bool) -> Any:
+        filesystem, path = filesystem_for(self.url)
+        if afresh:
+            filesystem.invalidate_cache()
+        return filesystem.open(path, block_size=0 if self.is_web else _REMOTE_BLOCK_BYTES)
+
+    @contextmanager
+    def _explaining(self, verb: str) -> Iterator[None]:
         try:
             yield
         except FileNotFoundError:
@@ -260,9 +245,22 @@ class Location:
             raise EmbsimError(f"{self}: could not {verb} it: {self._cause(error)}") from error
 
     def _cause(self, error: OSError) -> str:
-        """A client library may quote any part of the URL, in its own spelling."""
+        """Return the error's text without secrets. A client may quote any part of the URL, in its own spelling."""
         cause = without_secrets(error.strerror or str(error))
-        for found in filter(None, (_CREDENTIALS.search(self.url), _QUERY.search(self.url))):
-            for part in re.findall(r"[^:@/?#&=]{4,}", found.groups()[-1]):
-                cause = re.sub("|".join(map(re.escape, (part, quote(part), unquote(part)))), "...", cause)
+        for match in filter(None, (_CREDENTIALS.search(self.url), _QUERY.search(self.url))):
+            for secret in re.findall(r"[^:@/?#&=]{4,}", match.groups()[-1]):
+                spellings = map(re.escape, (secret, quote(secret), unquote(secret)))
+                cause = re.sub("|".join(spellings), "...", cause)
         return cause
+
+
+def _kind(filesystem: Any, path: str) -> str | None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return filesystem.info(path)["type"]
+    return None
+
+
+def _remove(filesystem: Any, path: str) -> None:
+    with suppress(FileNotFoundError):
+        remove = filesystem.rmdir if filesystem.isdir(path) else filesystem.rm_file
+        remove(path)

@@ -17,7 +17,7 @@ from typing import Any
 
 FOR_OWNER, FOR_GROUP, FOR_ALL = 0o600, 0o660, 0o666
 """The modes that files are created with. The umask narrows them further."""
-_CARRIED = "_restrictions"
+_ATTRIBUTE = "_restrictions"
 _MOST_MIXED_ITEMS = 100
 
 
@@ -72,7 +72,7 @@ def current_restrictions() -> frozenset[Restriction]:
 
 
 def note_input(path: str) -> None:
-    """The runs in progress take on the restrictions of this local file and of the folders above it."""
+    """Give the runs in progress the restrictions of this local file and of the folders above it."""
     if not (_runs and _reading_inputs.get() and os.path.isfile(path)):
         return
     file = Path(os.path.realpath(path))
@@ -84,35 +84,37 @@ def note_input(path: str) -> None:
 
 
 def mode_in(folder: str) -> int:
-    """This is the widest mode that a new file in this local folder may have."""
-    place = Path(os.path.realpath(folder))
+    """Return the widest mode that a new file in this local folder may have."""
+    target = Path(os.path.realpath(folder))
     # A folder that holds both the input and the output guards them alike.
     groups = {
         restriction.group
         for restriction in current_restrictions()
-        if restriction.folder is None or not place.is_relative_to(restriction.folder)
+        if restriction.folder is None or not target.is_relative_to(restriction.folder)
     }
     if not groups:
         return FOR_ALL
-    return FOR_GROUP if groups == {_group_of_new_files(place)} and not _has_access_list(place) else FOR_OWNER
+    return FOR_GROUP if groups == {_group_of_new_files(target)} and not _has_access_list(target) else FOR_OWNER
 
 
 def is_too_readable(path: str) -> bool:
-    """This says whether an existing file lets in somebody whom a new one in its place would not."""
+    """Tell whether an existing file lets in somebody whom a new one in its place would not."""
     return bool(stat.S_IMODE(os.stat(path).st_mode) & ~mode_in(os.path.dirname(path)) & FOR_ALL)
 
 
 def attach_restrictions(result: Any) -> None:
-    """The result and its parts, such as spaces, remember the restrictions of the runs in progress."""
+    """Make the result and its parts, such as spaces, remember the restrictions of the runs in progress."""
     restrictions = current_restrictions()
-    for part in _parts_of(result) if restrictions else ():
+    if not restrictions:
+        return
+    for part in _parts_of(result):
         if hasattr(part, "save"):
-            object.__setattr__(part, _CARRIED, restrictions)  # results are frozen
+            object.__setattr__(part, _ATTRIBUTE, restrictions)  # results are frozen
 
 
 def restrictions_of(*values: Any) -> frozenset[Restriction]:
-    """These are the restrictions that earlier runs attached to the values."""
-    return frozenset(restriction for part in _parts_of(values) for restriction in getattr(part, _CARRIED, ()))
+    """Return the restrictions that earlier runs attached to the values."""
+    return frozenset(restriction for part in _parts_of(values) for restriction in getattr(part, _ATTRIBUTE, ()))
 
 
 def _parts_of(value: Any) -> Iterator[Any]:

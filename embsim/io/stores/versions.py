@@ -10,24 +10,25 @@ from embsim.errors import InputError
 
 TIME_KEYS = ("mtime", "LastModified", "last_modified", "updated", "created")
 _TAG_KEYS = ("ETag", "etag", "generation", "Last-Modified", *TIME_KEYS)
+_MOST_READS = 8
 
 
 class Replaced(InputError):
-    """A file of which one part may have been read before it changed, and another part after."""
+    """One part of a file may have been read before it changed, and another part after."""
 
     @classmethod
-    def at(cls, file: str) -> "Replaced":
+    def for_file(cls, file: str) -> "Replaced":
         return cls(f"{file} changed while it was being read. Run again once nothing is writing to it.")
 
 
 again_if_replaced = tenacity.retry(
-    retry=tenacity.retry_if_exception_type(Replaced), stop=tenacity.stop_after_attempt(8), reraise=True
+    retry=tenacity.retry_if_exception_type(Replaced), stop=tenacity.stop_after_attempt(_MOST_READS), reraise=True
 )
-"""For reading embsim's own files, which runs that overlap write one after the other."""
+"""This decorates readers of embsim's own files, which runs that overlap write one after the other."""
 
 
 def tag_in(info: Mapping[str, Any]) -> tuple[str, str]:
-    """The key and value of the ETag, or else the time, in what fsspec says of a file."""
+    """Return the key and value of the ETag, or else the time, in what fsspec says of a file."""
     return next(((key, str(info[key])) for key in _TAG_KEYS if info.get(key)), ("", ""))
 
 

@@ -23,7 +23,7 @@ _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 
 
 class WebFileSystem(HTTPFileSystem):
-    """fsspec's ends any download after five minutes, calls every failure a missing file, and cannot resume."""
+    """The base class ends any download after five minutes, calls every failure a missing file, and cannot resume."""
 
     def __init__(self) -> None:
         session = {
@@ -44,14 +44,14 @@ class WebFileSystem(HTTPFileSystem):
         return URL.build(scheme=parts.scheme, authority=authority, path=path, query_string=query, encoded=True)
 
     async def _info(self, url: str, **_: Any) -> dict[str, Any]:
-        """This asks by GET, since a URL that is signed for GET refuses HEAD."""
+        """Ask by GET, since a URL that is signed for GET refuses HEAD."""
         response = await self._download(url, {})
         response.close()
         validators = {name: response.headers.get(name) for name in ("ETag", "Last-Modified")}
         return {"name": url, "type": "file", "size": response.content_length, **validators}
 
     async def _isfile(self, url: str, **options: Any) -> bool:
-        """fsspec's takes a passing error for a folder, whose links it would then follow."""
+        """The base class takes a passing error for a folder, whose links it would then follow."""
         return (await self._info(url, **options))["type"] == "file"
 
     def _open(self, path: str, *_: Any, **__: Any) -> "WebFile":
@@ -72,12 +72,14 @@ class WebFile(io.RawIOBase):
     resumes = True
 
     def __init__(self, filesystem: WebFileSystem, url: str) -> None:
-        self._filesystem, self._url = filesystem, url
+        self._filesystem = filesystem
+        self._url = url
         self._position = 0
         self._checksum = 0
         self._response: ClientResponse | None = None
         self._response = self._request({})
         self._validator = _validator_of(self._response)
+        self._shown = str(URL(url).with_user(None).with_query(None))
         if self._response.headers.get("Content-Encoding", "").lower() in ("br", "deflate"):
             raise InputError(f"{self._shown} is sent as Brotli or deflate. Download it with `curl --compressed`.")
 
@@ -99,10 +101,6 @@ class WebFile(io.RawIOBase):
         self._hang_up()
         super().close()
 
-    @property
-    def _shown(self) -> str:
-        return str(URL(self._url).with_user(None).with_query(None))
-
     def _request(self, headers: Mapping[str, str]) -> ClientResponse:
         return sync(self._filesystem.loop, self._filesystem._download, self._url, headers)
 
@@ -122,12 +120,13 @@ class WebFile(io.RawIOBase):
             continues = self._skip_to_position(response) == self._checksum
             self._validator = _validator_of(response)
         if not continues:
-            raise Replaced.at(self._shown)
+            raise Replaced.for_file(self._shown)
         return response
 
     def _skip_to_position(self, response: ClientResponse) -> int | None:
-        """This gives the checksum of the skipped bytes, or None if there are too few."""
-        checksum, left = 0, self._position
+        """Return the checksum of the skipped bytes, or None if there are too few."""
+        checksum = 0
+        left = self._position
         while left:
             data = sync(self._filesystem.loop, response.content.read, min(left, _SKIP_BYTES))
             if not data:
@@ -138,6 +137,6 @@ class WebFile(io.RawIOBase):
 
 
 def _validator_of(response: ClientResponse) -> str | None:
-    """A weak ETag does not promise the same bytes."""
+    """Return what If-Range can name. A weak ETag does not promise the same bytes."""
     tag = response.headers.get("ETag") or response.headers.get("Last-Modified")
     return None if not tag or tag.startswith("W/") else tag
