@@ -1,4 +1,4 @@
-"""A file's bytes to whole lines of valid UTF-8, whatever its compression and encoding."""
+"""Turning a file's bytes into whole lines of valid UTF-8, whatever its compression and encoding."""
 
 import bz2
 import codecs
@@ -18,14 +18,24 @@ from embsim.errors import InputError
 from embsim.io.stores.locations import Location
 from embsim.io.stores.versions import Version
 
+CHUNK_BYTES = 16 << 20
+LONGEST_LINE = 128 << 20
+"""This limits a record too. Tokenising takes up to 20 times its size in memory."""
+_BYTES_PER_STRAY = 10_000
+"""One undecodable byte in this many is dirt; more means the encoding is wrong."""
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+# Archives made with `--long=31`, as Reddit's dumps are, need a larger window than is allowed by default.
+_ZSTD_READING: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+
 
 def _open_zstd(stream: IO[bytes], mode: str) -> Any:
-    """Archives made with `--long=31`, as Reddit's dumps are, need a larger window than is allowed by default."""
-    return (
-        zstd.open(stream, "rb", options={zstd.DecompressionParameter.window_log_max: 31})
-        if mode == "rb"
-        else zstd.open(stream, "wb")
-    )
+    return zstd.open(stream, "rb", options=_ZSTD_READING) if mode == "rb" else zstd.open(stream, "wb")
 
 
 # suffixes: (how the file starts, how to open it)
@@ -62,8 +72,8 @@ def open_decompressed(location: Location, listed_size: int = 0, version: Version
 
 @contextmanager
 def create_compressed(location: Location) -> Iterator[IO[bytes]]:
-    """Compressed if the name's suffix asks for it."""
-    opener = next((opener for suffix, (_, opener) in _CODECS.items() if location.name.endswith(suffix)), None)
+    """Create the file, compressed if its suffix asks for that."""
+    opener = next((opener for suffixes, (_, opener) in _CODECS.items() if location.name.endswith(suffixes)), None)
     with location.create() as raw:
         if opener is None:
             yield raw
@@ -72,27 +82,72 @@ def create_compressed(location: Location) -> Iterator[IO[bytes]]:
                 yield stream
 
 
-CHUNK_BYTES = 16 << 20
-LONGEST_LINE = 128 << 20
-"""Of a record too. Tokenising takes up to 20 times its size in memory."""
-_BYTES_PER_STRAY = 10_000
-"""One undecodable byte in this many is dirt; more means the encoding is wrong."""
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-
-
 def encoding_of(head: bytes, asked: str | None) -> str:
     """A byte order mark is certain, so it wins over the option, which may be meant for other files."""
     marked = (name for mark, name in _BYTE_ORDER_MARKS if head.startswith(mark))
     return next(marked, codecs.lookup(asked or "utf-8").name.removesuffix("-sig"))
 
 
-def to_utf8(pieces: Iterable[bytes], encoding: str, location: Location) -> Iterator[bytes]:
+def without_strays(data: bytes, encoding: str, location: Location, size: int) -> tuple[bytes, int]:
+    """Return valid UTF-8, and the number of bytes skipped. `size` is how much text these bytes are judged against."""
+    try:
+        pa.array([data], pa.large_binary()).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        clean = data.decode("utf-8", "ignore").encode()
+        strays = len(data) - len(clean)
+        if strays * _BYTES_PER_STRAY <= max(size, len(data)):
+            return clean, strays
+        raise wrong_encoding(location, encoding) from None
+    return data, 0
+
+
+def read_chunks(
+    stream: IO[bytes], asked_encoding: str | None, location: Location, size: int = CHUNK_BYTES
+) -> Iterator[bytes]:
+    """Yield whole lines in unchecked UTF-8. Only the very last may lack its line feed."""
+    for chunk in whole_lines(read_pieces(stream, asked_encoding, location, size), location):
+        yield chunk.removeprefix(codecs.BOM_UTF8)
+
+
+def read_pieces(stream: IO[bytes], asked_encoding: str | None, location: Location, size: int) -> Iterator[bytes]:
+    """Yield unchecked UTF-8, cut anywhere."""
+    head = stream.read(max(size, len(codecs.BOM_UTF32)))
+    pieces = chain([head], iter(lambda: stream.read(size), b""))
+    return _to_utf8(pieces, encoding_of(head, asked_encoding), location)
+
+
+def whole_lines(pieces: Iterable[bytes], location: Location) -> Iterator[bytes]:
+    """Cut the pieces anew at the ends of lines, and turn every kind of line ending into a line feed."""
+    unfinished: list[bytes] = []
+    for piece in pieces:
+        # A carriage return at the very end may be half of a CRLF.
+        end = max(piece.rfind(b"\n"), piece.rfind(b"\r", 0, -1)) + 1
+        if sum(map(len, unfinished)) + (0 if end else len(piece)) > LONGEST_LINE:
+            raise too_long(location)
+        if end:
+            yield _with_line_feeds(b"".join([*unfinished, piece[:end]]))
+            unfinished = []
+        unfinished.append(piece[end:])
+    rest = b"".join(unfinished)
+    if rest:
+        yield _with_line_feeds(rest)
+
+
+def wrong_encoding(location: Location, encoding: str) -> InputError:
+    return InputError(
+        f"{location} is not {encoding.upper()} text. Save it as UTF-8; or, if all the files are in one other "
+        "encoding, name that, such as `encoding='cp1252'`."
+    )
+
+
+def too_long(location: Location) -> InputError:
+    return InputError(
+        f"{location} has a line or record of over {LONGEST_LINE >> 20} MiB, the most that embsim takes. "
+        "Break it up, as `fold -s -w 10000` does for text."
+    )
+
+
+def _to_utf8(pieces: Iterable[bytes], encoding: str, location: Location) -> Iterator[bytes]:
     """Transcode a stream. UTF-8 passes unchecked: `without_strays` checks it a whole line at a time."""
     if encoding == "utf-8":
         yield from pieces
@@ -106,61 +161,5 @@ def to_utf8(pieces: Iterable[bytes], encoding: str, location: Location) -> Itera
         raise wrong_encoding(location, encoding) from None
 
 
-def without_strays(data: bytes, encoding: str, location: Location, size: int) -> tuple[bytes, int]:
-    """Valid UTF-8, and the number of bytes skipped. `size` is how much text these bytes are judged against."""
-    try:
-        pa.array([data], pa.large_binary()).cast(pa.large_string())
-    except pa.ArrowInvalid:
-        clean = data.decode("utf-8", "ignore").encode()
-        strays = len(data) - len(clean)
-        if strays * _BYTES_PER_STRAY <= max(size, len(data)):
-            return clean, strays
-        raise wrong_encoding(location, encoding) from None
-    return data, 0
-
-
-def wrong_encoding(location: Location, encoding: str) -> InputError:
-    return InputError(
-        f"{location} is not {encoding.upper()} text. Save it as UTF-8; or, if all the files are in one other "
-        "encoding, name that, such as `encoding='cp1252'`."
-    )
-
-
-def read_chunks(
-    stream: IO[bytes], asked_encoding: str | None, location: Location, size: int = CHUNK_BYTES
-) -> Iterator[bytes]:
-    """Whole lines in unchecked UTF-8. Only the very last may lack its line feed."""
-    for chunk in whole_lines(read_pieces(stream, asked_encoding, location, size), location):
-        yield chunk.removeprefix(codecs.BOM_UTF8)
-
-
-def read_pieces(stream: IO[bytes], asked_encoding: str | None, location: Location, size: int) -> Iterator[bytes]:
-    """Unchecked UTF-8, cut anywhere."""
-    head = stream.read(max(size, 4))
-    return to_utf8(chain([head], iter(lambda: stream.read(size), b"")), encoding_of(head, asked_encoding), location)
-
-
-def too_long(location: Location) -> InputError:
-    return InputError(
-        f"{location} has a line or record of over {LONGEST_LINE >> 20} MiB, the most that embsim takes. "
-        "Break it up, as `fold -s -w 10000` does for text."
-    )
-
-
 def _with_line_feeds(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def whole_lines(pieces: Iterable[bytes], location: Location) -> Iterator[bytes]:
-    unfinished: list[bytes] = []
-    for piece in pieces:
-        # A carriage return at the very end may be half of a CRLF.
-        end = max(piece.rfind(b"\n"), piece.rfind(b"\r", 0, -1)) + 1
-        if sum(map(len, unfinished)) + (0 if end else len(piece)) > LONGEST_LINE:
-            raise too_long(location)
-        if end:
-            yield _with_line_feeds(b"".join([*unfinished, piece[:end]]))
-            unfinished = []
-        unfinished.append(piece[end:])
-    if rest := b"".join(unfinished):
-        yield _with_line_feeds(rest)

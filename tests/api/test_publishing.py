@@ -117,7 +117,7 @@ def test_a_rerun_completes_the_last_run_even_if_it_fails_itself(tmp_path, monkey
     write_lines(tmp_path / "pool/a.txt", POOL)
     earlier.save(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr("embsim.io.saved.staging.swap_in", lambda *_: False)
+        patch.setattr("embsim.io.saved.staging._swap_in", lambda *_: False)
         patch.setattr("embsim.io.saved.staging._copy", None)
         later.save(tmp_path)
     assert "never finished" in cli("report", tmp_path).err

@@ -20,10 +20,11 @@ from embsim.io.stores.versions import again_if_replaced
 
 LEDGER = Format("embsim outputs", 1)
 RESULTS_LEDGER = ".embsim-outputs.json"
-RESULTS_FILE, PAGE = "results.json", "report.html"
+RESULTS_FILE = "results.json"
+PAGE = "report.html"
 _EXPORT_LEDGER = re.compile(r"\.(.+)\.embsim\.json")
-_BY_CONTENT = re.compile(r"(vectors|weights)-[0-9a-f]{16}\.parquet|reshuffles-[0-9a-f]{24}\.json")
-_REPORT = b'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="results" content="'
+_NAMED_BY_CONTENT = re.compile(r"(vectors|weights)-[0-9a-f]{16}\.parquet|reshuffles-[0-9a-f]{24}\.json")
+_PAGE_START = b'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="results" content="'
 _FIGURES = r"matrix|ranking|dimensions|history|(null|epochs|domains)-\d+"
 # Results of format version 1 came without a ledger. name: how the file starts
 _WITHOUT_LEDGER = {
@@ -33,6 +34,11 @@ _WITHOUT_LEDGER = {
     r"(pairs|changed-words|history|inputs|mappings)\.tex": rb"\\begin\{tabular.*\n.*\n(a & b|name & words|mapping) &",
     rf"({_FIGURES})\.(svg|png)": rb'(?s).*(width="316.8pt"|IHDR\x00\x00\x04\x4c)',
 }
+_RESULT_NAME = re.compile("|".join([*_WITHOUT_LEDGER, r"results\.json|report\.html|.*(kept|rejected)-pairs\.txt"]))
+_HEAD_BYTES = 400
+_READ_BYTES = 1 << 24
+_STORE_FOLDERS = ("spaces", "pairs", "reshuffles", "uses", "studies", "history", "runs", "outcomes")
+_USES_SAMPLED = 3
 
 
 def not_ours(file: Location) -> InputError:
@@ -48,30 +54,32 @@ class Outputs:
     ledger_name: str = RESULTS_LEDGER
 
     def wrote(self, name: str) -> bool:
+        """Tell whether the file is still as embsim wrote it."""
         file = self.folder / name
         if file.kind() != "file":
             return False
-        if RESULTS.is_at(file) or file.head(len(_REPORT)) == _REPORT:
+        if RESULTS.is_at(file) or file.head(len(_PAGE_START)) == _PAGE_START:
             return True
         if self._ledger is not None:
             return name in self._ledger and _checksum_of(file) in self._ledger[name]
         return self.ledger_name == RESULTS_LEDGER and self._wrote_without_ledger(name)
 
-    def require_free(self, names: Iterable[str], same: Callable[[str], str | None] = lambda _: None) -> None:
-        """`same` gives the checksum of what would be written, since writing what is there loses nothing."""
-        for name in () if self.overwrite else sorted(set(names) & set(self.folder.children())):
+    def require_free(self, names: Iterable[str], new_checksum: Callable[[str], str | None] = lambda _: None) -> None:
+        """Refuse to replace a user's file, unless it has the checksum of what would be written in its place."""
+        if self.overwrite:
+            return
+        for name in sorted(set(names) & set(self.folder.children())):
             file = self.folder / name
             if file.is_pipe or not file.kind() or self.wrote(name):
                 continue
-            if not (checksum := same(name)) or checksum != _checksum_of(file):
+            checksum = new_checksum(name)
+            if not checksum or checksum != _checksum_of(file):
                 raise not_ours(file)
 
     def own_files(self) -> list[str]:
-        """These are the files in the folder that are still as embsim wrote them."""
-        ledger = self._ledger
-        listed = [
-            name for name in self.folder.children() if (name in ledger if ledger is not None else _may_be_results(name))
-        ]
+        """Name the files in the folder that are still as embsim wrote them."""
+        is_listed = _RESULT_NAME.fullmatch if self._ledger is None else self._ledger.__contains__
+        listed = [name for name in self.folder.children() if is_listed(name)]
         return [name for name in listed if not (self.folder / name).is_pipe and self.wrote(name)]
 
     def write(self, files: Mapping[str, bytes], clear_others: bool) -> None:
@@ -80,17 +88,17 @@ class Outputs:
         The earlier files go, the first new file replaces its namesake, and the others follow. So with results.json
         first, a run that is killed leaves one of the two, from which the rest can be drawn again.
         """
-        new = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-        self.require_free(files, new.get)
-        own = self.own_files()
-        self._record(own, new)
+        checksums = {name: _checksum([data]) for name, data in files.items()}
+        self.require_free(files, checksums.get)
+        earlier = self.own_files()
+        self._record(earlier, checksums)
         if clear_others:
-            self._clear(set(own) - set(list(files)[:1]), rewritten=files)
+            self._clear(set(earlier) - set(list(files)[:1]), rewritten=files)
         for name, data in files.items():
             (self.folder / name).write(data)
 
     def withdraw(self) -> None:
-        """The earlier results go, before the records or the space that they speak of are replaced."""
+        """Remove the earlier results, before the records or the space that they speak of are replaced."""
         if self.own_files():
             self.write({}, clear_others=True)
 
@@ -104,9 +112,9 @@ class Outputs:
                 with suppress(InputError):  # a store may allow writing and not removing
                     file.remove()
 
-    def _record(self, own: Iterable[str], new: Mapping[str, str], **notes: Any) -> None:
-        """Before the files and with their old checksums too, so that a run that is killed disowns nothing."""
-        checksums = {name: [_checksum_of(self.folder / name)] for name in own}
+    def _record(self, earlier: Iterable[str], new: Mapping[str, str], **notes: Any) -> None:
+        """Write the ledger. It precedes the files and has their old checksums too, so a killed run disowns nothing."""
+        checksums = {name: [_checksum_of(self.folder / name)] for name in earlier}
         for name, checksum in new.items():
             checksums.setdefault(name, []).append(checksum)
         LEDGER.write(self.folder / self.ledger_name, {"files": checksums, **notes})
@@ -117,21 +125,23 @@ class Outputs:
         return LEDGER.read(file).get("files", {}) if LEDGER.is_at(file) else None
 
     def _wrote_without_ledger(self, name: str) -> bool:
-        file, results = self.folder / name, self.folder / "results.json"
-        if kind := re.search(r"(kept|rejected)-pairs\.txt$", name):
+        file = self.folder / name
+        pair_list = re.search(r"(kept|rejected)-pairs\.txt$", name)
+        if pair_list:
+            results = self.folder / RESULTS_FILE
             document = RESULTS.read(results) if RESULTS.is_at(results) else {}
-            listed = [pair.get(f"{kind[1]}_pairs") for pair in document.get("pairs", [document])]
+            listed = [pair.get(f"{pair_list[1]}_pairs") for pair in document.get("pairs", [document])]
             return [line.split("\t") for line in file.read().decode(errors="replace").splitlines()] in listed
         starts = (start for pattern, start in _WITHOUT_LEDGER.items() if re.fullmatch(pattern, name))
-        return any(re.match(start, file.head(400)) for start in starts) and any(
-            map(self.wrote, ("results.json", "report.html"))
-        )
+        starts_alike = any(re.match(start, file.head(_HEAD_BYTES)) for start in starts)
+        return starts_alike and (self.wrote(RESULTS_FILE) or self.wrote(PAGE))
 
 
 def write_export(file: Location, content: Callable[[], Iterable[bytes]], overwrite: bool, **notes: Any) -> None:
-    """One large file, compressed if its name asks for that. `notes` go into its ledger."""
-    outputs, checksum = _ledger_of_export(file, overwrite), hashlib.sha256()
+    """Write one large file, compressed if its name asks for that. `notes` go into its ledger."""
+    outputs = _outputs_of_export(file, overwrite)
     outputs.require_free([file.name], lambda _: _checksum(content()))
+    checksum = hashlib.sha256()
     with create_compressed(file) as stream:
         for chunk in content():
             checksum.update(chunk)
@@ -145,58 +155,63 @@ def require_free_for_export(file: Location, overwrite: bool) -> None:
         raise InputError(f"{file} is a folder. Name a file.")
     if not file.is_pipe:
         file.parent.require_writable()
-        _ledger_of_export(file, overwrite).require_free([file.name])
+        _outputs_of_export(file, overwrite).require_free([file.name])
 
 
 def notes_on_export(file: Location) -> Mapping[str, Any]:
-    """Nothing, unless the file is as embsim wrote it. A store may allow the file to be read, and nothing beside it."""
-    outputs = _ledger_of_export(file)
-    with suppress(EmbsimError):
+    """Return the file's ledger with its notes, or nothing unless the file is as embsim wrote it."""
+    outputs = _outputs_of_export(file)
+    with suppress(EmbsimError):  # a store may allow the file to be read, and nothing beside it
         if not file.is_pipe and outputs._ledger and outputs.wrote(file.name):
             return LEDGER.read(file.parent / outputs.ledger_name)
     return {}
 
 
-def _ledger_of_export(file: Location, overwrite: bool = False) -> Outputs:
-    """It has one of its own, as exports may run side by side."""
+def own_output(files: Sequence[File], beside: Sequence[Location], root: Location) -> set[File]:
+    """Return those of a corpus's files that embsim wrote. `beside` holds what else is known to lie among them."""
+    seen = {*beside, *(file.location for file in files)}
+    by_content = {location for location in seen if _NAMED_BY_CONTENT.fullmatch(location.name)}
+    bundles = {location.parent for location in by_content if location.name.endswith(".parquet")}
+    written = by_content | {bundle / MANIFEST for bundle in bundles} | _files_in_ledgers(seen)
+    stores = _store_prefixes(seen)
+    outputs = {file for file in files if file.location in written or file.location.url.startswith(stores)}
+    return set() if root in bundles else outputs
+
+
+def _files_in_ledgers(seen: set[Location]) -> set[Location]:
+    ledgers = {Outputs(file.parent) for file in seen if file.name in (RESULTS_LEDGER, RESULTS_FILE)}
+    ledgers |= {Outputs(file.parent, ledger_name=file.name) for file in seen if _EXPORT_LEDGER.fullmatch(file.name)}
+    written: set[Location] = set()
+    for outputs in ledgers:
+        names = {*(outputs._ledger or ()), *filter(_RESULT_NAME.fullmatch, outputs.folder.children())}
+        written |= {outputs.folder / name for name in names if outputs.wrote(name)}
+    return written
+
+
+def _store_prefixes(seen: set[Location]) -> tuple[str, ...]:
+    """Return how the URLs of files in studies' stores start. A store is known by the records in its `uses` folder."""
+    prefixes = []
+    for folder in seen | {location.parent for location in seen}:
+        if folder.name == "uses" and any(USES.is_at(folder / name) for name in folder.children()[:_USES_SAMPLED]):
+            prefixes += [f"{(folder.parent / name).url}/" for name in _STORE_FOLDERS]
+    return tuple(prefixes)
+
+
+def _outputs_of_export(file: Location, overwrite: bool = False) -> Outputs:
+    """Each export has a ledger of its own, as exports may run side by side."""
     return Outputs(file.parent, overwrite, f".{file.name}.embsim.json")
 
 
-def own_output(files: Sequence[File], beside: Sequence[Location], root: Location) -> set[File]:
-    """Those of a corpus's files that embsim wrote. `beside` holds what else is known to lie among them."""
-    seen = {*beside, *(file.location for file in files)}
-    ledgers = [Outputs(each.parent) for each in seen if each.name in (RESULTS_LEDGER, "results.json")]
-    ledgers += [Outputs(each.parent, ledger_name=each.name) for each in seen if _EXPORT_LEDGER.fullmatch(each.name)]
-    by_content = {each for each in seen if _BY_CONTENT.fullmatch(each.name)}
-    own = by_content | {each.parent / MANIFEST for each in by_content if each.name.endswith(".parquet")}
-    for outputs in set(ledgers):
-        names = {*(outputs._ledger or ()), *filter(_may_be_results, outputs.folder.children())}
-        own |= {outputs.folder / name for name in names if outputs.wrote(name)}
-    uses = {each for each in (*seen, *(each.parent for each in seen)) if each.name == "uses"}
-    stores = [each.parent for each in uses if any(USES.is_at(each / name) for name in each.children()[:3])]
-    parts = ("spaces", "pairs", "reshuffles", "uses", "studies", "history", "runs", "outcomes")
-    in_a_store = tuple(f"{(store / part).url}/" for store in stores for part in parts)
-    found = {file for file in files if file.location in own or file.location.url.startswith(in_a_store)}
-    is_a_bundle = any(each.parent == root and each.name.endswith(".parquet") for each in by_content)
-    return set() if is_a_bundle else found
-
-
-def _may_be_results(name: str) -> bool:
-    return bool(
-        re.fullmatch("|".join([*_WITHOUT_LEDGER, r"results\.json|report\.html|.*(kept|rejected)-pairs\.txt"]), name)
-    )
-
-
 def _checksum_of(file: Location) -> str:
-    @again_if_replaced
-    def read() -> str:
-        with reading_no_input(), open_decompressed(file) as stream:
-            return _checksum(iter(lambda: stream.read(1 << 24), b""))
+    with suppress(InputError):
+        return _read_checksum(file)
+    return ""
 
-    try:
-        return read()
-    except InputError:
-        return ""
+
+@again_if_replaced
+def _read_checksum(file: Location) -> str:
+    with reading_no_input(), open_decompressed(file) as stream:
+        return _checksum(iter(lambda: stream.read(_READ_BYTES), b""))
 
 
 def _checksum(chunks: Iterable[bytes]) -> str:

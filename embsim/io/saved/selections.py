@@ -23,15 +23,16 @@ PART = re.compile(r"part-\d{5,}\.embsim\.parquet")
 
 @dataclass(frozen=True)
 class Parts:
+    """The parts in a folder. `restrictions` are those of the driver's inputs, which travel to the executors."""
+
     folder: Location
     restrictions: frozenset[Restriction] = field(default_factory=current_restrictions)
-    """Those of the driver's inputs, which travel to the executors."""
 
     def names(self) -> list[str]:
         return list(filter(PART.fullmatch, self.folder.children()))
 
     def require_free(self) -> None:
-        """Even `overwrite` does not help: another file would have to be removed, or be read as selected."""
+        """Refuse any other file here, even with `overwrite`: it would have to be removed, or be read as selected."""
         for name in self.folder.children():
             file = self.folder / name
             is_marker = name == MARKER and file.kind() == "file" and (not file.head(1) or SELECTION.is_at(file))
@@ -39,7 +40,7 @@ class Parts:
                 raise InputError(f"{file} is in the way of the selection. Move it, or write elsewhere.")
 
     def write(self, number: int, table: pa.Table) -> tuple[str, int]:
-        """A part appears whole or not at all, and a task that is tried again writes the same one."""
+        """Return the part's name and rows. It appears whole or not at all, and a retried task writes the same one."""
         file = self.folder / f"part-{number:05}.embsim.parquet"
         with restricted(self.restrictions), file.create() as stream:
             pq.write_table(table, stream, compression="zstd")
@@ -58,7 +59,7 @@ class Parts:
             )
 
     def listed(self) -> dict[str, int]:
-        """Each part comes with its number of rows."""
+        """Return each part's number of rows, as the list of parts has it."""
         marker = self.folder / MARKER
         return SELECTION.read(marker if marker.head(1) else self.folder.parent / PART_LIST)["parts"]
 

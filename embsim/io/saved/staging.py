@@ -13,6 +13,7 @@ import sys
 import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,82 @@ from embsim.threads import thread_pool
 # The C library's function that can exchange two names, and the number that stands for the working folder in it.
 _RENAME, _WORKING_FOLDER = ("renameatx_np", -2) if sys.platform == "darwin" else ("renameat2", -100)
 _EXCHANGE = 2
+_STAGE = re.compile(r"\.embsim-staged-[0-9a-f]{32}")
+_READY = ".ready"
+_COPIES_AT_ONCE = 8
+_COPIES_WITHIN = ("s3://", "s3a://", "gs://")
+"""These stores have finished a copy when they answer. Azure's may still be at it."""
 
 
-def swap_in(new: str, folder: str, replaced: Collection[str]) -> bool:
-    """`folder` comes to hold what `new` does, in place of the `replaced` names. Its other files stay, as does `new`.
+@contextmanager
+def staging(folder: Location, overwrite: bool) -> Iterator[Location]:
+    """Yield a stage to write `selected/` and the report in. They reach `folder` only if nothing fails."""
+    recover(folder)
+    stage = folder / f".embsim-staged-{uuid.uuid4().hex}"
+    try:
+        with removed_if_stopped(stage.url):
+            yield stage
+        staged = Parts(stage / SELECTED)
+        _remove_drafts(staged.folder)  # of executors that were lost
+        Outputs(folder, overwrite).require_free(_report_in(stage))
+        Parts(folder / SELECTED).require_free()
+        staged.require_all(staged.listed())
+        if _swap_folder(stage, folder):
+            return
+    except BaseException:
+        with suppress(EmbsimError):  # the store may be what failed
+            _discard(stage)
+        raise
+    (stage / _READY).write(b"")
+    _publish(stage, folder)
 
-    It gives False, with nothing changed, where that cannot be done at once: in a mount point or the working folder,
+
+def recover(folder: Location) -> None:
+    """Complete a selection whose run was killed while publishing, and remove what other killed runs left."""
+    for stage in unpublished(folder):
+        _publish(stage, folder)
+    for stage in _stages(folder):
+        _discard(stage)
+    if folder.is_local:
+        remove_abandoned_drafts(os.path.dirname(os.path.realpath(folder.url)))
+        remove_abandoned_drafts(folder.url)
+    else:
+        _remove_drafts(folder)
+    _remove_drafts(folder / SELECTED)
+
+
+def unpublished(folder: Location) -> list[Location]:
+    """Return the stages that are whole, and whose publishing has begun."""
+    return [stage for stage in _stages(folder) if (stage / _READY).kind()]
+
+
+def require_published(folder: Location) -> None:
+    if unpublished(folder):
+        raise InputError(f"{folder} holds a selection that was never finished. Run `embsim select` again.")
+
+
+def _stages(folder: Location) -> list[Location]:
+    return [folder / name for name in folder.children() if _STAGE.fullmatch(name)]
+
+
+def _report_in(stage: Location) -> list[str]:
+    """Name the report's files in the order of writing: the results first, and the page last."""
+    names = [name for name in stage.children() if name != SELECTED and not name.startswith(".")]
+    return sorted(names, key=lambda name: (name != RESULTS_FILE, name == PAGE))
+
+
+def _swap_folder(stage: Location, folder: Location) -> bool:
+    earlier = Parts(folder / SELECTED)
+    if not folder.is_local or set(earlier.folder.children()) - {MARKER, *earlier.names()}:
+        return False
+    replaced = {stage.name, *stage.children(), *Outputs(folder).own_files(), RESULTS_LEDGER}
+    return _swap_in(stage.url, folder.url, replaced)
+
+
+def _swap_in(new: str, folder: str, replaced: Collection[str]) -> bool:
+    """Make `folder` hold what `new` does, in place of the `replaced` names. Its other files stay, as does `new`.
+
+    Return False, with nothing changed, where that cannot be done at once: in a mount point or the working folder,
     beside other folders, or on a disk that cannot link files or exchange names.
     """
     target = Path(os.path.realpath(folder))
@@ -55,6 +126,7 @@ def swap_in(new: str, folder: str, replaced: Collection[str]) -> bool:
 
 
 def _replace(target: Path, twin: Path, replaced: Collection[str]) -> None:
+    """Give the twin the target's owner, modes and other files, and then its place."""
     names = set(os.listdir(target))
     subfolders = [name for name in names if (twin / name).is_dir()]
     for name in (*subfolders, "."):
@@ -77,83 +149,6 @@ def _exchange(first: Path, second: Path) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-# A selection and its report are written to a hidden stage inside their folder, and published once both are whole.
-#
-# A local folder is swapped in one step where that can be done. Elsewhere the stage is marked as ready and published
-# in several steps, which can be repeated: the stage stays whole until the last, so the next run completes a killed one.
-
-_STAGE = re.compile(r"\.embsim-staged-[0-9a-f]{32}")
-_READY = ".ready"
-_COPIES_AT_ONCE = 8
-_COPIES_WITHIN = ("s3://", "s3a://", "gs://")
-"""These stores have finished a copy when they answer. Azure's may still be at it."""
-
-
-@contextmanager
-def staging(folder: Location, overwrite: bool) -> Iterator[Location]:
-    """This gives a stage to write `selected/` and the report in. They reach `folder` only if nothing fails."""
-    recover(folder)
-    stage = folder / f".embsim-staged-{uuid.uuid4().hex}"
-    try:
-        with removed_if_stopped(stage.url):
-            yield stage
-        staged = Parts(stage / SELECTED)
-        _remove_drafts(staged.folder)  # of executors that were lost
-        Outputs(folder, overwrite).require_free(_report_in(stage))
-        Parts(folder / SELECTED).require_free()
-        staged.require_all(staged.listed())
-        if _swap_folder(stage, folder):
-            return
-    except BaseException:
-        with suppress(EmbsimError):  # the store may be what failed
-            _discard(stage)
-        raise
-    (stage / _READY).write(b"")
-    _publish(stage, folder)
-
-
-def recover(folder: Location) -> None:
-    """This completes a selection whose run was killed while publishing, and removes what other killed runs left."""
-    for stage in unpublished(folder):
-        _publish(stage, folder)
-    for stage in _stages(folder):
-        _discard(stage)
-    if folder.is_local:
-        remove_abandoned_drafts(os.path.dirname(os.path.realpath(folder.url)))
-        remove_abandoned_drafts(folder.url)
-    else:
-        _remove_drafts(folder)
-    _remove_drafts(folder / SELECTED)
-
-
-def unpublished(folder: Location) -> list[Location]:
-    """These stages are whole, and their publishing has begun."""
-    return [stage for stage in _stages(folder) if (stage / _READY).kind()]
-
-
-def require_published(folder: Location) -> None:
-    if unpublished(folder):
-        raise InputError(f"{folder} holds a selection that was never finished. Run `embsim select` again.")
-
-
-def _stages(folder: Location) -> list[Location]:
-    return [folder / name for name in folder.children() if _STAGE.fullmatch(name)]
-
-
-def _report_in(stage: Location) -> list[str]:
-    """The names come in the order of writing: the results first, and the page last."""
-    names = [name for name in stage.children() if name != SELECTED and not name.startswith(".")]
-    return sorted(names, key=lambda name: (name != RESULTS_FILE, name == PAGE))
-
-
-def _swap_folder(stage: Location, folder: Location) -> bool:
-    earlier = Parts(folder / SELECTED)
-    if not folder.is_local or set(earlier.folder.children()) - {MARKER, *earlier.names()}:
-        return False
-    replaced = {stage.name, *stage.children(), *Outputs(folder).own_files(), RESULTS_LEDGER}
-    return swap_in(stage.url, folder.url, replaced)
-
-
 def _publish(stage: Location, folder: Location) -> None:
     """The records never lie beside the report of another run, and have their marker only while they are whole."""
     staged, published = Parts(stage / SELECTED), Parts(folder / SELECTED)
@@ -162,7 +157,7 @@ def _publish(stage: Location, folder: Location) -> None:
     report = {name: (stage / name).read() for name in _report_in(stage)}
     if folder.is_local:
         Outputs(folder).withdraw()
-    is_swapped = folder.is_local and swap_in(staged.folder.url, published.folder.url, [MARKER, *published.names()])
+    is_swapped = folder.is_local and _swap_in(staged.folder.url, published.folder.url, [MARKER, *published.names()])
     if not is_swapped:
         if marker.kind():
             marker.remove()
@@ -187,15 +182,17 @@ def _copy_parts(staged: Parts, published: Parts) -> None:
 
 
 def _copy(source: Location, target: Location) -> None:
-    def copy_within_store(filesystem: Any, path: str) -> bool:
-        if not filesystem.async_impl:  # Hadoop's connector stands in for the store's own client
-            return False
-        filesystem.cp_file(source.url, path)
-        return True
-
-    if not (target.url.startswith(_COPIES_WITHIN) and target.with_filesystem(copy_within_store, "write")):
+    may_copy_within = target.url.startswith(_COPIES_WITHIN)
+    if not (may_copy_within and target.with_filesystem(partial(_copy_within_store, source), "write")):
         with source.open() as reading, target.create() as writing:
             shutil.copyfileobj(reading, writing)
+
+
+def _copy_within_store(source: Location, filesystem: Any, path: str) -> bool:
+    if not filesystem.async_impl:  # Hadoop's connector stands in for the store's own client
+        return False
+    filesystem.cp_file(source.url, path)
+    return True
 
 
 def _discard(stage: Location) -> None:
@@ -209,8 +206,8 @@ def _remove_drafts(folder: Location) -> None:
             _remove_tree(folder / name)
 
 
-def _remove_tree(place: Location) -> None:
-    is_link = place.is_local and os.path.islink(place.url)
-    for name in () if is_link else place.children():
-        _remove_tree(place / name)
-    place.remove()
+def _remove_tree(location: Location) -> None:
+    if not (location.is_local and os.path.islink(location.url)):
+        for name in location.children():
+            _remove_tree(location / name)
+    location.remove()
