@@ -17,7 +17,7 @@ class Engine(ABC):
     @property
     @abstractmethod
     def cores(self) -> int:
-        """How many tasks can run at once."""
+        """The number of tasks that can run at once."""
 
     @property
     @abstractmethod
@@ -26,10 +26,10 @@ class Engine(ABC):
 
     @abstractmethod
     def distribute(self, items: Sequence[T]) -> "Blocks[T]":
-        """One partition for each item."""
+        """Make one partition of each item."""
 
     def spilling(self) -> "Engine":
-        """One that keeps shuffled and cached blocks on disk, for data that need not fit in memory."""
+        """Return an engine that keeps shuffled and cached blocks on disk, for data that need not fit in memory."""
         return self
 
     @property
@@ -37,11 +37,11 @@ class Engine(ABC):
         return True
 
     def sharing(self, fetch: Callable[[Any], T]) -> AbstractContextManager[Callable[[Any], Callable[[], T]]]:
-        """From a key to a handle, which gives a task what `fetch` gives. It travels to an executor at most once."""
+        """Yield a function from a key to a handle that gives a task `fetch(key)`, sent once to each executor."""
         return nullcontext(lambda key: partial(fetch, key))
 
     def to_frame(self, tables: "Blocks[Any]", schema: Any) -> Any:
-        """Arrow tables as the engine's own DataFrame. Only an engine that has read one is asked."""
+        """Turn Arrow tables into the engine's own DataFrame. Only an engine that has read one is asked."""
         raise NotImplementedError
 
 
@@ -55,7 +55,7 @@ class Blocks(ABC, Generic[T]):
     engine: Engine
     source: Any
     read: Callable[[Any], Iterable[T]]
-    """What a task makes of one partition of `source`. Consecutive steps are fused here."""
+    """This turns one partition of `source` into blocks. Consecutive steps are fused here."""
 
     @abstractmethod
     def shuffle(self: "Blocks[tuple[int, U]]", partitions: int) -> "Blocks[U]":
@@ -66,15 +66,15 @@ class Blocks(ABC, Generic[T]):
 
     @abstractmethod
     def cached(self) -> AbstractContextManager["Blocks[T]"]:
-        """Computed once, on entering or on first use."""
+        """Compute the blocks once, on entering or on first use."""
 
     @abstractmethod
     def collect(self) -> list[T]:
-        """In the order of the partitions."""
+        """Return all blocks, in the order of the partitions."""
 
     @abstractmethod
     def stream(self) -> Iterator[T]:
-        """Like `collect`, a few partitions at a time."""
+        """Yield what `collect` returns, a few partitions at a time."""
 
     def map_partitions(self, step: Callable[[Iterable[T]], Iterable[U]]) -> "Blocks[U]":
         read = self.read  # the closure must hold neither the source nor the engine
@@ -88,5 +88,10 @@ class Blocks(ABC, Generic[T]):
         return self.map_partitions(lambda blocks: map(step, blocks))
 
     def reduce_partitions(self, step: Callable[[list[T]], U]) -> "Blocks[U]":
-        """One result for each partition that holds anything."""
-        return self.map_partitions(lambda blocks: [step(held)] if (held := list(blocks)) else [])
+        """Make one block of each partition that holds any."""
+        return self.map_partitions(partial(_reduce, step))
+
+
+def _reduce(step: Callable[[list[T]], U], partition: Iterable[T]) -> list[U]:
+    blocks = list(partition)
+    return [step(blocks)] if blocks else []

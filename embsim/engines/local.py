@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Any
 
 from embsim import machine
@@ -30,20 +31,21 @@ class LocalEngine(Engine):
         return machine.memory_bytes()
 
     def distribute(self, items: Sequence[T]) -> Blocks[T]:
-        return (SpillingBlocks if self.spills else LocalBlocks)(self, lambda: [[item] for item in items], iter)
+        kind = SpillingBlocks if self.spills else LocalBlocks
+        return kind(self, lambda: [[item] for item in items], iter)
 
     def spilling(self) -> Engine:
         return replace(self, spills=True)
 
 
 class LocalBlocks(Blocks[T]):
-    """`source` is a function that gives the partitions."""
+    """`source` is a function that returns the partitions."""
 
     def shuffle(self: Blocks[tuple[int, U]], partitions: int) -> Blocks[U]:
         def routed() -> list[Iterable[U]]:
             arrived: list[list[U]] = [[] for _ in range(partitions)]
-            for home, block in self.collect():
-                arrived[home].append(block)
+            for partition, block in self.collect():
+                arrived[partition].append(block)
             return list(map(_drained, arrived))
 
         return LocalBlocks(self.engine, routed, iter)
@@ -59,9 +61,9 @@ class LocalBlocks(Blocks[T]):
         return [block for partition in self._evaluate(self.source()) for block in partition]
 
     def stream(self) -> Iterator[T]:
-        partitions, at_once = self.source(), self.engine.cores
-        for first in range(0, len(partitions), at_once):
-            for partition in self._evaluate(partitions[first : first + at_once]):
+        partitions = self.source()
+        for first in range(0, len(partitions), self.engine.cores):
+            for partition in self._evaluate(partitions[first : first + self.engine.cores]):
                 yield from partition
 
     def _evaluate(self, partitions: Sequence[Any]) -> list[list[T]]:
@@ -79,11 +81,12 @@ class SpillingBlocks(LocalBlocks[T]):
         return SpillingBlocks(self.engine, routed, iter)
 
     def cached(self) -> AbstractContextManager[Blocks[T]]:
-        spill = _Spill(len(partitions := self.source()))
+        partitions = self.source()
+        spill = _Spill(len(partitions))
 
-        def keep(home: int) -> None:
-            for block in self.read(partitions[home]):
-                spill.add(home, block)
+        def keep(number: int) -> None:
+            for block in self.read(partitions[number]):
+                spill.add(number, block)
 
         with thread_pool(self.engine.cores) as pool:
             list(pool.map(keep, range(len(partitions))))
@@ -91,18 +94,19 @@ class SpillingBlocks(LocalBlocks[T]):
 
 
 class _Spill:
-    """Pickles in a file without a name, which goes when nothing refers to it, however the process ends."""
+    """Pickled blocks in a nameless file, which goes when nothing refers to it, however the process ends."""
 
     def __init__(self, partitions: int) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._places: list[list[tuple[int, int]]] = [[] for _ in range(partitions)]
-        self._size, self._lock = 0, threading.Lock()
+        self._extents: list[list[tuple[int, int]]] = [[] for _ in range(partitions)]
+        self._size = 0
+        self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
-    def add(self, home: int, block: object) -> None:
+    def add(self, partition: int, block: object) -> None:
         data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
         with self._lock:
-            self._places[home].append((self._size, len(data)))
+            self._extents[partition].append((self._size, len(data)))
             self._file.seek(self._size)
             self._size += len(data)
             try:
@@ -114,17 +118,17 @@ class _Spill:
                 ) from None
 
     def partitions(self) -> list[Iterable[Any]]:
-        return [map(self._load, places) for places in self._places]
+        return [starmap(self._load, extents) for extents in self._extents]
 
-    def _load(self, place: tuple[int, int]) -> Any:
+    def _load(self, offset: int, size: int) -> Any:
         with self._lock:
-            self._file.seek(place[0])
-            data = self._file.read(place[1])
+            self._file.seek(offset)
+            data = self._file.read(size)
         return pickle.loads(data)
 
 
 def _drained(blocks: list[T]) -> Iterator[T]:
-    """Lets go of each block as it is handed on, so that a shuffle's memory is freed while it is read."""
+    """Let go of each block as it is handed on, so that a shuffle's memory is freed while it is read."""
     while blocks:
         yield blocks.pop()
 

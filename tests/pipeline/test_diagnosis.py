@@ -19,7 +19,7 @@ def test_a_java_that_does_not_suit_spark_is_passed_over(tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/java").touch()
     (tmp_path / "release").write_text('JAVA_VERSION="21.0.4"\n')
-    monkeypatch.setattr("embsim.engines.spark.java._homes", lambda: [tmp_path])
+    monkeypatch.setattr("embsim.engines.spark.java._candidates", lambda: [tmp_path])
     assert find_java("4.0.1") == tmp_path
     with pytest.raises(EmbsimError, match=r"only Java 21 was found\. Run `"):
         find_java("3.5.3")

@@ -23,41 +23,11 @@ from embsim.engines.spark.session import Cluster, session_of
 from embsim.engines.spark.tasks import as_task, explaining_failures
 from embsim.threads import lazy
 
-UNKNOWN_CORES = 200
-"""Spark's own guess, as its number of shuffle partitions."""
+_UNKNOWN_CORES = 200  # Spark's own guess, as its number of shuffle partitions
 _MOST_DYNAMIC_CORES = 1000
-
-
-def promised_cores(settings: Mapping[str, str]) -> int:
-    """Executors may still be starting. Dynamic allocation adds them only if there are tasks waiting."""
-    if settings.get("spark.master", "local").startswith("local") or "spark.default.parallelism" in settings:
-        return 1
-    each = max(1, int(settings.get("spark.executor.cores", 1)) // int(settings.get("spark.task.cpus", 1)))
-    asked = each * int(settings.get("spark.executor.instances", 1))
-    if settings.get("spark.dynamicAllocation.enabled", "").lower() != "true":
-        return asked
-    most = each * int(settings.get("spark.dynamicAllocation.maxExecutors", 0))
-    return max(asked, most if 0 < most <= _MOST_DYNAMIC_CORES else UNKNOWN_CORES)
-
-
-def python_memory(settings: Mapping[str, str]) -> int | None:
-    """In cluster mode the driver's Python lives in the container's overhead, whatever the host has."""
-    if not in_a_container(settings):
-        return None
-    if overhead := settings.get("spark.driver.memoryOverhead") or settings.get("spark.yarn.driver.memoryOverhead"):
-        return _bytes(overhead)
-    heap = _bytes(settings.get("spark.driver.memory", "1g"))
-    least = _bytes(settings.get("spark.driver.minMemoryOverhead", "384m"))
-    factor = settings.get("spark.driver.memoryOverheadFactor") or settings.get("spark.kubernetes.memoryOverheadFactor")
-    overhead_bytes = max(least, int(float(factor or 0.1) * heap))
-    # Python alone outgrows Spark's smallest overhead, and gets by on heap that the JVM has not touched.
-    return max(overhead_bytes, min(overhead_bytes + heap // 2, 1 << 30))
-
-
-def _bytes(size: str) -> int:
-    found = re.fullmatch(r"(\d+)([kmgt]?)(b?)", size.strip().lower())
-    assert found, "Spark has checked it"
-    return int(found[1]) << 10 * (" kmgt".index(found[2]) if found[2] else 0 if found[3] else 2)
+_PYTHON_BYTES_WANTED = 1 << 30
+_UNIT_BYTES = {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40, "b": 1, "": 1 << 20}
+_ROWS_A_BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -70,7 +40,7 @@ class SparkEngine(Engine):
         cluster = self.cluster
         if not isinstance(cluster, SparkContext):  # Spark Connect does not tell
             partitions = str(cluster.conf.get("spark.sql.shuffle.partitions", None))
-            return int(partitions) if partitions.isdigit() else UNKNOWN_CORES  # Databricks takes "auto"
+            return int(partitions) if partitions.isdigit() else _UNKNOWN_CORES  # Databricks takes "auto"
         return max(cluster.defaultParallelism, promised_cores(self._settings))
 
     @property
@@ -86,8 +56,8 @@ class SparkEngine(Engine):
         return session_of(self.cluster)
 
     def distribute(self, items: Sequence[T]) -> Blocks[T]:
-        if context := self._rdd_context:
-            return RddBlocks(self, context.parallelize(items, len(items)), iter)
+        if self._rdd_context:
+            return RddBlocks(self, self._rdd_context.parallelize(items, len(items)), iter)
 
         def look_up(batches: Batches) -> Iterator[T]:
             return (items[index] for batch in batches for index in batch.column(0).to_pylist())
@@ -100,9 +70,10 @@ class SparkEngine(Engine):
 
     @contextmanager
     def sharing(self, fetch: Callable[[Any], T]) -> Iterator[Callable[[Any], Callable[[], T]]]:
-        """The JVM keeps them, on disk if need be, so the driver's Python holds one at a time."""
-        context, sending = self.cluster, threading.Lock()
+        """Broadcast the values. The JVM keeps them, on disk if need be, so the driver's Python holds one at a time."""
+        context = self.cluster
         assert isinstance(context, SparkContext)
+        sending = threading.Lock()
         sent: dict[Any, Broadcast[T]] = {}
 
         def handle(key: Any) -> Callable[[], T]:
@@ -124,18 +95,16 @@ class SparkEngine(Engine):
         return RddBlocks(self, packed(blocks).rdd, reassemble) if self._rdd_context else blocks
 
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> DataFrame:
-        """Computed now and kept, since the blocks that it comes from will not be."""
+        """Compute the frame at once and keep it, since the blocks that it comes from will not be."""
         columns = from_arrow_schema(schema, prefer_timestamp_ntz=True)
         wanted = arrow_schema(columns)
-        rows = tables.flat_map(lambda table: table.cast(wanted).to_batches(1000)).map(pickle.dumps)
-        if isinstance(rows, RddBlocks):
-            source = self.session.createDataFrame(computed(rows.map(lambda each: (each,))), "batch binary")
-            frame = source.mapInArrow(
-                lambda found: (pickle.loads(b.as_py()) for each in found for b in each[0]), columns
-            )
+        pickles = tables.flat_map(lambda table: table.cast(wanted).to_batches(_ROWS_A_BATCH)).map(pickle.dumps)
+        if isinstance(pickles, RddBlocks):
+            rows = computed(pickles.map(lambda data: (data,)))
+            frame = self.session.createDataFrame(rows, "batch binary").mapInArrow(_unpickle_cells, columns)
         else:
-            task = as_task(rows.map(lambda each: (0, each)))
-            frame = rows.source.mapInArrow(lambda found: (pickle.loads(each) for _, each in task(found)), columns)
+            task = as_task(pickles.map(lambda data: (0, data)))
+            frame = pickles.source.mapInArrow(lambda source: (pickle.loads(data) for _, data in task(source)), columns)
         with explaining_failures():
             persisted(frame).count()
         return frame
@@ -143,3 +112,40 @@ class SparkEngine(Engine):
     @lazy
     def _rdd_context(self) -> SparkContext | None:
         return self.cluster if isinstance(self.cluster, SparkContext) and can_shuffle(self.cluster) else None
+
+
+def promised_cores(settings: Mapping[str, str]) -> int:
+    """Count the cores to come. Executors may still be starting, and dynamic allocation adds them only if tasks wait."""
+    if settings.get("spark.master", "local").startswith("local") or "spark.default.parallelism" in settings:
+        return 1
+    slots = max(1, int(settings.get("spark.executor.cores", 1)) // int(settings.get("spark.task.cpus", 1)))
+    asked = slots * int(settings.get("spark.executor.instances", 1))
+    if settings.get("spark.dynamicAllocation.enabled", "").lower() != "true":
+        return asked
+    most = slots * int(settings.get("spark.dynamicAllocation.maxExecutors", 0))
+    return max(asked, most if 0 < most <= _MOST_DYNAMIC_CORES else _UNKNOWN_CORES)
+
+
+def python_memory(settings: Mapping[str, str]) -> int | None:
+    """Return the bytes for the driver's Python in cluster mode: its container's overhead, whatever the host has."""
+    if not in_a_container(settings):
+        return None
+    asked = settings.get("spark.driver.memoryOverhead") or settings.get("spark.yarn.driver.memoryOverhead")
+    if asked:
+        return _parse_size(asked)
+    heap = _parse_size(settings.get("spark.driver.memory", "1g"))
+    least = _parse_size(settings.get("spark.driver.minMemoryOverhead", "384m"))
+    factor = settings.get("spark.driver.memoryOverheadFactor") or settings.get("spark.kubernetes.memoryOverheadFactor")
+    overhead = max(least, int(float(factor or 0.1) * heap))
+    # Python alone outgrows Spark's smallest overhead, and gets by on heap that the JVM has not touched.
+    return max(overhead, min(overhead + heap // 2, _PYTHON_BYTES_WANTED))
+
+
+def _parse_size(size: str) -> int:
+    match = re.fullmatch(r"(\d+)([kmgt]?b?)", size.strip().lower())
+    assert match, "Spark has checked it"
+    return int(match[1]) * _UNIT_BYTES[match[2][:1]]
+
+
+def _unpickle_cells(batches: Batches) -> Iterator[pa.RecordBatch]:
+    return (pickle.loads(cell.as_py()) for batch in batches for cell in batch[0])

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from embsim.errors import EmbsimError
 
-_USUAL_HOMES = (
+_USUAL_FOLDERS = (
     "/usr/lib/jvm/*",
     "/Library/Java/JavaVirtualMachines/*/Contents/Home",
     "/opt/homebrew/opt/openjdk*/libexec/openjdk.jdk/Contents/Home",
@@ -27,7 +27,7 @@ def under_spark_submit() -> bool:
 
 
 def in_a_container(settings: Mapping[str, str]) -> bool:
-    """Whether the driver runs in cluster mode. In its pod, Kubernetes submits it again as a client."""
+    """Tell whether the driver runs in cluster mode. In its pod, Kubernetes submits it again as a client."""
     return settings.get("spark.submit.deployMode") == "cluster" or "spark.kubernetes.submitInDriver" in settings
 
 
@@ -47,34 +47,35 @@ def java_version(home: Path) -> int | None:
             text = subprocess.run([home / "bin/java", "-version"], capture_output=True, text=True).stderr
     except OSError:
         return None
-    found = re.search(r'(?:JAVA_VERSION=|version )"(?:1\.)?(\d+)', text)
-    return int(found[1]) if found else None
+    match = re.search(r'(?:JAVA_VERSION=|version )"(?:1\.)?(\d+)', text)
+    return int(match[1]) if match else None
 
 
 def find_java(spark_version: str) -> Path:
-    """JAVA_HOME or the PATH's Java if it suits, or else any other installed one that does."""
+    """Return JAVA_HOME or the PATH's Java if it suits, or else any other installed one that does."""
     wanted = suitable_versions(spark_version)
     seen = set()
-    for home in _homes():
-        if any(home.glob("bin/java*")) and (version := java_version(home)):
-            if version in wanted:
-                return home
+    for home in _candidates():
+        version = java_version(home) if any(home.glob("bin/java*")) else None
+        if version in wanted:
+            return home
+        if version:
             seen.add(version)
-    found = f"only Java {', '.join(map(str, sorted(seen)))} was found" if seen else "none was found"
+    outcome = f"only Java {', '.join(map(str, sorted(seen)))} was found" if seen else "none was found"
     raise EmbsimError(
-        f"Spark {spark_version} needs Java {' or '.join(map(str, wanted))}, and {found}. "
-        f"Run `{install_command()}`, or set JAVA_HOME."
+        f"Spark {spark_version} needs Java {' or '.join(map(str, wanted))}, and {outcome}. "
+        f"Run `{_install_command()}`, or set JAVA_HOME."
     )
 
 
 def has_java() -> bool:
-    """Whether the installed Spark could start. It does not import pyspark."""
+    """Tell whether the installed Spark could start, without importing pyspark."""
     with suppress(EmbsimError, PackageNotFoundError):
         return bool(find_java(installed_version("pyspark")))
     return False
 
 
-def install_command() -> str:
+def _install_command() -> str:
     commands = {
         "brew": "brew install openjdk@17",
         "apt-get": "sudo apt-get install default-jre-headless",
@@ -85,13 +86,14 @@ def install_command() -> str:
     return next(available, "conda install -c conda-forge openjdk=17")
 
 
-def _homes() -> Iterator[Path]:
-    if home := os.environ.get("JAVA_HOME"):
-        yield Path(home)
-    if program := shutil.which("java"):
+def _candidates() -> Iterator[Path]:
+    if os.environ.get("JAVA_HOME"):
+        yield Path(os.environ["JAVA_HOME"])
+    program = shutil.which("java")
+    if program:
         yield Path(program).resolve().parents[1]
     yield Path(sys.prefix, "java/lib/jvm")  # where `make` puts one
-    for pattern in _USUAL_HOMES:
+    for pattern in _USUAL_FOLDERS:
         yield from map(Path, sorted(glob.glob(pattern)))
 
 

@@ -15,7 +15,7 @@ _MOST_PROBES = 64
 
 
 def version_reader(packages: Sequence[str]) -> Callable[..., str]:
-    """A nested function travels by value, so it runs even where embsim is missing."""
+    """Return a function that lists versions as JSON. Being nested, it travels by value and runs without embsim."""
 
     def read_versions(*_: Any) -> str:
         import json
@@ -34,7 +34,7 @@ def version_reader(packages: Sequence[str]) -> Callable[..., str]:
 
 
 def executor_versions(engine: SparkEngine, packages: Sequence[str]) -> list[dict[str, str]]:
-    """The distinct sets of versions that tasks found. Arrow is not used, for it may be what is broken."""
+    """Return the distinct sets of versions that tasks found. Arrow is not used, for it may be what is broken."""
     tasks = min(engine.cores, _MOST_PROBES)
     python = functions.udf(version_reader(packages), "string", useArrow=False)("id")
     java = functions.expr("java_method('java.lang.System', 'getProperty', 'java.specification.version')")
@@ -44,7 +44,7 @@ def executor_versions(engine: SparkEngine, packages: Sequence[str]) -> list[dict
 
 
 def on_an_executor(engine: SparkEngine, check: Callable[[Location], str], locations: Sequence[Location]) -> list[Any]:
-    """Each check's answer or error. With no locations, this still sends a block through Arrow and back."""
+    """Return each check's answer or error. With no locations, this still sends a block through Arrow and back."""
 
     def attempt(location: Location) -> str | EmbsimError:
         try:
@@ -52,6 +52,5 @@ def on_an_executor(engine: SparkEngine, check: Callable[[Location], str], locati
         except EmbsimError as error:
             return error
 
-    return engine.from_frame(
-        engine.session.range(0, 1, 1, 1), lambda batches: [list(map(attempt, locations)) for _ in batches]
-    ).collect()[0]
+    one_row = engine.session.range(0, 1, 1, 1)
+    return engine.from_frame(one_row, lambda batches: [list(map(attempt, locations)) for _ in batches]).collect()[0]

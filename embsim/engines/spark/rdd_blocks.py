@@ -18,12 +18,12 @@ _PARTITIONS_AT_ONCE = 4
 
 
 def can_shuffle(context: Any) -> bool:
-    """Whether this PySpark still has the private parts that `RddBlocks.shuffle` is made of."""
+    """Tell whether this PySpark still has the private parts that `RddBlocks.shuffle` is made of."""
     try:
         java = context._jvm
         probe = context.emptyRDD().mapPartitions(iter)
         return (
-            all(isinstance(each, JavaClass) for each in (java.PairwiseRDD, java.PythonPartitioner, java.PythonRDD))
+            all(isinstance(kind, JavaClass) for kind in (java.PairwiseRDD, java.PythonPartitioner, java.PythonRDD))
             and callable(java.PythonRDD.valueOfPair)
             and hasattr(serializers, "CPickleSerializer")
             and hasattr(probe, "_bypass_serializer")
@@ -36,14 +36,14 @@ def can_shuffle(context: Any) -> bool:
 @dataclass(frozen=True)
 class RddBlocks(Blocks[T]):
     united: tuple["RddBlocks[T]", ...] = ()
-    """Joined only after their last step, since a step that reads a union would take a second Python worker."""
+    """These are joined after their last step, since a step that reads a union would take a second Python worker."""
 
     def map_partitions(self, step: Callable[[Iterable[T]], Iterable[U]]) -> Blocks[U]:
         mapped: Any = super().map_partitions(step)
-        return replace(mapped, united=tuple(each.map_partitions(step) for each in self.united))
+        return replace(mapped, united=tuple(part.map_partitions(step) for part in self.united))
 
     def shuffle(self: Any, partitions: int) -> Blocks[U]:
-        """`partitionBy` without its buffer, which holds up to a thousand objects however large they are."""
+        """Do as `partitionBy` does, without its buffer, which holds up to a thousand objects however large they are."""
         context = self.source.context
         keyed = reduce(lambda first, second: first.union(second), map(_keys_and_values, _parts(self)))
         pairs = context._jvm.PairwiseRDD(keyed.rdd()).asJavaPairRDD()
@@ -55,7 +55,7 @@ class RddBlocks(Blocks[T]):
 
     @contextmanager
     def cached(self) -> Iterator[Blocks[T]]:
-        """On the executors' disks, which leaves the heap to the blocks in transit."""
+        """Cache on the executors' disks, which leaves the heap to the blocks in transit."""
         rdd = computed(self).persist(StorageLevel.DISK_ONLY)
         try:
             yield RddBlocks(self.engine, rdd, arrivals)
@@ -75,11 +75,13 @@ class RddBlocks(Blocks[T]):
 
 
 def computed(blocks: Blocks[Any]) -> Any:
-    def own(part: Blocks[Any]) -> Any:
-        task = as_task(part.map(lambda block: (0, block)))
-        return part.source.mapPartitions(lambda partition: (block for _, block in task(partition)))
+    """Return the RDD that results from all the steps."""
+    return reduce(RDD.union, map(_apply_steps, _parts(blocks)))
 
-    return reduce(RDD.union, map(own, _parts(blocks)))
+
+def _apply_steps(part: Blocks[Any]) -> Any:
+    task = as_task(part.map(lambda block: (0, block)))
+    return part.source.mapPartitions(lambda partition: (block for _, block in task(partition)))
 
 
 def _parts(blocks: Any) -> list[RddBlocks[Any]]:
@@ -87,7 +89,7 @@ def _parts(blocks: Any) -> list[RddBlocks[Any]]:
 
 
 def _keys_and_values(routed: Blocks[tuple[int, Any]]) -> Any:
-    """As the JVM's own RDD of bytes."""
+    """Return the JVM's own RDD of bytes, in which routes and pickled blocks alternate."""
     task = as_task(routed)
 
     def alternating(partition: Iterable[Any]) -> Iterator[bytes]:

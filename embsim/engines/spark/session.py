@@ -8,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pyspark
@@ -24,10 +24,11 @@ from embsim.progress import stage
 from embsim.scratch import temporary_folder
 
 Cluster = SparkContext | SparkSession
-"""A session only under Spark Connect. Elsewhere a context does the work, and starts seconds sooner."""
+"""It is a session only under Spark Connect. Elsewhere a context does the work, and starts seconds sooner."""
 _starting = threading.Lock()
 _launched: SparkContext | None = None
 _GIB = 1 << 30
+_CAUSES_SHOWN = 3
 _JAVA_OPTIONS = (
     "-XX:+ExitOnOutOfMemoryError",  # or Spark may wait for ever on a thread that died
     "-XX:+UseParallelGC",
@@ -44,12 +45,10 @@ warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", F
 
 
 def get_cluster(master: str | None = None, meanwhile: Callable[[], object] = lambda: None) -> Cluster:
-    """If a JVM has to be launched, `meanwhile` runs during the wait."""
+    """Return the active Spark, or start one. If a JVM has to be launched, `meanwhile` runs during the wait."""
     with _starting:
-        try:
+        with suppress(PySparkException):
             return cluster_of(SparkSession.active())
-        except PySparkException:
-            pass
         if SparkContext._active_spark_context:
             return SparkContext._active_spark_context
         with stage("Starting Spark"):
@@ -57,11 +56,10 @@ def get_cluster(master: str | None = None, meanwhile: Callable[[], object] = lam
 
 
 def caller_is_active() -> bool:
-    """Whether the program that calls embsim has a Spark of its own. One that embsim launched does not count."""
-    try:
+    """Tell whether the program that calls embsim has a Spark of its own. One that embsim launched does not count."""
+    with suppress(PySparkException):
         return bool(SparkSession.active())
-    except PySparkException:
-        return SparkContext._active_spark_context not in (None, _launched)
+    return SparkContext._active_spark_context not in (None, _launched)
 
 
 def session_of(cluster: Cluster) -> SparkSession:
@@ -69,16 +67,17 @@ def session_of(cluster: Cluster) -> SparkSession:
 
 
 def cluster_of(session: SparkSession) -> Cluster:
-    try:
+    with suppress(PySparkException, NotImplementedError):  # Spark Connect has no context
         return session.sparkContext
-    except (PySparkException, NotImplementedError):
-        return session
+    return session
 
 
 def callers_jvm_is_running() -> bool:
-    """Of spark-submit or of the program that calls embsim. One that embsim launched has no settings of its own."""
+    """Tell whether spark-submit or the calling program has a JVM. One that embsim launched has no settings to adopt."""
     context = SparkContext._active_spark_context
-    return context is not _launched if context else under_spark_submit() and SparkContext._jvm is not None
+    if context:
+        return context is not _launched
+    return under_spark_submit() and SparkContext._jvm is not None
 
 
 def _start(master: str | None, meanwhile: Callable[[], object]) -> Cluster:
@@ -100,7 +99,8 @@ def _launch(master: str, meanwhile: Callable[[], object]) -> SparkContext:
     settings = {"spark.master": master, "spark.app.name": "embsim", "spark.ui.showConsoleProgress": "false"}
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        atexit.register((until_exit := ExitStack()).close)
+        until_exit = ExitStack()
+        atexit.register(until_exit.close)
         settings |= _local_settings(until_exit.enter_context(temporary_folder()))
     conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
     # The JVM chatters on standard error, so it gets a file, which is read only if it fails to start.
@@ -114,21 +114,22 @@ def _launch(master: str, meanwhile: Callable[[], object]) -> SparkContext:
             return _launched
         except Exception as error:
             chatter.seek(0)
-            said = f"{chatter.read()}\n{error}".splitlines()
-            causes = [line for line in said if line and not line.startswith(("\t", "WARNING"))][-3:]
+            lines = f"{chatter.read()}\n{error}".splitlines()
+            causes = [line for line in lines if line and not line.startswith(("\t", "WARNING"))][-_CAUSES_SHOWN:]
             raise EmbsimError("\n".join([f"Spark did not start with master {master}.", *causes])) from error
 
 
 def _local_settings(scratch: str) -> dict[str, str]:
     # Python does the heavy work and the cache is on disk, so the JVM needs only room for blocks in transit.
-    heap = max(_GIB, min(machine.memory_bytes() // 4, _GIB + machine.cores() * _GIB // 2))
+    wanted = _GIB + machine.cores() * _GIB // 2
+    heap_mib = max(_GIB, min(wanted, machine.memory_bytes() // 4)) >> 20
     quiet = Path(__file__).with_name("log4j2.properties").as_uri()
     java_options = " ".join([f"-Dlog4j2.configurationFile={quiet}", f'"-Djava.io.tmpdir={scratch}"', *_JAVA_OPTIONS])
     return {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.memory": f"{heap >> 20}m",
-        "spark.driver.maxResultSize": f"{heap >> 21}m",
+        "spark.driver.memory": f"{heap_mib}m",
+        "spark.driver.maxResultSize": f"{heap_mib // 2}m",
         "spark.driver.extraJavaOptions": java_options,
         "spark.executor.extraJavaOptions": java_options,
         "spark.executorEnv.GLIBC_TUNABLES": _MALLOC,

@@ -41,8 +41,9 @@ _CURES = {
 
 
 def as_task(routed: Blocks[tuple[int, Any]]) -> Callable[[Any], Iterator[tuple[int, Any]]]:
-    """The steps as they run on an executor, with the driver's access to stores."""
-    read, access = routed.read, access_for_tasks()
+    """Return the steps as a function that runs on an executor, with the driver's access to stores."""
+    read = routed.read  # the closure must hold neither the source nor the engine
+    access = access_for_tasks()
 
     def task(partition: Any) -> Iterator[tuple[int, Any]]:
         adopt(access)
@@ -56,15 +57,8 @@ def as_task(routed: Blocks[tuple[int, Any]]) -> Callable[[Any], Iterator[tuple[i
     return task
 
 
-@cache
-def _freeze_imports(_modules: int) -> None:
-    """A worker collects garbage after every task, and walking numba's objects took an eighth of its time."""
-    gc.collect()
-    gc.freeze()
-
-
 def arrivals(blocks: Iterable[Any]) -> Iterator[Any]:
-    """What a task sent, with any bad input raised again."""
+    """Yield what a task sent, and raise any bad input that it met."""
     for block in blocks:
         if isinstance(block, InputError):
             raise block
@@ -83,9 +77,17 @@ def explain(failure: str) -> str:
     lines = [line.strip() for line in failure.splitlines() if not line.startswith(("\t", "    "))]
     context = SparkContext._active_spark_context
     for pattern, cure in _CURES.items():
-        if cause := next((line for line in lines if re.search(pattern, line)), None):
+        cause = next((line for line in lines if re.search(pattern, line)), None)
+        if cause:
             if "Python" in cure and context and str(context.master).startswith("local"):
                 cure = f"Spark's workers run another Python. Set PYSPARK_PYTHON={sys.executable} before Spark starts."
             return f"A Spark job failed: {without_secrets(cause)[-400:]}\n{cure}"
     cause = next((line for line in reversed(lines) if re.search("Error|Exception", line)), failure)
     return f"A Spark job failed: {without_secrets(cause)[:600]}\nSet EMBSIM_DEBUG=1 to see all of it."
+
+
+@cache
+def _freeze_imports(_modules: int) -> None:
+    """A worker collects garbage after every task, and walking numba's objects took an eighth of its time."""
+    gc.collect()
+    gc.freeze()
