@@ -14,33 +14,31 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Narrowed:
-    """Non-negative integers that are pickled in a narrow type, with the few that overflow it listed apart.
-
-    They are unpickled as the array they were.
-    """
+    """Non-negative integers, pickled in a narrow type with any overflows apart, and unpickled as a plain array."""
 
     values: Ints
     narrow: type[np.unsignedinteger[Any]]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        places = np.flatnonzero(self.values > np.iinfo(self.narrow).max).astype(np.min_scalar_type(len(self.values)))
+        overflows = self.values > np.iinfo(self.narrow).max
+        places = np.flatnonzero(overflows).astype(np.min_scalar_type(len(self.values)))
         return _widened, (self.values.astype(self.narrow), places, self.values[places])
 
 
-def _widened(narrow: Ints, places: Ints, large: Ints) -> Ints:
-    values = narrow.astype(large.dtype)
-    values[places] = large
-    return values
-
-
 def offsets_of(lengths: Ints) -> Ints:
-    """Where each segment starts, and where the last one ends."""
+    """Return where each segment starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
 
 
 def unit_rows(vectors: Floats) -> Floats:
-    """Rows scaled to length 1. Zero rows stay zero."""
+    """Scale each row to length 1. Zero rows stay zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
     return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def _widened(narrow: Ints, places: Ints, large: Ints) -> Ints:
+    values = narrow.astype(large.dtype)
+    values[places] = large
+    return values

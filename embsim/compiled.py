@@ -1,6 +1,7 @@
 """The one way kernels are compiled, and a hint that numba lacks."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,10 +17,8 @@ def kernel(function: Function) -> Function:
     options = {"nogil": True, "error_model": "numpy"}
     # Code shipped to executors in a zip has no folder for numba's cache.
     if ".zip" not in function.__code__.co_filename:
-        try:
+        with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder is writable
             return cast(Function, numba.njit(cache=True, **options)(function))
-        except RuntimeError:  # neither the package's folder nor the user's cache folder is writable
-            pass
     return cast(Function, numba.njit(**options)(function))
 
 
@@ -29,8 +28,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        place = builder.gep(data, [context.cast(builder, arguments[1], index, numba.int64)])
-        pointer, flag = builder.bitcast(place, ir.IntType(8).as_pointer()), ir.IntType(32)
+        address = builder.gep(data, [context.cast(builder, arguments[1], index, numba.int64)])
+        pointer = builder.bitcast(address, ir.IntType(8).as_pointer())
+        flag = ir.IntType(32)
         hint = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
         for_reading, all_levels, as_data = flag(0), flag(3), flag(1)
         function = get_or_insert_function(builder.module, hint, "llvm.prefetch")

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 
 import psutil
 
-_GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_CGROUP_ROOT = Path("/sys/fs/cgroup")
+_PROCESS_CGROUPS = Path("/proc/self/cgroup")
 
 
 def cores() -> int:
@@ -22,21 +23,24 @@ def memory_bytes() -> int:
     return min([psutil.virtual_memory().total, *(limit for [limit] in limits)])
 
 
-def _limits(controller: str, *files: str) -> Iterator[list[int]]:
-    """Of this process's control group and of each one above it. In version 2 the controller has no name."""
-    own = PurePosixPath("/")
-    with suppress(OSError):
-        for _, controllers, path in (line.split(":", 2) for line in _OWN_GROUPS.read_text().splitlines()):
-            own = PurePosixPath(path) if controller in controllers.split(",") else own
-    for group in (own, *own.parents):
-        with suppress(OSError, ValueError):  # no such group here, or "max"
-            folder = _GROUPS / controller / group.relative_to("/")
-            yield [int(field) for name in files for field in (folder / name).read_text().split()]
-
-
 def is_disposable(path: str) -> bool:
-    """Whether a local path goes when the driver's container does. A volume mounted into the container stays."""
-    if not (root := os.environ.get("EMBSIM_DISPOSABLE")):
+    """Tell whether a local path goes when the driver's container does. A volume mounted into the container stays."""
+    root = os.environ.get("EMBSIM_DISPOSABLE")
+    if not root or not Path(path).is_relative_to(root):
         return False
-    inside = [each for each in (Path(path), *Path(path).parents) if Path(root) in each.parents]
-    return Path(path).is_relative_to(root) and not any(each.is_mount() or each.is_symlink() for each in inside)
+    below_root = [folder for folder in (Path(path), *Path(path).parents) if Path(root) in folder.parents]
+    return not any(folder.is_mount() or folder.is_symlink() for folder in below_root)
+
+
+def _limits(controller: str, *files: str) -> Iterator[list[int]]:
+    """Yield the files' numbers for this process's cgroup and each above it. In version 2 a controller has no name."""
+    innermost = PurePosixPath("/")
+    with suppress(OSError):
+        for line in _PROCESS_CGROUPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if controller in controllers.split(","):
+                innermost = PurePosixPath(path)
+    for group in (innermost, *innermost.parents):
+        with suppress(OSError, ValueError):  # no such group here, or "max"
+            folder = _CGROUP_ROOT / controller / group.relative_to("/")
+            yield [int(field) for name in files for field in (folder / name).read_text().split()]

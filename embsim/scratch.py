@@ -22,7 +22,7 @@ _removing = threading.RLock()
 
 
 def draft_name() -> str:
-    """This hidden name is free, and tells which process made it."""
+    """Return a free hidden name that tells which process made it."""
     return f".embsim-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex}.tmp"
 
 
@@ -32,7 +32,7 @@ def is_draft(name: str) -> bool:
 
 @contextmanager
 def removed_if_stopped(path: str) -> Iterator[None]:
-    """On leaving, the path is either gone or safe from `remove_leftovers`, which runs on another thread."""
+    """Expose the path to `remove_leftovers`, which runs on another thread. On leaving, it is either gone or safe."""
     _in_use.add(path)
     try:
         yield
@@ -43,7 +43,7 @@ def removed_if_stopped(path: str) -> Iterator[None]:
 
 @contextmanager
 def temporary_path(folder: str) -> Iterator[str]:
-    """A hidden name that is free. Whatever is made under it is removed on leaving."""
+    """Yield a free hidden path in the folder. Whatever is made under it is removed on leaving."""
     path = os.path.join(folder, draft_name())
     _in_use.add(path)
     try:
@@ -72,7 +72,7 @@ def remove_leftovers() -> None:
 
 
 def remove_abandoned_drafts(folder: str) -> None:
-    """A killed process leaves its drafts. Those of another machine, which may still be at work, get a day."""
+    """Remove the drafts of killed processes. Those of another machine, which may still be at work, get a day."""
     import psutil
 
     with suppress(OSError):

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+__all__ = ["lazy", "single_threaded_blas", "thread_pool"]
+
 T = TypeVar("T")
 _lock = threading.Lock()
 _blas_limit = ExitStack()
-_blas_holders = 0
+_blas_users = 0
 _controller = cache(ThreadpoolController)
 
 
 @contextmanager
 def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
-    """Leaving drops the queue. It waits for work that has begun, unless the reason is Ctrl-C."""
-    pool, interrupted = ThreadPoolExecutor(threads), False
+    """Yield a pool. Leaving drops its queue, and waits for work that has begun, unless the reason is Ctrl-C."""
+    pool = ThreadPoolExecutor(threads)
+    interrupted = False
     try:
         yield pool
     except KeyboardInterrupt:
@@ -31,21 +34,18 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """BLAS's idle threads spin, and small matrices gain nothing from them.
-
-    The limit is process-wide, so the first thread in sets it and the last one out lifts it.
-    """
-    global _blas_holders
+    """Keep BLAS to one thread: its idle threads spin, and small matrices gain nothing from them."""
+    global _blas_users  # the limit is process-wide, so the first thread in sets it and the last one out lifts it
     with _lock:
-        if not _blas_holders:
+        if not _blas_users:
             _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _blas_holders += 1
+        _blas_users += 1
     try:
         yield
     finally:
         with _lock:
-            _blas_holders -= 1
-            if not _blas_holders:
+            _blas_users -= 1
+            if not _blas_users:
                 _blas_limit.close()
 
 
@@ -53,7 +53,8 @@ class _Lazy(Generic[T]):
     """`cached_property` without its lock, which before Python 3.12 makes all instances wait for each other."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+        self._compute = compute
+        self.__doc__ = compute.__doc__
 
     def __get__(self, instance: Any, owner: type | None = None) -> T:
         if instance is None:
@@ -65,5 +66,3 @@ if TYPE_CHECKING:
     from functools import cached_property as lazy
 else:
     lazy = _Lazy
-
-__all__ = ["lazy", "single_threaded_blas", "thread_pool"]

@@ -56,6 +56,6 @@ def test_shuffle_partitions_may_be_auto():
 def test_limits_of_nested_control_groups(tmp_path, monkeypatch, own, files):
     for name, content in files.items():
         write_lines(tmp_path / name, [content])
-    monkeypatch.setattr(machine, "_GROUPS", tmp_path)
-    monkeypatch.setattr(machine, "_OWN_GROUPS", write_lines(tmp_path / "own", [own]))
+    monkeypatch.setattr(machine, "_CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(machine, "_PROCESS_CGROUPS", write_lines(tmp_path / "own", [own]))
     assert (machine.memory_bytes(), machine.cores()) == (5000, 1)
