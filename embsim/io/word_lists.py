@@ -1,17 +1,20 @@
 """Lists of words or keys, and bilingual dictionaries, as people keep them."""
 
+import io
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from embsim.errors import CodedWarning, InputError
 from embsim.io.decoding import open_decompressed, read_chunks, without_strays
 from embsim.io.records.csv_dialects import Head, sniff
-from embsim.io.records.csv_files import Dialect, Record, parse
+from embsim.io.records.csv_files import Dialect, Record, ends_in_total, parse, without_fence
 from embsim.io.records.formats import format_by_name
 from embsim.io.records.splits import Split
-from embsim.io.records.text_files import read_lines
+from embsim.io.records.text_files import read_text
 from embsim.io.saved.outputs import notes_on_export, write_export
 from embsim.io.stores.listing import list_files
 from embsim.io.stores.locations import Location
@@ -26,7 +29,8 @@ def read_keys(location: Location, encoding: str | None, count: int | None = None
     [file, *others] = list_files(location)
     if others:
         raise InputError(f"{location} holds several files. Name the one with the list.")
-    lines = list(read_lines(Split(file), encoding, []))
+    data = without_fence(b"".join(chunk.data for chunk in read_text(Split(file), encoding)))
+    lines = list(io.StringIO(data.decode(), newline="\n"))
     kind = format_by_name(location)
     # Bars are common inside keys. In a plain list, so are commas and quotation marks.
     is_one_column = "".join(lines[:1]).strip('"\n ').lower() in _HEADERS
@@ -38,10 +42,13 @@ def read_keys(location: Location, encoding: str | None, count: int | None = None
     top = _top_row(trial.bodies[0])
     column = _key_column(top)
     keys = [""] * len(lines)
-    for record in parse(lines, trial.dialect):
+    records = list(parse(lines, trial.dialect))
+    for record in records:
         if not record.cells:
             raise InputError(f"There is a broken row in {record.fault(location, trial.width)}. Mend it.")
         keys[record.line - 1] = "".join(record.cells[column or 0 :][:1]).strip()
+    if _has_total_row(keys[records[-1].line - 1], records):
+        del keys[records[-1].line - 1 :]
     has_header = column is not None and (kind == "csv" or len(top.cells) > 1)
     if has_header:
         keys = keys[top.line - 1 :]
@@ -55,6 +62,16 @@ def read_keys(location: Location, encoding: str | None, count: int | None = None
         if len(listed) == count:
             return listed
     return filled
+
+
+def _has_total_row(last_key: str, records: Sequence[Record]) -> bool:
+    columns = [column for column, cell in enumerate(records[-1].cells) if _COUNT.fullmatch(cell)]
+    numbers = np.zeros((len(records), len(columns)))
+    for row, record in enumerate(records):
+        for place, column in enumerate(columns):
+            if column < len(record.cells) and _COUNT.fullmatch(record.cells[column]):
+                numbers[row, place] = float(record.cells[column].replace(",", ""))
+    return ends_in_total(last_key, numbers)
 
 
 def _key_column(header: Record) -> int | None:
@@ -72,6 +89,9 @@ def _top_row(records: Sequence[Record]) -> Record:
 
 _LINES_SAMPLED = 500
 _HEADER_WITHIN = 4
+_COUNT = re.compile(r"-?\d[\d,]*(\.\d+)?")
+_WHITE_SPACE_WEIGHT = 0.9
+"""White space also splits a title or a lone phrase in two, so it must give clearly more pairs than a delimiter."""
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
 _LANGUAGES = (
     "en eng english de deu ger german deutsch es spa spanish español cs ces cze czech čeština fr fra french français "
@@ -89,7 +109,9 @@ def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:
     sample = list(lines.values())[:_LINES_SAMPLED]
     # Rows may be ragged, so pairs of words count for more than an even width. None stands for any white space.
     dialects = [*(trial.dialect for trial in sniff([Head(sample, complete=True)])), None]
-    dialect = max(dialects, key=lambda dialect: sum(map(_is_pair, _entries(sample, dialect))))
+    pair_counts = [float(sum(map(_is_pair, _entries(sample, dialect)))) for dialect in dialects]
+    pair_counts[-1] *= _WHITE_SPACE_WEIGHT
+    dialect = dialects[np.argmax(pair_counts)]
     entries = list(zip(lines, _entries(lines.values(), dialect), strict=True))
     # The last heading near the top ends the header, and any title above it.
     header = max((line for line, entry in entries[:_HEADER_WITHIN] if _is_header(entry)), default=0)
@@ -118,7 +140,7 @@ def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:
 def _numbered_lines(location: Location, encoding: str | None) -> dict[int, str]:
     """Blank lines and comments are left out."""
     with open_decompressed(location) as stream:
-        data = b"".join(read_chunks(stream, encoding, location))
+        data = without_fence(b"".join(read_chunks(stream, encoding, location)))
     if b"\0" in data:
         raise InputError(f"{location} is not a text file. Save the dictionary as text or CSV in UTF-8.")
     text = unicodedata.normalize("NFC", without_strays(data, encoding or "utf-8", location, 0)[0].decode())

@@ -31,6 +31,8 @@ def read(tmp_path):
         "English,German\n" + rows("{},{}") + ",\n",
         "Glossary, March;;\n;;\nsource_word;target_word;score\n" + rows("{};{};1"),
         "My dictionary\nen de\n" + rows("{} {}"),
+        "My dictionary\t\n\t\n" + rows("{}\t{}") * 2 + "ice cream\t\n" + rows("{}\t{}") * 2,
+        "``` text\n" + rows("{} {}") + "```\n",
         rows("{}\t{}").replace("ä", "a\u0308") * 2,
         rows("{}\t{}").encode("utf-16"),
         gzip.compress(rows("{} {}").encode(), mtime=0),

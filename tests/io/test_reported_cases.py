@@ -11,6 +11,7 @@ READ = [
     ("chat.jsonl", "--text-column messages.content", VERSES),
     ("category_named_content.csv", "--text-column message", VERSES),
     ("zh.csv", "--tokenizer unicode", {"text_column": "review"}),
+    ("escaped_newlines.csv", "--quoting escaped", VERSES | {"warning_codes": []}),
     ("spark_parts", "", VERSES | {"null_cells": 5}),
     ("spark_parts", "--text-column body", VERSES | {"null_cells": 5}),
     ("multiline_valid.csv", "", {"records": 40, "text_column": "text"}),
@@ -31,6 +32,7 @@ REFUSED = {
     "translation.parquet": "'translation.de': about",
     "category_named_content.csv": "'message': about",
     "cjk.csv": "'评论': about",
+    "escaped_newlines.csv": "--quoting escaped",
     "treebank.conllu": "CoNLL-U",
     "en-de.tmx": "TMX",
     "crawl.warc.wet.gz": "WARC",
@@ -69,10 +71,13 @@ def test_refused(embed, name):
     assert (outcome.status, REFUSED[name] in outcome.err, "\x1b" in outcome.err) == (2, True, False), outcome.err
 
 
-@pytest.mark.parametrize(("name", "key"), [("numberbatch.txt", "/c/en/and"), ("nlpl_pos.txt", "and_NOUN")])
-def test_keys_that_do_not_match_are_shown(cli, cases, name, key):
+@pytest.mark.parametrize(
+    ("name", "key", "shape"),
+    [("numberbatch.txt", "/c/en/and", "the same prefix"), ("nlpl_pos.txt", "and_NOUN", "an underscore and a tag")],
+)
+def test_keys_that_do_not_match_are_described(cli, cases, name, key, shape):
     said = cli("compare", cases / name, cases / "ref.vec").err
-    assert (key in said, "'and'" in said, "languages" in said) == (True, True, False)
+    assert (shape in said, key in said, "'and'" in said, "languages" in said) == (True, False, False, False)
 
 
 def test_several_translations_in_a_cell(cli, cases):

@@ -50,6 +50,27 @@ def test_a_workbook_with_a_title_and_several_sheets(tmp_path):
         read(tmp_path)
 
 
+def test_a_sheet_of_notes_beside_the_data(tmp_path):
+    book = openpyxl.Workbook()
+    for line in ("Exported from the shop", "Exported on a Monday"):
+        book.active.append([line])
+    sheet = book.create_sheet()
+    for row in [("id", "note"), *enumerate(TEXTS)]:
+        sheet.append(row)
+    book.save(tmp_path / "notes.xlsx")
+    with pytest.raises(InputError, match=r"`text_column`.*hide it"):
+        read(tmp_path)
+    texts, _, read_stats = read(tmp_path, text_column="note")
+    assert (texts, read_stats.null_cells) == (TEXTS, 2)
+
+
+@pytest.mark.parametrize("above", ["```json", "// exported today"])
+def test_json_below_a_fence_or_comment_is_refused_by_name(tmp_path, above):
+    (tmp_path / "a.json").write_text(above + '\n[\n {\n  "text": "so it is"\n }\n]\n')
+    with pytest.raises(InputError, match="starts with a comment or a Markdown fence"):
+        read(tmp_path)
+
+
 @pytest.mark.parametrize("suffix", [".parquet", ".jsonl"])
 def test_columns_that_differ_in_case_or_type_are_one(tmp_path, suffix):
     write(tmp_path / f"1{suffix}", [{"text": text, "shop": 12345678901} for text in TEXTS[:60]])

@@ -26,6 +26,9 @@ FORMS = {
     "arrays.csv": lambda path: LISTS.assign(embedding=list(MATRIX)).to_csv(path),
     "wide.parquet": WIDE.rename(columns=str).to_parquet,
     "lists.parquet": LISTS.to_parquet,
+    "reversed.csv": lambda path: WIDE.iloc[:, ::-1].to_csv(path),
+    "reversed.parquet": lambda path: WIDE.add_prefix("d").iloc[:, ::-1].to_parquet(path),
+    "fenced.csv": lambda path: path.write_text(f"```csv\n{WIDE.to_csv()}```\n"),
 }
 
 
@@ -38,6 +41,41 @@ def assert_is_the_space(space):
 def test_files_with_keys(tmp_path, name):
     FORMS[name](tmp_path / name)
     assert_is_the_space(embsim.load(tmp_path / name))
+
+
+@pytest.mark.parametrize("row", ["{},{},{}", "{};{};{}", '{},"[{}, {}]"'])
+def test_the_minus_sign_is_read_in_numbers_and_kept_in_keys(tmp_path, row):
+    rows = [("a−b", "−0.5", "−1.5"), ("cat", "−2.5", "5e−1"), ("dog", "1.5", "−0.5")]
+    space = embsim.load(write_lines(tmp_path / "a.csv", [row.format(*cells) for cells in rows]))
+    assert (space.words, space.vectors.tolist()) == (("a−b", "cat", "dog"), [[-0.5, -1.5], [-2.5, 0.5], [1.5, -0.5]])
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": "\t", "header": False}])
+def test_a_total_row_is_dropped_only_if_it_holds_the_sums(tmp_path, options):
+    pd.concat([WIDE, WIDE.sum().round(2).to_frame("Total").T]).to_csv(tmp_path / "sums.csv", **options)
+    space = embsim.load(tmp_path / "sums.csv")
+    assert_is_the_space(space)
+    assert [warning.code for warning in space.warnings] == ["total-row"]
+    WIDE.rename({KEYS[-1]: "total"}).to_csv(tmp_path / "word.csv", **options)
+    assert embsim.load(tmp_path / "word.csv").words[-1] == "total"
+
+
+@pytest.mark.parametrize(
+    ("lines", "last"),
+    [
+        (["word,count", 'cat,"1,500"', "dog,20", 'Total,"1,520"'], []),
+        (["word,count", "cat,30", "dog,20", "total,10"], ["total"]),
+        (["cat", "dog", "total"], ["total"]),
+        (["```csv", "word,count", "cat,30", "dog,20", "```"], []),
+        (["```", "cat", "dog", "```", ""], []),
+        (["cat", "dog", "```"], ["```"]),
+    ],
+)
+@pytest.mark.parametrize("is_counted", [True, False])
+def test_totals_and_fences_are_no_keys(tmp_path, lines, last, is_counted):
+    keys = ["cat", "dog", *last]
+    file = Location.of(write_lines(tmp_path / "keys.csv", lines))
+    assert read_keys(file, None, len(keys) if is_counted else None) == keys
 
 
 def test_keys_from_a_file_or_a_list(tmp_path):

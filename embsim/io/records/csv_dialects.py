@@ -146,6 +146,7 @@ def _shows_escapes(trial: Trial, heads: Sequence[Head]) -> bool:
 
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
 _HEADING_WORDS = 3
+_SAY_IF_HEADER = "Name the `text_column` in it, or add `no_header=True`."
 
 
 def infer_dialect(source: object, heads: Sequence[Head], options: ReadSettings, tabs: bool) -> Dialect:
@@ -163,7 +164,10 @@ def infer_dialect(source: object, heads: Sequence[Head], options: ReadSettings, 
             "Name its `delimiter` or `quoting`, or use `format='text'`."
         )
     below = [record.cells for body in best.bodies for record in body[1:] if record.fits(best.width)]
-    if _is_header(source, top, below, options):
+    is_header = _is_header(top, below, options)
+    if is_header is None:
+        raise InputError(f"{source}: line {top.line} may or may not be a header. {_SAY_IF_HEADER}")
+    if is_header:
         return replace(best.dialect, names=names_in(top.cells), header=True)
     return replace(best.dialect, names=tuple(str(column + 1) for column in range(best.width)))
 
@@ -175,7 +179,14 @@ def find_header(source: object, rows: Sequence[Sequence[str]], options: ReadSett
     if not records:
         return None
     top, *below = records[count_titles(records, width) :]
-    return top.line - 1 if _is_header(source, top, [record.cells for record in below], options) else None
+    is_header = _is_header(top, [record.cells for record in below], options)
+    # A sheet of notes may lie beside those that have the named column. Its rows are counted as without text.
+    is_column_named = options.text_column and not options.text_column.replace(",", "").isdigit()
+    if is_header is None and not is_column_named:
+        raise InputError(
+            f"{source}: line {top.line} may or may not be a header. {_SAY_IF_HEADER} If the sheet is no data, hide it."
+        )
+    return top.line - 1 if is_header else None
 
 
 def _is_one_column(trial: Trial, head: Head, options: ReadSettings) -> bool:
@@ -185,7 +196,8 @@ def _is_one_column(trial: Trial, head: Head, options: ReadSettings) -> bool:
     return trial.width == 1 and bool(options.no_header or is_one_cell)
 
 
-def _is_header(source: object, top: Record, below: Sequence[Sequence[str]], options: ReadSettings) -> bool:
+def _is_header(top: Record, below: Sequence[Sequence[str]], options: ReadSettings) -> bool | None:
+    """Tell whether the top record is a header, or return None if that is in doubt."""
     if options.no_header:
         return False
     names = names_in(top.cells)
@@ -205,6 +217,4 @@ def _is_header(source: object, top: Record, below: Sequence[Sequence[str]], opti
         return False
     if any(name.lower() in USUAL_NAMES for name in over_prose) and max(map(words_in, names)) <= _HEADING_WORDS:
         return True
-    raise InputError(
-        f"{source}: line {top.line} may or may not be a header. Name the `text_column` in it, or add `no_header=True`."
-    )
+    return None

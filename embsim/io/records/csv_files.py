@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from embsim.errors import InputError
@@ -21,6 +22,9 @@ EXCEL_HINT = re.compile(r"sep=(.)\n")
 _BYTES_PER_CELL = 50
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"}
 _NULL = r"\N"
+_OPENING_FENCE = re.compile(rb"\s*(```[\w ]*)\n")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_ROUNDING_IN_TOTALS = 0.02
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,22 @@ def names_in(header: Sequence[str]) -> tuple[str, ...]:
     while names and not names[-1]:
         names.pop()
     return tuple(names)
+
+
+def without_fence(data: bytes) -> bytes:
+    """Blank the Markdown fences around a whole file. One alone may be a token of a vocabulary, so it stays."""
+    opening = _OPENING_FENCE.match(data)
+    if not opening or not data.rstrip().endswith(b"\n```"):
+        return data
+    return data.replace(opening[1], b"", 1).rstrip().removesuffix(b"```")
+
+
+def ends_in_total(last_key: str, numbers: np.ndarray) -> bool:
+    """Tell whether the last row is a spreadsheet's total. "total" is a word too, so the row must hold the sums."""
+    if len(numbers) < 3 or not _TOTAL.fullmatch(last_key):
+        return False
+    sums = np.nansum(numbers[:-1], axis=0, dtype=np.float64)
+    return bool(np.linalg.norm(numbers[-1] - sums) < _ROUNDING_IN_TOTALS * np.linalg.norm(sums))
 
 
 def as_batch(names: Sequence[str], rows: Sequence[Sequence[str]], wanted: Sequence[str] | None) -> pa.RecordBatch:

@@ -77,6 +77,9 @@ def format_of(location: Location, head: bytes, options: ReadSettings) -> str:
     lines = text.strip().splitlines()[:5]
     if kind in (None, "jsonl", "json") and _is_one_run_of_json(text):
         return "json"
+    first_line, _, below = text.lstrip().partition("\n")
+    if kind in ("jsonl", "json") and first_line.startswith(("```", "//", "#")) and _is_one_run_of_json(below):
+        raise InputError(f"{location} starts with a comment or a Markdown fence, which is not JSON. Remove it.")
     if kind:
         return (
             "json" if kind == "jsonl" and text.lstrip().startswith("[") and _last_suffix(location) == ".json" else kind

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from embsim.arrays import Floats
 from embsim.errors import InputError
 from embsim.io.records.columns import words_in
-from embsim.io.vectors.text_tables import HEAD_ROWS, NUMBER_IN_A_CELL
+from embsim.io.vectors.text_tables import HEAD_ROWS, MINUS_SIGN, NUMBER_IN_A_CELL
 from embsim.spaces.space import plain_number
 
 KEY_NAMES = ("key", "word", "token", "id", "_id", "item", "name")
@@ -60,6 +60,8 @@ def dimension_columns(table: pa.Table) -> list[str]:
     lengths = Counter(series.values())
     ids = [name for name in columns_like_ids(table, dimensions) if name not in series or lengths[series[name]] == 1]
     dimensions = [name for name in dimensions if name not in ids]
+    if len({series.get(name) for name in dimensions}) == 1 and dimensions[0] in series:
+        dimensions.sort(key=lambda name: int(name.removeprefix(series[name])))
     columns = [name for name in table.column_names if not name.startswith("__index")]
     return dimensions if len(dimensions) > 1 and 2 * len(dimensions) > len(columns) else []
 
@@ -85,7 +87,7 @@ def numbers_in(column: pa.ChunkedArray) -> Numbers | None:
         values = np.array(column[:HEAD_ROWS].to_pylist(), float)
         values = values[np.isfinite(values)]
         return Numbers(are_floats=True, are_whole=bool(np.all(values == np.round(values))))
-    cells = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in _texts(column)]
+    cells = [cell.strip().replace(MINUS_SIGN, "-") for cell in _texts(column)]
     numbers = [cell for cell in cells if re.fullmatch(NUMBER_IN_A_CELL, cell)]
     are_floats = not all(cell.lstrip("-").isdigit() for cell in numbers)
     # One spoilt cell must not cost every vector a dimension.
@@ -118,7 +120,7 @@ def _distinct_names(table: pa.Table) -> list[str]:
 def _is_list_of_floats(column: pa.ChunkedArray) -> bool:
     if _LIST_OF_FLOATS.match(str(column.type)):
         return True
-    cells = _texts(column)
+    cells = [cell.replace(MINUS_SIGN, "-") for cell in _texts(column)]
     return 2 * sum(bool(_LIST_IN_A_CELL.match(cell)) for cell in cells) > len(cells)
 
 

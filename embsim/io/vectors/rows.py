@@ -14,6 +14,7 @@ import pyarrow as pa
 from embsim.arrays import Floats
 from embsim.errors import CodedWarning, InputError
 from embsim.io.decoding import open_decompressed
+from embsim.io.records.csv_files import ends_in_total
 from embsim.io.stores.locations import Location
 from embsim.io.vectors.columns import choose_keys, keys_in
 from embsim.io.vectors.formats import NPY_MAGIC
@@ -68,6 +69,10 @@ class VectorRows:
 def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[str, str] | None = None) -> Space:
     """Drop rows without a direction, then every repeat of a word, and say how many. `notes` are by code."""
     vectors = vectors if isinstance(vectors, np.memmap) else np.asarray(vectors, np.float32)
+    said = dict(notes or {})
+    if len(words) and ends_in_total(words[-1], vectors):
+        words, vectors = words[:-1], vectors[:-1]
+        said["total-row"] = "the last row is the total of the others, and was dropped."
     largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
     with np.errstate(invalid="ignore"):  # damaged bytes can spell a signalling NaN
         usable = np.flatnonzero((largest > 0) & (largest < np.float64(_LARGEST_VALUE))).tolist()
@@ -76,7 +81,6 @@ def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[
     rows: dict[str, int] = {}
     for row in usable:
         rows.setdefault(unicodedata.normalize("NFC", words[row]), row)
-    said = dict(notes or {})
     if dropped := len(words) - len(usable):
         said["unusable-vectors"] = f"{dropped:,} zero, NaN or infinite rows were dropped."
     if repeated := len(usable) - len(rows):

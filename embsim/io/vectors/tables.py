@@ -24,7 +24,7 @@ from embsim.io.vectors.columns import (
     without_structs,
 )
 from embsim.io.vectors.rows import space_of_matrix
-from embsim.io.vectors.text_tables import json_table, parse_csv_table
+from embsim.io.vectors.text_tables import MINUS_SIGN, json_table, parse_csv_table
 from embsim.settings import Settings
 from embsim.spaces.space import Space
 
@@ -126,6 +126,7 @@ def _as_matrix(source: str, chunks: pa.ChunkedArray, of_lists: bool) -> Floats:
     try:
         if is_text(column):
             column = pc.utf8_trim(column, "[] \n")
+            column = pc.replace_substring(column, MINUS_SIGN, "-")
             column = pc.if_else(pc.equal(column, ""), None, column)
             column = pc.replace_substring(column, ",", " " if of_lists else ".")
             column = pc.utf8_split_whitespace(column) if of_lists else column

@@ -14,13 +14,15 @@ import pyarrow.csv
 
 from embsim.errors import InputError
 from embsim.io.records.csv_dialects import Head, sniff
-from embsim.io.records.csv_files import parse
+from embsim.io.records.csv_files import parse, without_fence
 from embsim.io.records.splits import Split
 from embsim.io.records.text_files import read_text
 from embsim.io.stores.listing import File
 from embsim.io.vectors.formats import NUMBER
 
 HEAD_ROWS = 200
+MINUS_SIGN = "\N{MINUS SIGN}"
+"""Spreadsheets write it for a hyphen in Swedish, Finnish and some other locales."""
 NUMBER_IN_A_CELL = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?|[nN]a[nN]|-?inf"
 _HEAD_BYTES = 1 << 19
 _BLOCK_BYTES = 1 << 24
@@ -28,6 +30,7 @@ _BLOCK_BYTES = 1 << 24
 
 def parse_csv_table(data: bytes, file: File, lenient: bool) -> pa.Table:
     """Arrow reads the cells, since there may be many millions. With `lenient`, it skips rows that do not fit."""
+    data = without_fence(data)
     lines = [line.decode() for line in io.BytesIO(data).readlines(_HEAD_BYTES)]
     trial = sniff([Head(lines, complete=len(data) <= _HEAD_BYTES)])[0]
     top = next((record for record in trial.bodies[0] if record.cells), None)
@@ -63,9 +66,12 @@ def parse_csv_table(data: bytes, file: File, lenient: bool) -> pa.Table:
 
 def _is_header(cells: list[str]) -> bool:
     """A header holds no vector, and no numbers but those that count the dimensions."""
-    numbers = [cell.strip() for cell in cells if re.fullmatch(NUMBER_IN_A_CELL, cell.strip())]
-    counting = any(numbers == [str(start + at) for at in range(len(numbers))] for start in (0, 1))
-    return counting and not any(cell.lstrip().startswith("[") for cell in cells)
+    cells = [cell.strip().replace(MINUS_SIGN, "-") for cell in cells]
+    numbers = [cell for cell in cells if re.fullmatch(NUMBER_IN_A_CELL, cell)]
+    if len(numbers) > 2:  # the columns may be in any order, but "1,0" is as likely a vector
+        numbers.sort(key=lambda number: (len(number), number))
+    is_counting = any(numbers == list(map(str, range(start, start + len(numbers)))) for start in (0, 1))
+    return is_counting and not any(cell.startswith("[") for cell in cells)
 
 
 Record = dict[str, Any]
