@@ -1,9 +1,10 @@
-"""Rows from any readers as Arrow tables with one schema. A column whose values share no type is kept as text."""
+"""Converting rows from any readers to Arrow tables of one schema. A column whose values share no type is text."""
 
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,43 +22,40 @@ _NANOSECONDS_SUFFIX = "_embsim_nanoseconds"
 
 
 def schema_of(rows: Rows) -> pa.Schema:
-    """Its fields carry the notes that `merged_schema` and `storable` go by."""
-    if isinstance(rows.content, list):
-        names = dict.fromkeys(name for record in rows.content for name in record)
-        columns = {name: _inferred(_values(rows.content, name)) for name in names}
-        namesakes = _namesakes(rows.content) if _namesakes([names]) else set()
-    else:
-        columns = {
-            # Strings that are all missing may be JSON's nulls, which say nothing of a type.
-            name: pa.nulls(0) if values.type == pa.string() and values.null_count == len(values) else values
-            for name, values in _columns_of(rows.content).items()
-        }
-        namesakes = _namesakes([columns])
+    """Infer a schema, whose fields carry the notes that `merged_schema` and `storable` go by."""
+    columns = _columns_of(rows)
+    namesakes = _namesakes([columns])
+    if namesakes and isinstance(rows.content, list):
+        namesakes = _namesakes(rows.content)
     fields = []
     for name, values in columns.items():
+        if isinstance(values, list):
+            values = _inferred(values)
+        elif values.type == pa.string() and values.null_count == len(values):
+            values = pa.nulls(0)  # these may be JSON's nulls, which say nothing of a type
         with _refusing(name):
-            fields.append(column_types.field_of(name, values))
-    return pa.schema(
-        field.with_metadata(notes_on(field) | {_HAS_NAMESAKE: b""}) if field.name.lower() in namesakes else field
-        for field in fields
-    )
+            field = column_types.field_of(name, values)
+        if name.lower() in namesakes:
+            field = field.with_metadata(notes_on(field) | {_HAS_NAMESAKE: b""})
+        fields.append(field)
+    return pa.schema(fields)
 
 
 def joined_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    """Names stay as they are spelled, so this can join some schemas before the others are known."""
+    """Join schemas by the exact names of their columns, which can be done before the other schemas are known."""
     fields = [field for schema in schemas for field in schema]
     return _joined(fields, [field.name for field in fields])
 
 
 def merged_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    """Columns that differ only in case become one, under the first spelling, unless a record holds both."""
+    """Join all schemas. Names that differ only in case take the first spelling, unless a record holds both."""
     fields = [field for schema in schemas for field in schema]
     apart = {field.name.lower() for field in fields if _HAS_NAMESAKE in notes_on(field)}
     return _joined(fields, [field.name if field.name.lower() in apart else field.name.lower() for field in fields])
 
 
 def storable(schema: pa.Schema) -> pa.Schema:
-    """Spark reads no times finer than microseconds, so a column that has some gains another for the last digits."""
+    """Return the schema to write. Spark reads no nanoseconds, so these digits get a column of their own."""
     kinds = {}
     for field in schema:
         if pa.types.is_timestamp(field.type) and NANOSECONDS in notes_on(field):
@@ -69,25 +67,20 @@ def storable(schema: pa.Schema) -> pa.Schema:
 
 
 def as_table(rows: Rows, schema: pa.Schema) -> pa.Table:
-    content = rows.content
-    if isinstance(content, list):
-        names = dict.fromkeys(name for record in content for name in record)
-        sources = {name: _values(content, name) for name in names}
-    else:
-        sources = _columns_of(content)
+    """Convert the rows to a schema from `storable`. Columns that they lack are null."""
+    sources = _columns_of(rows)
+    if not isinstance(rows.content, list):
         sources |= _nanosecond_columns(sources, schema)
     wanted = set(schema.names)
     respelled = [name for name in sources if name not in wanted]
-
-    def column(field: pa.Field) -> pa.Array:
+    columns = []
+    for field in schema:
         spellings = [field.name, *(name for name in respelled if name.lower() == field.name.lower())]
         with _refusing(field.name):
             parts = [_as_column(sources[name], field.type) for name in spellings if name in sources]
-            if len(parts) > 1:
-                return pc.coalesce(*parts)
-        return parts[0] if parts else pa.nulls(len(rows), field.type)
-
-    return pa.Table.from_arrays(list(map(column, schema)), schema=schema)
+            parts = parts or [pa.nulls(len(rows), field.type)]
+            columns.append(pc.coalesce(*parts) if len(parts) > 1 else parts[0])
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 @contextmanager
@@ -108,17 +101,22 @@ def _joined(fields: Sequence[pa.Field], keys: Sequence[str]) -> pa.Schema:
     return pa.schema(joined.values())
 
 
-def _columns_of(batch: pa.RecordBatch) -> dict[str, Any]:
+def _columns_of(rows: Rows) -> dict[str, Any]:
+    """Return the columns by name: lists if Python holds the rows, and otherwise arrays."""
+    if isinstance(rows.content, list):
+        names = dict.fromkeys(chain.from_iterable(rows.content))
+        return {name: _values(rows.content, name) for name in names}
     columns = []
-    for place, field in enumerate(batch.schema):
+    for index, field in enumerate(rows.content.schema):
         with _refusing(field.name):  # pyarrow has no array for intervals of months
-            columns.append(batch.column(place))
-    return column_types.named_apart(batch.schema.names, columns)
+            columns.append(rows.content.column(index))
+    return column_types.named_apart(rows.content.schema.names, columns)
 
 
 def _namesakes(records: Iterable[Collection[str]]) -> set[str]:
-    """These names, in lower case, have several spellings within one record."""
-    return {name for record in records for name, count in Counter(map(str.lower, record)).items() if count > 1}
+    """Return, in lower case, the names that have several spellings within one record."""
+    spellings = (Counter(map(str.lower, record)) for record in records)
+    return {name for counts in spellings for name in counts if counts[name] > 1}
 
 
 def _nanosecond_columns(columns: dict[str, pa.Array], schema: pa.Schema) -> dict[str, pa.Array]:
@@ -136,12 +134,12 @@ def _in_nanoseconds(values: pa.Array) -> bool:
 
 
 def _values(records: Sequence[dict[str, Any]], name: str) -> list[Any]:
-    """pandas writes what is missing as NaN."""
+    """Return a field's values, with None for the NaN that pandas writes where one is missing."""
     return [value if (value := record.get(name)) == value else None for record in records]
 
 
 def _inferred(values: list[Any]) -> pa.Array:
-    """Values that share no type give an empty array of text."""
+    """Return the values as an array, or an empty array of text if they share no type."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {int, float}:
         values = list(map(_as_integer_if_whole, values))
@@ -163,14 +161,15 @@ def _as_column(values: list[Any] | pa.Array, kind: pa.DataType) -> pa.Array:
 
 
 def _converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
-    """Arrow's own cast neither adds members to a struct nor spells every type as text."""
+    """Cast the values. Arrow's own cast neither adds members to a struct nor spells every type as text."""
     values = column_types.decoded(values)
     if values.null_count == len(values):
         return pa.nulls(len(values), kind)
     if values.type == kind:
         return values
     if pa.types.is_struct(kind):
-        members, missing = column_types.members_of(values), pa.nulls(len(values))
+        members = column_types.members_of(values)
+        missing = pa.nulls(len(values))
         arrays = [_converted(members.get(member.name, missing), member.type) for member in kind]
         return pa.StructArray.from_arrays(arrays, fields=list(kind), mask=values.is_null())
     if pa.types.is_map(kind):
@@ -189,9 +188,10 @@ def _converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
 
 
 def _bounds(lists: pa.Array) -> pa.Array:
-    """These are the offsets of the flattened items. A null one stands for a missing list."""
+    """Return the offsets of the flattened items. A null one stands for a missing list."""
     offsets = offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy())
-    return pa.array(offsets, pa.int32(), mask=np.append(lists.is_null().to_numpy(zero_copy_only=False), False))
+    is_missing = lists.is_null().to_numpy(zero_copy_only=False)
+    return pa.array(offsets, pa.int32(), mask=np.append(is_missing, False))
 
 
 def _spelled(values: pa.Array) -> pa.Array:
@@ -207,9 +207,8 @@ def _spelled(values: pa.Array) -> pa.Array:
 
 def _as_text(values: list[Any]) -> pa.Array:
     # JSON may escape half of a surrogate pair.
-    return pa.array(
-        [None if value is None else _text_of(value).encode(errors="ignore") for value in values], pa.string()
-    )
+    texts = [None if value is None else _text_of(value).encode(errors="ignore") for value in values]
+    return pa.array(texts, pa.string())
 
 
 def _text_of(value: Any) -> str:

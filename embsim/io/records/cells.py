@@ -1,4 +1,4 @@
-"""The text or label at a path through a record, which is held by Python or by Arrow."""
+"""Finding the text or label at a path through a record, whether Python or Arrow holds it."""
 
 import json
 import uuid
@@ -15,11 +15,14 @@ from embsim.arrays import offsets_of
 Path = tuple[str, ...]
 """The names that lead from a record to one of its fields. Lists on the way take no name."""
 NOT_TEXT = b"\xff"
-"""Stands for a value that should be text and is not. No UTF-8 holds this byte."""
+"""This byte, which no UTF-8 holds, stands for a value that should be text and is not."""
 JSON_DECODER = json.JSONDecoder(strict=False)
 _JSON_STARTS = ('{"', "[{")
 # Kinds of parts that mark up a stretch of a line, as in Telegram's exports. Any other part starts a new line.
 _INLINE_PARTS = ("plain", "bold", "italic", "link", "text_link", "mention", "hashtag", "code")
+_TEXT_TYPES = ("string", "large_string", "binary", "large_binary", "null")
+_UUID = pa.binary(16)
+_LARGEST_WHOLE_FLOAT = 2.0**63
 
 
 def text_at(value: Any, path: Path) -> bytes | None:
@@ -44,8 +47,7 @@ def label_at(value: Any, path: Path) -> bytes | None:
     while path and isinstance(value, dict):
         value, path = field_of(value, path[0]), path[1:]
     if isinstance(value, list):
-        labels = [label_at(item, path) for item in value]
-        return _join([label for label in labels if label is not None], b"\n")
+        return _join([label_at(item, path) for item in value], b"\n")
     if path:
         return label_at(decode_json(value), path) if starts_like_json(value) else None
     return None if is_missing(value) else _spelled(value)
@@ -55,8 +57,8 @@ def field_of(record: dict[str, Any], name: str) -> Any:
     """Return a record's field. Like Spark, this takes a name in another case where the exact one is absent."""
     if name in record:
         return record[name]
-    own_name = matching_name(list(record), name)
-    return None if own_name is None else record[own_name]
+    spelling = matching_name(list(record), name)
+    return None if spelling is None else record[spelling]
 
 
 def matching_name(names: Sequence[str], wanted: str) -> str | None:
@@ -68,6 +70,7 @@ def matching_name(names: Sequence[str], wanted: str) -> str | None:
 
 
 def shared_start(paths: Sequence[Path]) -> Path:
+    """Return the longest common prefix of the paths."""
     steps = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
     return tuple(names[0] for names in steps)
 
@@ -90,45 +93,6 @@ def decode_json(cell: str | bytes) -> Any:
         return JSON_DECODER.decode(cell if isinstance(cell, str) else cell.decode())
     except (ValueError, RecursionError):
         return None
-
-
-def _joined_parts(parts: list[Any], path: Path) -> bytes | None:
-    # A part without text, such as an image in a chat, takes nothing from the others.
-    worded = [part for part in parts if path or not isinstance(part, dict) or "text" in part]
-    texts = [text for text in (text_at(part, path) for part in worded) if text is not None]
-    if NOT_TEXT in texts:
-        return NOT_TEXT
-    return _join(texts, b"" if _is_one_line(parts) else b"\n")
-
-
-def _is_one_line(parts: list[Any]) -> bool:
-    kinds = [part.get("type") for part in parts if isinstance(part, dict) and "text" in part]
-    kinds = [kind.decode(errors="replace") if isinstance(kind, bytes) else kind for kind in kinds]
-    among_bare_strings = any(isinstance(part, str) for part in parts)
-    return any(kind in _INLINE_PARTS or (among_bare_strings and kind != "text") for kind in kinds)
-
-
-def _join(pieces: list[bytes], separator: bytes) -> bytes | None:
-    return separator.join(pieces) if pieces else None
-
-
-def _as_bytes(text: str | bytes) -> bytes:
-    return text if isinstance(text, bytes) else text.encode(errors="ignore")  # JSON may escape half a surrogate pair
-
-
-def _spelled(value: Any) -> bytes:
-    if isinstance(value, str | bytes):
-        return _as_bytes(value)
-    if isinstance(value, date):
-        return value.isoformat().encode()
-    if isinstance(value, float) and value.is_integer():  # as it was before pandas met a gap in its column
-        value = int(value)
-    return (json.dumps(value, default=str) if isinstance(value, bool | dict) else str(value)).encode()
-
-
-_TEXT_TYPES = ("string", "large_string", "binary", "large_binary", "null")
-_UUID = pa.binary(16)
-_LARGEST_WHOLE_FLOAT = 2.0**63
 
 
 def cells_at(array: pa.Array, path: Path, in_python: Callable[[Any, Path], bytes | None]) -> pa.Array:
@@ -185,6 +149,40 @@ def without_views(kind: pa.DataType) -> pa.DataType:
     return _with_leaves(kind, lambda leaf: plain.get(str(leaf), leaf))
 
 
+def _joined_parts(parts: list[Any], path: Path) -> bytes | None:
+    # A part without text, such as an image in a chat, takes nothing from the others.
+    texts = [text_at(part, path) for part in parts if path or not isinstance(part, dict) or "text" in part]
+    if NOT_TEXT in texts:
+        return NOT_TEXT
+    return _join(texts, b"" if _is_one_line(parts) else b"\n")
+
+
+def _is_one_line(parts: list[Any]) -> bool:
+    kinds = [part.get("type") for part in parts if isinstance(part, dict) and "text" in part]
+    kinds = [kind.decode(errors="replace") if isinstance(kind, bytes) else kind for kind in kinds]
+    among_bare_strings = any(isinstance(part, str) for part in parts)
+    return any(kind in _INLINE_PARTS or (among_bare_strings and kind != "text") for kind in kinds)
+
+
+def _join(pieces: list[bytes | None], separator: bytes) -> bytes | None:
+    present = [piece for piece in pieces if piece is not None]
+    return separator.join(present) if present else None
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode(errors="ignore")  # JSON may escape half a surrogate pair
+
+
+def _spelled(value: Any) -> bytes:
+    if isinstance(value, str | bytes):
+        return _as_bytes(value)
+    if isinstance(value, date):
+        return value.isoformat().encode()
+    if isinstance(value, float) and value.is_integer():  # as it was before pandas met a gap in its column
+        value = int(value)
+    return (json.dumps(value, default=str) if isinstance(value, bool | dict) else str(value)).encode()
+
+
 def _with_leaves(kind: pa.DataType, convert: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
     def converted(child: pa.Field) -> pa.Field:
         return child.with_type(_with_leaves(child.type, convert))
@@ -222,8 +220,10 @@ def _holds_typed_parts(kind: pa.DataType) -> bool:
 
 
 def _joined_items(lists: pa.Array, items: pa.Array) -> pa.Array:
-    bounds = offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy())
-    bounds = offsets_of(items.is_valid().to_numpy(zero_copy_only=False))[bounds]
+    """Join the items of each list with line feeds, leaving out the null ones."""
+    offsets = offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy())
+    present_before = offsets_of(items.is_valid().to_numpy(zero_copy_only=False))
+    bounds = present_before[offsets]
     is_empty = pa.array(bounds[1:] == bounds[:-1])
     present = pa.LargeListArray.from_arrays(bounds, items.drop_null(), mask=is_empty)
     return pc.binary_join(present, pa.scalar(b"\n", pa.large_binary()))
@@ -245,7 +245,7 @@ def _spelled_column(array: pa.Array) -> pa.Array:
 
 
 def _spelled_floats(floats: pa.Array) -> pa.Array:
-    """Whole ones are spelled as the integers that they were before pandas met a gap, and NaN is that gap."""
+    """Spell whole floats as the integers that they were before pandas met a gap. NaN is that gap."""
     floats = pc.if_else(pc.is_nan(floats), None, floats)
     is_whole = pc.and_(pc.equal(pc.floor(floats), floats), pc.less(pc.abs(floats), _LARGEST_WHOLE_FLOAT))
     integers = pc.if_else(is_whole, floats, None).cast(pa.int64(), safe=False)

@@ -1,4 +1,4 @@
-"""One type for a column whose parts differ, which holds all their values and which Parquet's common readers take.
+"""Choosing one type that holds all values of a column whose parts differ, and that Parquet's common readers take.
 
 A field's metadata carries notes on what its values need, so that a type is chosen without seeing them again.
 """
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 MISFITS = (pa.ArrowException, OverflowError, TypeError, UnicodeError)
 EXACT_IN_FLOATS = 2**53
-# Notes
+# The notes are keys of a field's metadata.
 NANOSECONDS = b"has times finer than a microsecond"
 _LARGE_INTEGERS = b"has integers that a float would round"
 _FRACTIONS = b"has floats that are not integers"
@@ -35,6 +35,8 @@ _LISTS = (
     *(pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list),
     *(pa.types.is_list_view, pa.types.is_large_list_view),
 )
+_ANY_INTEGER = pa.decimal128(len(str(2**64)), 0)
+_zone_names = cache(available_timezones)
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -46,7 +48,7 @@ def is_uuid(kind: pa.DataType) -> bool:
 
 
 def decoded(values: pa.Array) -> pa.Array:
-    """This gives the same values without the encoding or the extension type around them. UUIDs keep theirs."""
+    """Return the values without the encoding or the extension type around them. UUIDs keep theirs."""
     if pa.types.is_dictionary(values.type):
         return decoded(values.dictionary_decode())
     if pa.types.is_run_end_encoded(values.type):
@@ -57,10 +59,11 @@ def decoded(values: pa.Array) -> pa.Array:
 
 
 def named_apart(names: Sequence[str], columns: Iterable[pa.Array]) -> dict[str, pa.Array]:
-    """A name that is repeated gains a number, as in `id`, `id_2`."""
+    """Return the columns by name. A name that is repeated gains a number, as in `id`, `id_2`."""
     named: dict[str, pa.Array] = {}
     for name, column in zip(names, columns, strict=True):
-        free_name, number = name, 1
+        free_name = name
+        number = 1
         while free_name in named or (number > 1 and free_name in names):
             number += 1
             free_name = f"{name}_{number}"
@@ -69,7 +72,7 @@ def named_apart(names: Sequence[str], columns: Iterable[pa.Array]) -> dict[str, 
 
 
 def members_of(structs: pa.Array) -> dict[str, pa.Array]:
-    """A member is null where its struct is. Arrow's own `flatten` aborts the process on a union."""
+    """Return the members, each null where its struct is. Arrow's own `flatten` aborts the process on a union."""
     members = [structs.field(place) for place in range(structs.type.num_fields)]
     if structs.null_count:
         present = pa.array(np.arange(len(structs)), mask=structs.is_null().to_numpy(zero_copy_only=False))
@@ -78,12 +81,12 @@ def members_of(structs: pa.Array) -> dict[str, pa.Array]:
 
 
 def entries_of(maps: pa.Array) -> pa.Array:
-    """This gives each map as a list of structs, each with a key and a value."""
+    """View each map as a list of structs with a key and a value."""
     return maps.view(pa.list_(pa.struct([maps.type.key_field, maps.type.item_field])))
 
 
 def nanoseconds_of(times: pa.Array) -> pa.Array:
-    """These are the three digits below the microsecond."""
+    """Return the three digits below the microsecond."""
     ticks = times.cast(pa.int64()).fill_null(0).to_numpy()
     return pa.array(ticks % 1000, pa.int16(), mask=times.is_null().to_numpy(zero_copy_only=False))
 
@@ -93,6 +96,7 @@ def notes_on(field: pa.Field) -> dict[bytes, bytes]:
 
 
 def field_of(name: str, values: pa.Array) -> pa.Field:
+    """Return a field of the values' plain type, with the notes on them."""
     values = decoded(values)
     kind = values.type
     if pa.types.is_struct(kind):
@@ -107,7 +111,7 @@ def field_of(name: str, values: pa.Array) -> pa.Field:
 
 
 def common_field(first: pa.Field, second: pa.Field) -> pa.Field:
-    """It has the first one's name. Where no other type holds the values of both, it is text."""
+    """Return a field, named as the first, that holds the values of both. It is text if no other type does."""
     try:
         return _common_field(first, second)
     except MISFITS:
@@ -115,7 +119,7 @@ def common_field(first: pa.Field, second: pa.Field) -> pa.Field:
 
 
 def storable_field(field: pa.Field) -> pa.Field:
-    """What Parquet cannot hold, or Spark, Polars, DuckDB or pandas cannot read from it, becomes text."""
+    """Turn into text what Parquet cannot hold, or Spark, Polars, DuckDB or pandas cannot read from it."""
     kind = field.type
     if pa.types.is_timestamp(kind) and NANOSECONDS not in notes_on(field):
         kind = in_microseconds(kind)
@@ -133,11 +137,8 @@ def storable_field(field: pa.Field) -> pa.Field:
 
 
 def in_microseconds(kind: pa.DataType) -> pa.DataType:
-    """Readers disagree on offsets such as GMT+8, so those instants are given in UTC."""
+    """Return the timestamp type to write. Readers disagree on offsets such as GMT+8, so those become UTC."""
     return pa.timestamp("us", kind.tz if kind.tz is None or kind.tz in _zone_names() else "UTC")
-
-
-_zone_names: Callable[[], set[str]] = cache(available_timezones)
 
 
 def _map_of(key: pa.Field, item: pa.Field) -> pa.DataType:
@@ -165,7 +166,7 @@ def _common_field(first: pa.Field, second: pa.Field) -> pa.Field:
 
 
 def _common_type(first: pa.DataType, second: pa.DataType, notes: dict[bytes, bytes]) -> pa.DataType:
-    """It raises TypeError, or one of Arrow's errors, if there is none."""
+    """Return a type that holds the values of both, or raise one of `MISFITS`."""
 
     def both(test: Callable[[pa.DataType], bool]) -> bool:
         return test(first) and test(second)
@@ -178,8 +179,8 @@ def _common_type(first: pa.DataType, second: pa.DataType, notes: dict[bytes, byt
             members[member.name] = _common_field(members.get(member.name, member), member)
         return pa.struct(list(members.values()))
     if both(pa.types.is_map):
-        key, item = _common_field(first.key_field, second.key_field), _common_field(first.item_field, second.item_field)
-        return _map_of(key, item)
+        key = _common_field(first.key_field, second.key_field)
+        return _map_of(key, _common_field(first.item_field, second.item_field))
     if both(is_list):
         return pa.list_(_common_field(first.value_field, second.value_field))
     if first == second:
@@ -200,8 +201,7 @@ def _common_number(first: pa.DataType, second: pa.DataType, notes: dict[bytes, b
     if any(map(pa.types.is_decimal, kinds)):
         if any(map(pa.types.is_floating, kinds)):
             raise TypeError("A float would round a decimal.")
-        any_integer = pa.decimal128(len(str(2**64)), 0)
-        return _promoted(*(kind if pa.types.is_decimal(kind) else any_integer for kind in kinds))
+        return _promoted(*(kind if pa.types.is_decimal(kind) else _ANY_INTEGER for kind in kinds))
     if _LARGE_INTEGERS in notes and (_FRACTIONS in notes or pa.uint64() in kinds):
         raise TypeError("No type of number holds these integers and the other values.")
     if all(map(pa.types.is_floating, kinds)) or _FRACTIONS in notes:

@@ -1,4 +1,4 @@
-"""Which format a file of a corpus has, and refusing by name those that are not read."""
+"""Telling the format of a corpus's file, and refusing by name the formats that are not read."""
 
 import re
 from pathlib import PurePosixPath
@@ -40,17 +40,19 @@ _NOT_READ = {
     rb"SEQ[\x01-\x06]|SQLite format 3\x00": ("a SequenceFile or an SQLite database", _CONVERT),
     rb"\x04\x22\x4d\x18|\xff\x06\x00\x00sNaPpY": ("compressed with LZ4 or Snappy", "Unpack it."),
 }
-_ANNOTATED = {
-    r"(?m)^\d+\t(?:[^\t\n]*\t){8}[^\t\n]*\n\d+(-\d+)?\t[^\t \n]*\t(?:[^\t\n]*\t){7}": (
-        "CoNLL-U",
-        "Take out its sentences with `sed -n 's/^# text = //p'`.",
-    ),
+_MARKED_UP = {
     r"\A\s*(<[?!][^>]*>\s*)*<tmx\b": (
         "TMX",
         "Take out one language, as in `xmlstarlet sel -t -m '//tuv[@xml:lang=\"en\"]' -v seg -n`.",
     ),
     r"\A\s*(<[?!][^>]*>\s*)*<mediawiki\b": ("a MediaWiki dump", "Run wikiextractor on it, and give that output."),
     r"\AWARC/\d": ("a WARC or WET crawl", "Write its records' text as JSON Lines, with warcio or datatrove."),
+}
+_ONE_TOKEN_A_LINE = {
+    r"(?m)^\d+\t(?:[^\t\n]*\t){8}[^\t\n]*\n\d+(-\d+)?\t[^\t \n]*\t(?:[^\t\n]*\t){7}": (
+        "CoNLL-U",
+        "Take out its sentences with `sed -n 's/^# text = //p'`.",
+    ),
     r"(?m)^(?:(?:<[^\n]*>\r?\n|\r?\n)*[^\s<]+(?:\t[^\s]+)+\r?\n){12}|^<s\b.*>\r?\n(?:[^\s<]+\r?\n){5}": (
         "in vertical format, with one token a line",
         "Join the first cells of each sentence into one line.",
@@ -58,6 +60,9 @@ _ANNOTATED = {
 }
 _CODECS_NOT_READ = (".snappy", ".lz4", ".lzo", ".deflate", ".br")
 _CONTROL = re.compile("[\x00\x02-\x08\x0e-\x1a]")  # Hive separates cells with \x01
+_BYTES_PER_CONTROL = 100
+"""Text has at most one control character in this many bytes, and one more."""
+_LINES_JUDGED = 5
 
 
 def format_by_name(location: Location) -> str | None:
@@ -65,7 +70,7 @@ def format_by_name(location: Location) -> str | None:
 
 
 def format_of(location: Location, head: bytes, options: ReadSettings) -> str:
-    """`head` is the start of the file once it is decompressed."""
+    """Return the format of a file that starts with `head` once it is decompressed."""
     for magic, kind_by_content in _BY_CONTENT.items():
         if re.match(magic, head):
             return kind_by_content
@@ -74,20 +79,23 @@ def format_of(location: Location, head: bytes, options: ReadSettings) -> str:
     text = head.decode(encoding_of(head, options.encoding), "ignore").removeprefix("\ufeff")
     _refuse_other_formats(location, head, text)
     kind = format_by_name(location) if options.format == "auto" else options.format
-    lines = text.strip().splitlines()[:5]
     if kind in (None, "jsonl", "json") and _is_one_run_of_json(text):
         return "json"
     first_line, _, below = text.lstrip().partition("\n")
     if kind in ("jsonl", "json") and first_line.startswith(("```", "//", "#")) and _is_one_run_of_json(below):
         raise InputError(f"{location} starts with a comment or a Markdown fence, which is not JSON. Remove it.")
-    if kind:
-        return (
-            "json" if kind == "jsonl" and text.lstrip().startswith("[") and _last_suffix(location) == ".json" else kind
-        )
+    if kind == "jsonl" and first_line.startswith("[") and _last_suffix(location) == ".json":
+        return "json"
+    return kind or _format_of_text(location, text)
+
+
+def _format_of_text(location: Location, text: str) -> str:
+    lines = text.strip().splitlines()[:_LINES_JUDGED]
     if lines and all(line.startswith(('{"', '{ "')) for line in lines[:-1] or lines):
         return "jsonl"
-    for pattern, (what, cure) in _ANNOTATED.items():
-        if re.search(pattern, text) and (what.startswith(("TMX", "a ")) or _mostly_single_tokens(text)):
+    annotated = _MARKED_UP | _ONE_TOKEN_A_LINE if _mostly_single_tokens(text) else _MARKED_UP
+    for pattern, (what, cure) in annotated.items():
+        if re.search(pattern, text):
             raise InputError(f"{location} is {what}, whose annotation would be counted as words. {cure}")
     return "wikiextractor" if re.match(r'\s*<doc id="[^"]*" [^>]*title="', text) else "text"
 
@@ -112,12 +120,14 @@ def _refuse_other_formats(location: Location, head: bytes, text: str) -> None:
     for magic, (what, cure) in _NOT_READ.items():
         if re.match(magic, head):
             raise InputError(f"{location} is {what}. {cure}")
-    if (suffix := _last_suffix(location)) in _CODECS_NOT_READ or decoding.opener_for(head):
+    suffix = _last_suffix(location)
+    if suffix in _CODECS_NOT_READ or decoding.opener_for(head):
         raise InputError(f"{location} is compressed twice, or not with gzip, bzip2, xz or zstd. Unpack it.")
-    if 100 * len(_CONTROL.findall(text)) <= len(head) + 100:
+    if len(_CONTROL.findall(text)) <= 1 + len(head) // _BYTES_PER_CONTROL:
         return
-    if 3 * max(head[0::2].count(0), head[1::2].count(0)) > len(head) and b"\0\0" not in head:
-        order = "le" if head[1::2].count(0) > head[0::2].count(0) else "be"
+    even_zeros, odd_zeros = head[0::2].count(0), head[1::2].count(0)
+    if 3 * max(even_zeros, odd_zeros) > len(head) and b"\0\0" not in head:
+        order = "le" if odd_zeros > even_zeros else "be"
         raise InputError(f"{location} looks like UTF-16 without a byte order mark. Add `encoding='utf-16-{order}'`.")
     if suffix == ".bin":
         raise InputError(

@@ -1,29 +1,41 @@
-"""Signs, in a sample of a corpus, that its cells do not hold the text as it was written.
+"""Finding signs, in a sample of a corpus, that its cells do not hold the text as it was written.
 
-Each counts only above a share of the records, so that ordinary text which quotes such a thing is read as it is.
+A sign counts only above a share of the records, so that ordinary text which quotes such a thing is read as it is.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import mode
 
 from embsim.errors import CodedWarning, InputError
 from embsim.io.records.cells import Path, text_at
 from embsim.io.records.samples import Sample
 
-_FEWEST_RECORDS = 3
+_FEWEST_MATCHES = 3
 _SUSPECT_SHARE = 0.05
+_SUSPECT_SHARE_OF_WORDS = 0.005
 _LISTS_SHARE = 0.2
 _SHARE_IF_ALL_ACCENTS_ARE_GARBLED = 0.01
 _NEARLY_ALL = 0.9
 _JUDGED_FOR_MOJIBAKE = 200
 _CHARACTERS_JUDGED = 2000
+_LINES_JUDGED = 200
+_SAMPLE_CHARACTERS = 1 << 18
 _PYTHON_REPR = re.compile(r"""(?s)(\[\s*u?['"].*['"]\s*\]|\[?\{'.*\}\]?|b'.*'|b".*")\s*""")
 # In code an escape stands before a quotation mark or a sign. In text that was escaped, a word or space goes on.
 _ESCAPE = re.compile(r"""\\(?:[nrt](?=[\w\s\\]|["'(]\w|$)|u[0-9a-fA-F]{4})""")
 # A Windows path, an escape that is spoken of, and an escaped sign, which changes no word.
 _MEANT_BACKSLASHES = re.compile(r"""\b[A-Za-z]:\\\S*|(?<!\S)\\[nrt](?!\S)|\\[\\"'/]""")
 _CUT_MARK = re.compile(r"\s*(…|\.\.\.|\[…\]|\[\.\.\.\]|\[\+\d+ chars\])(\s*(https?://\S+|\[\+\d+ chars\]))?\s*$")
+# A warning shows these examples, and never the text's own tags, which may hold anything.
+_MARKUP = {
+    "tags such as <br>": re.compile(r"</?[a-zA-Z][\w:-]{0,20}(?: [^<>\n]{0,200})?/?>"),
+    "entities such as &apos;": re.compile(r"&(?:[a-z]{2,8}|#x?[\da-f]{2,6});"),
+    r"escapes such as \n": re.compile(r"\\[nrt]"),
+    "a tokeniser's marks such as @@ and -LRB-": re.compile(r"@@ |-[LR][RS]B-"),
+}
+_INSIDE_WORDS = re.compile(r"\w[\xad\u200c\u200d]\w")
 
 
 def require_plain_text(name: object, texts: Sequence[str], encoding: str | None) -> None:
@@ -65,6 +77,26 @@ def whole_text_beside(sample: Sample, text: Path, others: Sequence[Path]) -> Pat
     return ()
 
 
+def warnings_about(name: str, sample: str, tokenizer: str, may_be_a_table: bool) -> Iterator[CodedWarning]:
+    """Warn of markup, of words that the tokeniser would cut apart, and of a table that is read as plain text."""
+    if len(sample) > _SAMPLE_CHARACTERS:
+        sample = sample[: _SAMPLE_CHARACTERS // 2] + sample[-_SAMPLE_CHARACTERS // 2 :]
+    too_many = max(_FEWEST_MATCHES, _SUSPECT_SHARE_OF_WORDS * len(sample.split()))
+    markup = Counter({kind: len(pattern.findall(sample)) for kind, pattern in _MARKUP.items()})
+    if markup.total() > too_many:
+        kinds = " and ".join(kind for kind, count in markup.most_common(2) if 4 * count >= markup.total())
+        yield CodedWarning("markup", f"{name} is heavy with markup, which is counted as words: {kinds}. Remove it.")
+    if tokenizer == "gensim" and len(_INSIDE_WORDS.findall(sample)) > too_many:
+        text = f"{name} has soft hyphens or joiners inside words, which cut them apart. Use `tokenizer='unicode'`."
+        yield CodedWarning("words-cut", text)
+    if may_be_a_table and _looks_like_a_table(sample.splitlines()[:_LINES_JUDGED]):
+        yield CodedWarning(
+            "looks-like-a-table",
+            f"{name} looks like a table, and all its columns were read as text. Use `format='csv'` to read one, or "
+            "`format='text'` if this is right.",
+        )
+
+
 def _is_cut(short: str, whole: str, longest: int) -> bool:
     """A text was cut if it ends in an ellipsis, or at the length at which all are. A title is not."""
     start = _CUT_MARK.sub("", short)
@@ -77,7 +109,7 @@ def _text(record: dict[str, object], path: Path) -> str:
 
 
 def _is_common(count: float, texts: Sequence[str], share: float) -> bool:
-    return count >= max(_FEWEST_RECORDS, share * len(texts))
+    return count >= max(_FEWEST_MATCHES, share * len(texts))
 
 
 def _count_escaped(texts: Sequence[str]) -> int:
@@ -104,43 +136,13 @@ def _garbled_share(texts: Sequence[str]) -> float:
     return garbled / len(texts) if is_common else 0
 
 
-# A warning shows these examples, and never the text's own tags, which may hold anything.
-_MARKUP = {
-    "tags such as <br>": re.compile(r"</?[a-zA-Z][\w:-]{0,20}(?: [^<>\n]{0,200})?/?>"),
-    "entities such as &apos;": re.compile(r"&(?:[a-z]{2,8}|#x?[\da-f]{2,6});"),
-    r"escapes such as \n": re.compile(r"\\[nrt]"),
-    "a tokeniser's marks such as @@ and -LRB-": re.compile(r"@@ |-[LR][RS]B-"),
-}
-_INSIDE_WORDS = re.compile(r"\w[\xad\u200c\u200d]\w")
-_SAMPLE = 1 << 18
-_TOO_COMMON = 0.005
-"""Of the words."""
-
-
-def warnings_about(name: str, sample: str, tokenizer: str, may_be_a_table: bool) -> Iterator[CodedWarning]:
-    sample = sample if len(sample) <= _SAMPLE else sample[: _SAMPLE // 2] + sample[-_SAMPLE // 2 :]
-    too_many = max(3, _TOO_COMMON * len(sample.split()))
-    markup = Counter({kind: len(pattern.findall(sample)) for kind, pattern in _MARKUP.items()})
-    if markup.total() > too_many:
-        kinds = " and ".join(kind for kind, count in markup.most_common(2) if 4 * count >= markup.total())
-        yield CodedWarning("markup", f"{name} is heavy with markup, which is counted as words: {kinds}. Remove it.")
-    if tokenizer == "gensim" and len(_INSIDE_WORDS.findall(sample)) > too_many:
-        text = f"{name} has soft hyphens or joiners inside words, which cut them apart. Use `tokenizer='unicode'`."
-        yield CodedWarning("words-cut", text)
-    if may_be_a_table and _looks_like_a_table(sample.splitlines()[:200]):
-        yield CodedWarning(
-            "looks-like-a-table",
-            f"{name} looks like a table, and all its columns were read as text. Use `format='csv'` to read one, or "
-            "`format='text'` if this is right.",
-        )
-
-
 def _looks_like_a_table(lines: list[str]) -> bool:
     lines = list(filter(None, lines))
-    if len(lines) < 3:
+    if len(lines) < _FEWEST_MATCHES:
         return False
     header = re.fullmatch(r'"?\w*"?(?:([,;|\t])"?\w[\w ]{0,30}(?<! )"?)+', lines[0])
     if header and 2 * sum(header[1] in line for line in lines) > len(lines):
         return True
-    [(cells, count)] = Counter(len(re.findall(r"\S[\t\x01]", line)) for line in lines).most_common(1)
-    return cells > 0 and count > 0.9 * len(lines)
+    delimiter_counts = [len(re.findall(r"\S[\t\x01]", line)) for line in lines]
+    usual = mode(delimiter_counts)
+    return usual > 0 and delimiter_counts.count(usual) > _NEARLY_ALL * len(lines)

@@ -1,4 +1,7 @@
-"""Tables whose log says which files count. Read as plain folders, they would give deleted and unfinished rows too."""
+"""Finding the files that count in a table with a log: Delta's, a Spark stream's, or Databricks's job markers.
+
+Read as a plain folder, such a table would give deleted and unfinished rows too.
+"""
 
 import json
 import re
@@ -6,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain
 from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
@@ -17,37 +20,68 @@ from embsim.io.stores.listing import File, Partition, list_files
 from embsim.io.stores.locations import Location, without_secrets
 from embsim.io.stores.remote import object_store_options
 
-SINK_LOG = "_spark_metadata"
+Snapshot = Mapping[Location, Partition]
+"""A snapshot has the files that a table consists of at present, each with its partition."""
+_SINK_LOG = "_spark_metadata"
+_DELTA_LOG = "_delta_log"
 _BATCH = re.compile(r"([0-9]+)(\.compact)?")
 _JOB_MARKER = re.compile(r"_(started|committed)_(.+)")
 _JOB_OF_FILE = re.compile(r"-tid-([^-]+)-")
-_READS_AT_ONCE = 8
+_ICEBERG = re.compile(r".*\.metadata\.json(\.gz)?")
+_REQUESTS_AT_ONCE = 8
+_AS_A_FRAME = "Load it with Spark, and pass the DataFrame to embsim or save it as plain Parquet."
 
 
-def sink_snapshot(table: Location, listed: Container[Location]) -> dict[Location, Partition]:
-    """A streaming query's log gives the files that it has committed, each with its partition."""
-    with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-        batches = list(pool.map(_read_batch, _current_batches(table / SINK_LOG)))
-    is_live = {uri: action != "delete" for batch in batches for uri, action in batch}
-    outer_columns = dict(values_in_path(table))
+def live_files(files: Sequence[File], markers: Sequence[Location], around: Sequence[Location]) -> list[File]:
+    """Return the files that their tables' logs count, and those that are in no such table.
 
-    def is_partition(folder: str) -> bool:
-        return "=" in folder and unquote(folder.split("=")[0]) not in outer_columns
+    `markers` lie in the folders that were listed whole, and `around` in those of which only a part was named.
+    """
+    beside = {*markers, *around}
+    _refuse_other_tables(files, beside)
+    # Delta comes last and wins, since a stream's folder keeps its old log when it is converted.
+    logs = {path.parent: path for name in (_SINK_LOG, _DELTA_LOG) for path in beside if path.name == name}
+    in_a_table = tuple(f"{table.url}/" for table in logs)
+    plain = [file for file in files if not file.location.url.startswith(in_a_table)]
+    live = _without_unfinished_jobs(plain, beside)
+    listed = {file.location: file for file in files}
+    for table, log in logs.items():
+        snapshot = _delta_snapshot(table) if log.name == _DELTA_LOG else _sink_snapshot(table, listed)
+        unlisted = [location for location in snapshot if location not in listed]
+        if log in markers:
+            table_files = listed | _look_up(unlisted, table)
+        else:
+            _require_in_partition_folders(unlisted, snapshot, table)
+            table_files = listed
+        live += [replace(table_files[path], partition=snapshot[path]) for path in snapshot if path in table_files]
+    return sorted(set(live), key=lambda file: file.location.url)
 
-    def locate(uri: str) -> Location:
-        # The log holds the writer's URLs, and the table may have been copied or mounted elsewhere since.
-        parts = unquote(uri).split("/")
-        depth = len(list(takewhile(is_partition, reversed(parts[:-1]))))
-        # The writer's own folder may have been named like a partition.
-        candidates = [table / "/".join(parts[start:]) for start in range(-depth - 1, 0)]
-        return next((location for location in candidates if location in listed), candidates[0])
 
-    locations = [locate(uri) for uri, live in is_live.items() if live]
+def _sink_snapshot(table: Location, listed: Container[Location]) -> Snapshot:
+    """Return the files that a streaming query has committed."""
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        batches = list(pool.map(_read_batch, _current_batches(table / _SINK_LOG)))
+    last_action = dict(chain.from_iterable(batches))
+    locations = [_locate_in_sink(uri, table, listed) for uri, action in last_action.items() if action != "delete"]
     return {location: values_in_path(location.parent) for location in locations}
 
 
+def _locate_in_sink(uri: str, table: Location, listed: Container[Location]) -> Location:
+    """The log holds the writer's URLs, and the table may have been copied or mounted elsewhere since."""
+    outer_columns = dict(values_in_path(table))
+    parts = unquote(uri).split("/")
+    depth = 0
+    for folder in reversed(parts[:-1]):
+        if "=" not in folder or unquote(folder.split("=")[0]) in outer_columns:
+            break
+        depth += 1
+    # The writer's own folder may have been named like a partition.
+    candidates = [table / "/".join(parts[start:]) for start in range(-depth - 1, 0)]
+    return next((location for location in candidates if location in listed), candidates[0])
+
+
 def _current_batches(log: Location) -> list[Location]:
-    """A compacted batch holds all earlier ones, which Spark then deletes."""
+    """Return the batches from the last compacted one on. That holds all earlier ones, which Spark then deletes."""
     names = {int(match[1]): match[0] for match in map(_BATCH.fullmatch, log.children()) if match}
     first = max((number for number, name in names.items() if name.endswith(".compact")), default=0)
     numbers = range(first, max(names, default=-1) + 1)
@@ -58,7 +92,7 @@ def _current_batches(log: Location) -> list[Location]:
 
 
 def _read_batch(batch: Location) -> list[tuple[str, str]]:
-    """A batch has a version in its first line, and then a file's URL and action in each."""
+    """Return the URL and action of each file in a batch, whose first line is its version."""
     version, *lines = batch.read().splitlines() or [b""]
     damaged = InputError(f"{batch} is damaged, or is not version 1 of Spark's streaming log. Restore it.")
     if version != b"v1":
@@ -69,7 +103,7 @@ def _read_batch(batch: Location) -> list[tuple[str, str]]:
         raise damaged from None
 
 
-def without_unfinished_jobs(files: Sequence[File], beside: Sequence[Location]) -> list[File]:
+def _without_unfinished_jobs(files: Sequence[File], beside: Collection[Location]) -> list[File]:
     """Databricks marks each folder that a job writes to, and on committing lists what it added and removed there."""
     markers: dict[Location, set[str]] = defaultdict(set)
     for location in beside:
@@ -81,8 +115,9 @@ def without_unfinished_jobs(files: Sequence[File], beside: Sequence[Location]) -
     for file in files:
         if file.location.parent in markers:
             names[file.location.parent].append(file.location.name)
-    with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-        hidden = set().union(*pool.map(lambda folder: _hidden_in(folder, names[folder], markers[folder]), names))
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        by_folder = pool.map(lambda folder: _hidden_in(folder, names[folder], markers[folder]), names)
+        hidden = set().union(*by_folder)
     return [file for file in files if file.location not in hidden]
 
 
@@ -112,63 +147,31 @@ def _hidden_in(folder: Location, names: Sequence[str], markers: set[str]) -> set
     return {folder / name for name in uncommitted | removed}
 
 
-Snapshot = Mapping[Location, Partition]
-"""The files that a table consists of now."""
-
-_AS_A_FRAME = "Load it with Spark, and pass the DataFrame to embsim or save it as plain Parquet."
-_ICEBERG = re.compile(r".*\.metadata\.json(\.gz)?")
-_DELTA_LOG = "_delta_log"
-_LISTINGS_AT_ONCE = 8
-
-
-def live_files(files: Sequence[File], markers: Sequence[Location], around: Sequence[Location]) -> list[File]:
-    """`markers` lie in the folders that were listed whole, and `around` in those of which only a part was named."""
-    beside = {*markers, *around}
-    _refuse_other_tables(files, beside)
-    # Delta comes last and wins, since a stream's folder keeps its old log when it is converted.
-    logs = {path.parent: path for name in (SINK_LOG, _DELTA_LOG) for path in beside if path.name == name}
-    in_a_table = tuple(f"{table.url}/" for table in logs)
-    plain = [file for file in files if not file.location.url.startswith(in_a_table)]
-    live = without_unfinished_jobs(plain, list(beside))
-    listed = {file.location: file for file in files}
-    for table, log in logs.items():
-        snapshot = _delta_snapshot(table) if log.name == _DELTA_LOG else sink_snapshot(table, listed)
-        unlisted = [location for location in snapshot if location not in listed]
-        if log in markers:
-            table_files = listed | _look_up(unlisted, table)
-        else:
-            _require_in_partition_folders(unlisted, snapshot, table)
-            table_files = listed
-        live += [replace(table_files[path], partition=snapshot[path]) for path in snapshot if path in table_files]
-    return sorted(set(live), key=lambda file: file.location.url)
-
-
 def _refuse_other_tables(files: Sequence[File], beside: Collection[Location]) -> None:
     for path in (*beside, *(file.location for file in files)):
         if path.name.startswith(".hoodie"):
             raise InputError(f"{path.parent} is part of a Hudi table, which embsim does not read. {_AS_A_FRAME}")
-        if _ICEBERG.fullmatch(path.name) or (
-            path.name == "metadata" and path in beside and any(map(_ICEBERG.fullmatch, path.children()))
-        ):
+        is_metadata = path.name == "metadata" and path in beside
+        if _ICEBERG.fullmatch(path.name) or (is_metadata and any(map(_ICEBERG.fullmatch, path.children()))):
             raise InputError(f"{path} is part of an Iceberg table, which embsim does not read. {_AS_A_FRAME}")
 
 
 def _look_up(locations: Sequence[Location], table: Location) -> dict[Location, File]:
-    """These files lie in the source of a shallow clone, or were committed after the table was listed."""
-
-    def files_in(folder: Location) -> list[File]:
-        try:
-            return list_files(folder)
-        except NoText:
-            return []
-
-    with ThreadPoolExecutor(_LISTINGS_AT_ONCE) as pool:
-        listings = pool.map(files_in, {location.parent for location in locations})
+    """List the files that lie in the source of a shallow clone, or were committed after the table was listed."""
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        listings = pool.map(_files_in, {location.parent for location in locations})
         files = {file.location: file for listing in listings for file in listing}
     for location in locations:
         if location not in files:
             raise InputError(f"{location} is in the log of {table} and was not found. Run again, or restore it.")
     return files
+
+
+def _files_in(folder: Location) -> list[File]:
+    try:
+        return list_files(folder)
+    except NoText:
+        return []
 
 
 def _require_in_partition_folders(unlisted: Sequence[Location], snapshot: Snapshot, table: Location) -> None:
@@ -192,10 +195,8 @@ def _delta_snapshot(table: Location) -> Snapshot:
         added = pa.table(delta.get_add_actions(flatten=True))
         columns = delta.metadata().partition_columns
         renamed = delta.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
-        masked = (
-            "deletionVectors" in (delta.protocol().reader_features or ())
-            and delta.deletion_vectors().read_all().num_rows
-        )
+        features = delta.protocol().reader_features or ()
+        masked = "deletionVectors" in features and delta.deletion_vectors().read_all().num_rows
     except Exception as error:  # its own classes, and OSError and ValueError besides
         # Only trouble with the store is passed on. Other messages may quote the log, which holds cells of the table.
         cause = without_secrets(str(error)) if isinstance(error, OSError | InputError) else type(error).__name__
@@ -209,12 +210,12 @@ def _delta_snapshot(table: Location) -> Snapshot:
     values = [added[f"partition.{column}"].cast(pa.string()).to_pylist() for column in columns]
     outer = values_in_path(table)
     return {
-        _locate(path, table): (*outer, *zip(columns, partition, strict=True))
+        _locate_in_delta(path, table): (*outer, *zip(columns, partition, strict=True))
         for path, *partition in zip(paths, *values, strict=True)
     }
 
 
-def _locate(uri: str, table: Location) -> Location:
+def _locate_in_delta(uri: str, table: Location) -> Location:
     """A path in a Delta log is relative to the table, or else absolute, as in a shallow clone."""
     if not (urlsplit(uri).scheme or uri.startswith("/")):
         return table / unquote(uri)

@@ -1,7 +1,6 @@
-"""Text files as chunks of whole, clean lines."""
+"""Reading plain text as chunks of whole lines, and wikiextractor's output as articles."""
 
 import html
-import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Generator, Iterator
@@ -13,8 +12,12 @@ from embsim.io.records.records import Rows, Text
 from embsim.io.records.splits import Split
 from embsim.read_stats import ReadStats
 
+_END_OF_ARTICLE = "\n</doc>\n"
+_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+
 
 def read_text(split: Split, asked_encoding: str | None) -> Generator[Text, None, None]:
+    """Yield the lines that start in the split, as valid UTF-8."""
     location = split.file.location
     with split.open() as stream:
         if split.stop is None:
@@ -27,7 +30,27 @@ def read_text(split: Split, asked_encoding: str | None) -> Generator[Text, None,
             yield Text(data, read_stats=ReadStats(stray_bytes=strays))
 
 
+def read_articles(split: Split, encoding: str | None) -> Iterator[Rows]:
+    """Yield a record for each <doc> element, with its attributes and its text."""
+    damaged = InputError(f"{split.file.location} is cut short, or has text outside <doc> and </doc>. Extract it again.")
+    rest = ""
+    for chunk in read_text(split, encoding):
+        *articles, rest = (rest + chunk.data.decode()).split(_END_OF_ARTICLE)
+        if len(rest) > LONGEST_LINE:
+            raise damaged
+        records = []
+        for article in articles:
+            tag, _, text = article.lstrip().partition("\n")
+            if not tag.startswith("<doc ") or "\n<doc id=" in text:
+                raise damaged
+            records.append(dict(_ATTRIBUTE.findall(tag), text=html.unescape(text.strip())))
+        yield Rows(records, chunk.read_stats)
+    if rest.strip():
+        raise damaged
+
+
 def _lines_starting_in(stream: IO[bytes], start: int, stop: int, size: int) -> Iterator[bytes]:
+    """Yield these lines in pieces. A line that crosses `start` belongs to the split before."""
     if start:
         stream.seek(start - 1)
         while stream.tell() < stop and not (skipped := stream.readline(size)).endswith(b"\n"):
@@ -39,34 +62,5 @@ def _lines_starting_in(stream: IO[bytes], start: int, stop: int, size: int) -> I
     while (left := stop - stream.tell()) > 0 and (piece := stream.read(min(left, size))):
         yield piece
     while piece and not piece.endswith(b"\n"):
-        yield (piece := stream.readline(size))
-
-
-def read_lines(split: Split, encoding: str | None, strays: list[ReadStats]) -> Iterator[str]:
-    """Each with its line feed. `strays` gains what was skipped."""
-    for chunk in read_text(split, encoding):
-        strays.append(chunk.read_stats)
-        yield from io.StringIO(chunk.data.decode(), newline="\n")
-
-
-_END = "</doc>\n"
-_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
-
-
-def read_articles(split: Split, encoding: str | None) -> Iterator[Rows]:
-    rest = ""
-    for chunk in read_text(split, encoding):
-        *articles, rest = (rest + chunk.data.decode()).split("\n" + _END)
-        parts = [article.lstrip().partition("\n") for article in articles]
-        if len(rest) > LONGEST_LINE or any(
-            not tag.startswith("<doc ") or "\n<doc id=" in text for tag, _, text in parts
-        ):
-            break
-        yield Rows(
-            [{**dict(_ATTRIBUTE.findall(tag)), "text": html.unescape(text.strip())} for tag, _, text in parts],
-            chunk.read_stats,
-        )
-    else:
-        if not rest.strip():
-            return
-    raise InputError(f"{split.file.location} is cut short, or has text outside <doc> and </doc>. Extract it again.")
+        piece = stream.readline(size)
+        yield piece

@@ -1,4 +1,4 @@
-"""The days of times, in the spellings that exports use."""
+"""Parsing times, in the spellings that exports use, into days."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ _NUMBER = r"^\d{8,}(\.\d*)?$|^\d(\.\d+)?[eE]\+?\d\d?$"
 _COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?$"
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
 _UNIX_SECONDS = (1e8, 1e11)
-"""From 1973 on. Milliseconds, microseconds and nanoseconds follow at steps of a thousand."""
+"""The range starts in 1973. Milliseconds, microseconds and nanoseconds follow at steps of a thousand."""
 _LONGEST_TIME = 80
 _DEFAULTS = (datetime(2001, 1, 1), datetime(2003, 3, 3))
 _CURE = "Write them as YYYY-MM-DD."
@@ -77,7 +77,7 @@ def _iso_days(times: pa.Array) -> np.ndarray:
 
 
 def _numeric_days(times: pa.Array) -> np.ndarray:
-    """These are Unix times, or dates without separators such as 20240314 and the hourly key 2024031409."""
+    """Parse Unix times, and dates without separators such as 20240314 and the hourly key 2024031409."""
     numbers = times.cast(pa.float64()).to_numpy()
     seconds = numbers.copy()
     for _ in ("milliseconds", "microseconds", "nanoseconds"):
@@ -98,6 +98,7 @@ def _numeric_days(times: pa.Array) -> np.ndarray:
 
 @lru_cache(1 << 16)
 def _written_day(time: str, day_first: bool | None) -> np.datetime64:
+    """Parse any other spelling with dateutil, which is slow."""
     numeric = _DAY_AND_MONTH.match(time)
     if len(time) > _LONGEST_TIME or time.isdigit() or (numeric and not _keeps_order(numeric, day_first)):
         return _NO_DAY

@@ -1,4 +1,4 @@
-"""Whether a table holds vectors, and in which columns: one of lists, or one for each dimension."""
+"""Telling which columns of a table hold its vectors and which holds their keys, and spelling those keys."""
 
 import re
 import uuid
@@ -17,10 +17,16 @@ from embsim.io.records.columns import words_in
 from embsim.io.vectors.text_tables import HEAD_ROWS, MINUS_SIGN, NUMBER_IN_A_CELL
 from embsim.spaces.space import plain_number
 
-KEY_NAMES = ("key", "word", "token", "id", "_id", "item", "name")
-FEWEST_KEYS = 25
+_KEY_NAMES = ("key", "word", "token", "id", "_id", "item", "name")
+_FEWEST_KEYS = 25
 """Fewer could not be scored, so a column with fewer values holds labels."""
 _PROSE_WORDS = 3
+_DISTINCT_SHARE = 0.5
+_DISTINCT_SHARE_OF_NUMBERS = 0.9
+"""Counts and prices are often distinct by chance, so numbers without a key's name must be so nearly throughout."""
+_UUID_BYTES = 16
+_INDEX_NAME = re.compile(r"unnamed.*|__index.*|index", re.IGNORECASE)
+"""pandas and R call their row labels so."""
 _ENDS_LIKE_A_KEY = re.compile(r"(?i:(.*[\W_])?(ids?|keys?))|.*[a-z](Id|ID|Key)")
 _NUMBERED = re.compile(r"(\D*)\d+")
 _LIST_OF_FLOATS = re.compile(r"\w*list<\w+: (half)?(float|double)|struct<type: int8.*values: list")
@@ -30,12 +36,19 @@ _LIST_IN_A_CELL = re.compile(r"\[\s*(-?\d+[,\s]+)*-?\d+(\.\d*|e[-+]?\d+)(e[-+]?\
 @dataclass(frozen=True)
 class Numbers:
     are_floats: bool
-    """By their type, or by their spelling."""
+    """They are so by their type, or by their spelling."""
     are_whole: bool
 
 
+@dataclass(frozen=True)
+class KeyChoice:
+    column: str | None
+    doubtful: tuple[str, ...] = ()
+    """These columns may hold keys, if none surely does."""
+
+
 def holds_vectors(table: pa.Table) -> bool:
-    """One that has prose too is a corpus, unless the user says otherwise."""
+    """Tell whether a table has vectors and no prose, which would make it a corpus."""
     head = table.slice(0, HEAD_ROWS)
     vector_columns = list_columns(head) or dimension_columns(head)
     if not vector_columns:
@@ -45,42 +58,39 @@ def holds_vectors(table: pa.Table) -> bool:
 
 
 def list_columns(table: pa.Table) -> list[str]:
-    """These have a whole vector in each cell."""
+    """Return the columns that have a whole vector in each cell."""
     return [name for name in _distinct_names(table) if _is_list_of_floats(table[name])]
 
 
 def dimension_columns(table: pa.Table) -> list[str]:
-    """These are the numbered columns, or else those of floats. Ids are floats too, once a gap was among them."""
-    numbers = {name: numbers_in(table[name]) for name in _distinct_names(table) if not is_named_like_a_key(name)}
-    series = {name: match[1] for name in numbers if numbers[name] and (match := _NUMBERED.fullmatch(name))}
-    if len(series) > 1:
-        dimensions = list(series)
+    """Return the numbered columns, or else those of floats, if they make up most of the table."""
+    numbers = {name: numbers_in(table[name]) for name in _distinct_names(table) if not _is_named_like_a_key(name)}
+    prefixes = {name: match[1] for name in numbers if numbers[name] and (match := _NUMBERED.fullmatch(name))}
+    if len(prefixes) > 1:
+        dimensions = list(prefixes)
     else:
         dimensions = [name for name, kind in numbers.items() if kind and kind.are_floats]
-    lengths = Counter(series.values())
-    ids = [name for name in columns_like_ids(table, dimensions) if name not in series or lengths[series[name]] == 1]
+    # Ids are floats too, once a gap was among them. Within a series such as V1, V2, V3, `choose_keys` decides.
+    uses = Counter(prefixes.values())
+    ids = [name for name in columns_like_ids(table, dimensions) if name not in prefixes or uses[prefixes[name]] == 1]
     dimensions = [name for name in dimensions if name not in ids]
-    if len({series.get(name) for name in dimensions}) == 1 and dimensions[0] in series:
-        dimensions.sort(key=lambda name: int(name.removeprefix(series[name])))
+    if len({prefixes.get(name) for name in dimensions}) == 1 and dimensions[0] in prefixes:
+        dimensions.sort(key=lambda name: int(name.removeprefix(prefixes[name])))
     columns = [name for name in table.column_names if not name.startswith("__index")]
     return dimensions if len(dimensions) > 1 and 2 * len(dimensions) > len(columns) else []
 
 
 def columns_like_ids(table: pa.Table, dimensions: list[str]) -> list[str]:
-    """These stand out among the dimensions by their many distinct whole numbers."""
+    """Return the dimensions that stand out by their many distinct whole numbers."""
     whole = [name for name in dimensions if (numbers := numbers_in(table[name])) and numbers.are_whole]
     # Where vectors are quantised, every dimension has many whole numbers, but only ids are all distinct.
-    fewest = FEWEST_KEYS if 2 * len(whole) < len(dimensions) else max(len(table), FEWEST_KEYS)
+    fewest = _FEWEST_KEYS if 2 * len(whole) < len(dimensions) else max(len(table), _FEWEST_KEYS)
     ids = [name for name in whole if len(table[name].unique()) >= fewest]
     return ids if 2 * len(ids) < len(dimensions) else []
 
 
-def is_named_like_a_key(name: str) -> bool:
-    return name.lower() in KEY_NAMES or bool(_ENDS_LIKE_A_KEY.fullmatch(name))
-
-
 def numbers_in(column: pa.ChunkedArray) -> Numbers | None:
-    """The first rows decide. The result is None if they hold no numbers."""
+    """Return the kind of numbers in a column's first rows, or None if they hold none."""
     if pa.types.is_integer(column.type):
         return Numbers(are_floats=False, are_whole=True)
     if pa.types.is_floating(column.type):
@@ -101,7 +111,7 @@ def is_text(column: pa.Array | pa.ChunkedArray) -> bool:
 
 
 def without_structs(table: pa.Table) -> pa.Table:
-    """Nested fields become columns with dotted names. Spark ML's vector is a struct too, and stays whole."""
+    """Turn nested fields into columns with dotted names. Spark ML's vector is a struct too, and stays whole."""
     names, columns = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         fields = pa.table({name: column})
@@ -110,6 +120,54 @@ def without_structs(table: pa.Table) -> pa.Table:
         names += fields.column_names
         columns += fields.columns
     return pa.table(columns, names)
+
+
+def choose_keys(name: str, columns: pa.Table, matrix: Floats, dimensions: Collection[str] = ()) -> KeyChoice:
+    """Choose the column of keys. `dimensions` are the columns that belong to the vectors unless they hold the keys."""
+    distinct = {column: _count_distinct(columns[column]) for column in columns.column_names}
+    counters = [column for column in distinct if _INDEX_NAME.fullmatch(column) and _counts_rows(columns[column])]
+    varying = [column for column in distinct if column not in counters and (distinct[column] > 1 or len(matrix) == 1)]
+    # A row that was exported twice repeats its key too, so keys are counted against the distinct vectors.
+    vectors = len({hash(vector.tobytes()) for vector in matrix}) if varying else 0
+    candidates = [column for column in varying if distinct[column] > _share_needed(column, columns[column]) * vectors]
+    doubtful = [
+        column
+        for column in varying
+        if column not in candidates and (distinct[column] >= _FEWEST_KEYS or _is_named_like_a_key(column))
+    ]
+
+    candidates = _likeliest(columns, candidates, dimensions)
+    if len(candidates) > 1:
+        raise InputError(f"{name}: say which of {', '.join(candidates):.200} holds the keys, with `key_column`.")
+    if candidates:
+        [column] = candidates
+        is_a_place = not _is_named_like_a_key(column) and _counts_rows(columns[column])
+        return KeyChoice(None, (column, *doubtful)) if is_a_place and doubtful else KeyChoice(column)
+    if doubtful:
+        return KeyChoice(None, tuple(doubtful))
+    # Labels that count from 1 may be ids, which the other side has in another order.
+    return KeyChoice(next((column for column in counters if _integers(columns[column])[0] == 1), None))
+
+
+def keys_in(name: str, column: pa.ChunkedArray) -> list[str]:
+    """Return a column's keys as text. A missing key is empty."""
+    column = _plain(column)
+    if pa.types.is_nested(column.type):
+        raise InputError(f"{name}: the keys are lists or maps. Name a column of text or numbers with `key_column`.")
+    if pa.types.is_floating(column.type):
+        return spell_keys(name, column.to_numpy())  # which keeps their precision
+    if is_text(column) or "binary" in str(column.type):
+        column = column.cast(pa.large_binary())  # since text may not be UTF-8
+    return [key.strip(" ") for key in spell_keys(name, column.to_pylist())]
+
+
+def spell_keys(name: str, keys: Iterable[Any]) -> list[str]:
+    """Return the keys as text, with whole numbers of any type as integers. A missing key is empty."""
+    return [_spell(name, row, key) for row, key in enumerate(keys, 1)]
+
+
+def _is_named_like_a_key(name: str) -> bool:
+    return name.lower() in _KEY_NAMES or bool(_ENDS_LIKE_A_KEY.fullmatch(name))
 
 
 def _distinct_names(table: pa.Table) -> list[str]:
@@ -125,83 +183,24 @@ def _is_list_of_floats(column: pa.ChunkedArray) -> bool:
 
 
 def _texts(column: pa.ChunkedArray) -> list[str]:
-    """These are the first cells that hold any text. A corpus's may not be UTF-8."""
+    """Return the first cells that hold any text. A corpus's may not be UTF-8."""
     cells = column[:HEAD_ROWS].cast(pa.large_binary()).to_pylist() if is_text(column) else []
     return [cell.decode(errors="replace") for cell in cells if cell]
 
 
-_INDEX_NAME = re.compile(r"unnamed.*|__index.*|index", re.IGNORECASE)
-"""What pandas' and R's row labels are called."""
-_DISTINCT_SHARE = 0.5
-_DISTINCT_SHARE_OF_NUMBERS = 0.9
-"""Counts and prices are often distinct by chance, so numbers without a key's name must be so nearly throughout."""
-_UUID_BYTES = 16
-
-
-@dataclass(frozen=True)
-class KeyChoice:
-    column: str | None
-    doubtful: tuple[str, ...] = ()
-    """The columns that may hold keys, if none surely does."""
-
-
-def choose_keys(name: str, columns: pa.Table, matrix: Floats, dimensions: Collection[str] = ()) -> KeyChoice:
-    """`dimensions` are those of the columns that belong to the vectors unless they hold the keys."""
-    distinct = {column: _count_distinct(columns[column]) for column in columns.column_names}
-    counters = [column for column in distinct if _INDEX_NAME.fullmatch(column) and _counts_rows(columns[column])]
-    varying = [column for column in distinct if column not in counters and (distinct[column] > 1 or len(matrix) == 1)]
-    # A row that was exported twice repeats its key too, so keys are counted against the distinct vectors.
-    vectors = len({hash(vector.tobytes()) for vector in matrix}) if varying else 0
-    candidates = [column for column in varying if distinct[column] > _share_needed(column, columns[column]) * vectors]
-    doubtful = [
-        column
-        for column in varying
-        if column not in candidates and (distinct[column] >= FEWEST_KEYS or is_named_like_a_key(column))
-    ]
-
-    candidates = _likeliest(columns, candidates, dimensions)
-    if len(candidates) > 1:
-        raise InputError(f"{name}: say which of {', '.join(candidates):.200} holds the keys, with `key_column`.")
-    if candidates:
-        [column] = candidates
-        is_a_place = not is_named_like_a_key(column) and _counts_rows(columns[column])
-        return KeyChoice(None, (column, *doubtful)) if is_a_place and doubtful else KeyChoice(column)
-    if doubtful:
-        return KeyChoice(None, tuple(doubtful))
-    # Labels that count from 1 may be ids, which the other side has in another order.
-    return KeyChoice(next((column for column in counters if _integers(columns[column])[0] == 1), None))
-
-
 def _likeliest(columns: pa.Table, candidates: list[str], dimensions: Collection[str]) -> list[str]:
-    """Several are left unless names and values clearly speak for one."""
-    named = [column for column in candidates if column.lower() in KEY_NAMES]
+    """Narrow the candidates down. Several are left unless names and values clearly speak for one."""
+    named = [column for column in candidates if column.lower() in _KEY_NAMES]
     if named:
         return named
     indexes = [column for column in candidates if _INDEX_NAME.fullmatch(column)]
-    strong = [column for column in candidates if is_named_like_a_key(column) or not numbers_in(columns[column])]
+    strong = [column for column in candidates if _is_named_like_a_key(column) or not numbers_in(columns[column])]
     if strong:
         return [column for column in candidates if column in strong or column not in (*indexes, *dimensions)]
     # A table that was sorted or shuffled still has its old row numbers.
     row_numbers = np.arange(len(columns))
     shuffled = [column for column in indexes if np.array_equal(np.sort(_integers(columns[column])), row_numbers)]
     return [column for column in candidates if column not in shuffled] or candidates
-
-
-def keys_in(name: str, column: pa.ChunkedArray) -> list[str]:
-    """A missing key is an empty text."""
-    column = _plain(column)
-    if pa.types.is_nested(column.type):
-        raise InputError(f"{name}: the keys are lists or maps. Name a column of text or numbers with `key_column`.")
-    if pa.types.is_floating(column.type):
-        return spell_keys(name, column.to_numpy())  # which keeps their precision
-    if is_text(column) or "binary" in str(column.type):
-        column = column.cast(pa.large_binary())  # since text may not be UTF-8
-    return [key.strip(" ") for key in spell_keys(name, column.to_pylist())]
-
-
-def spell_keys(name: str, keys: Iterable[Any]) -> list[str]:
-    """Whole numbers are spelled as integers, whatever their type. A missing key is an empty text."""
-    return [_spell(name, row, key) for row, key in enumerate(keys, 1)]
 
 
 def _spell(name: str, row: int, key: Any) -> str:
@@ -227,7 +226,7 @@ def _spell(name: str, row: int, key: Any) -> str:
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Categories and extension types, such as UUID, become the values that they stand for."""
+    """Replace categories and extension types, such as UUID, by the values that they stand for."""
     if pa.types.is_dictionary(column.type):
         return column.cast(column.type.value_type)
     if isinstance(column.type, pa.BaseExtensionType):
@@ -243,19 +242,19 @@ def _count_distinct(column: pa.ChunkedArray) -> int:
 def _share_needed(name: str, column: pa.ChunkedArray) -> float:
     """A column holds keys if it has more distinct values than this share of the vectors."""
     numbers = numbers_in(column)
-    if numbers is None or is_named_like_a_key(name):
+    if numbers is None or _is_named_like_a_key(name):
         return _DISTINCT_SHARE
     return _DISTINCT_SHARE_OF_NUMBERS if numbers.are_whole else np.inf
 
 
 def _counts_rows(column: pa.ChunkedArray) -> bool:
-    """The count starts at 0 or 1, and may start again, as it does in each part of a folder."""
+    """Tell whether a column counts from 0 or 1. It may start again, as it does in each part of a folder."""
     labels = _integers(column)
     return bool(len(labels) and labels[0] in (0, 1) and np.all((np.diff(labels) == 1) | (labels[1:] == labels[0])))
 
 
 def _integers(column: pa.ChunkedArray) -> np.ndarray:
-    """The result is empty if the column holds anything else."""
+    """Return a column's integers, or none if it holds anything else."""
     try:
         return pc.cast(column, pa.int64()).to_numpy()
     except pa.ArrowException:

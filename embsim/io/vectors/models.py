@@ -1,4 +1,4 @@
-"""The token table of a Hugging Face model's folder, cut down to the tokens that are whole words."""
+"""Reading the token embeddings of a Hugging Face model's folder, for the tokens that are whole words."""
 
 import json
 import re
@@ -20,13 +20,14 @@ _TOKEN_TABLE = re.compile(r"(.*\.)?(word_embeddings|wte|embed_tokens|shared|embe
 _ANY_EMBEDDING = re.compile(r"(?!.*(quantiz|codebook))(.*\.)?embeddings?\.weight|embeddings")
 """Images and sounds have such tables too, so these names count only where no other does."""
 _MODEL2VEC_TABLE = "embeddings"
-_SPARE_SHARE, _SPARE_ROWS = 0.1, 128
+_SPARE_SHARE = 0.1
+_SPARE_ROWS = 128
 """A table has rows beyond the vocabulary, for special tokens and for padding."""
 _LARGEST_HEADER = 1 << 27
 _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "I64": "<i8", "I32": "<i4", "I8": "i1"}
 # Byte-level BPE spells the bytes that do not print as the characters from 256 on.
 _UNPRINTED = [byte for byte in range(256) if byte <= 32 or 127 <= byte <= 160 or byte == 173]
-_AS_BYTES = {256 + at: byte for at, byte in enumerate(_UNPRINTED)}
+_AS_BYTES = dict(enumerate(_UNPRINTED, 256))
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,9 @@ def read_model(folder: Location, name: str, limit: int | None) -> Space:
 
 
 def _tensors(folder: Location) -> Iterator[Tensor]:
-    """Only the header of each shard is read."""
-    for file in (folder / name for name in sorted(folder.children()) if name.endswith(".safetensors")):
+    """Yield the tensors of all shards, of which only the headers are read."""
+    shards = [folder / name for name in sorted(folder.children()) if name.endswith(".safetensors")]
+    for file in shards:
         with file.open() as stream:
             (size,) = struct.unpack("<Q", stream.read(8))
             header = json.loads(stream.read(min(size, _LARGEST_HEADER)))
@@ -79,7 +81,7 @@ def _tensors(folder: Location) -> Iterator[Tensor]:
 
 
 def _token_table(folder: Location, tensors: list[Tensor], tokens: int, last_word: int) -> Floats:
-    """The table has a row for every word, and about as many rows as there are tokens."""
+    """Return the table that has a row for every word, and about as many rows as there are tokens."""
     matrices = [tensor for tensor in tensors if len(tensor.shape) == 2]
     named = [tensor for tensor in matrices if _TOKEN_TABLE.fullmatch(tensor.name)]
     named = named or [tensor for tensor in matrices if _ANY_EMBEDDING.fullmatch(tensor.name)]
@@ -120,7 +122,7 @@ def _vocabulary_sizes(config: Mapping[str, Any]) -> Iterator[int]:
 
 
 def _whole_words(vocabulary: Mapping[str, int]) -> Iterator[tuple[int, str]]:
-    """Each tokenizer marks in its own way whether a token starts a word. Single letters are left out."""
+    """Yield the row and word of each token that starts a word, by its tokenizer's mark. Single letters are left out."""
     marks = {mark: sum(token.startswith(mark) for token in vocabulary) for mark in ("##", "Ġ", "▁")}
     marks["</w>"] = sum(token.endswith("</w>") for token in vocabulary)
     mark = max(marks, key=marks.__getitem__)  # without any marks it is ##, and every token counts

@@ -1,4 +1,4 @@
-"""Matrices and rows gathered from files, and what it takes to make a sound space of them."""
+"""Making a sound space of keys and vectors, which come row by row, as a matrix, or from a NumPy file."""
 
 import io
 import re
@@ -14,7 +14,7 @@ import pyarrow as pa
 from embsim.arrays import Floats
 from embsim.errors import CodedWarning, InputError
 from embsim.io.decoding import open_decompressed
-from embsim.io.records.csv_files import ends_in_total
+from embsim.io.records.csv_files import TOTAL, ends_in_sums
 from embsim.io.stores.locations import Location
 from embsim.io.vectors.columns import choose_keys, keys_in
 from embsim.io.vectors.formats import NPY_MAGIC
@@ -23,14 +23,20 @@ from embsim.spaces.space import UNSURE_KEYS, Space
 _WORD = re.compile(r"[^\W\d_][^\d\s/:]*")
 _LARGEST_VALUE = 1e15
 """Squares of anything larger overflow float32."""
+_KEYS_JUDGED = 1000
+_GARBLED_SHARE = 0.02
+_FEW_GARBLED = 3
+"""This many words, or that share, may have been cut inside a character. More mean that the encoding is wrong."""
 
 
 @dataclass
 class VectorRows:
+    """The rows of a word2vec file are gathered here, up to a limit."""
+
     location: Location
     limit: int | None
     promised: int | None = None
-    """The number of words that the header claims."""
+    """The header claims this many words."""
     _words: list[bytes] = field(default_factory=list)
     _blocks: list[Floats] = field(default_factory=list)
 
@@ -54,25 +60,29 @@ class VectorRows:
             notes["wrong-word-count"] = (
                 f"the header says {self.promised:,} words but the file holds {len(self):,}; is it whole?"
             )
-        if garbled := sum("\ufffd" in word and b"\xef\xbf\xbd" not in raw for word, raw in zip(words, self._words)):  # noqa: B905
-            if garbled > max(len(words) // 50, 3):
-                raise InputError(f"{self.location}: {garbled:,} words are not UTF-8. Name the file's `encoding`.")
+        spellings = zip(words, self._words, strict=True)
+        garbled = sum("\ufffd" in word and b"\xef\xbf\xbd" not in raw for word, raw in spellings)
+        if garbled > max(_GARBLED_SHARE * len(words), _FEW_GARBLED):
+            raise InputError(f"{self.location}: {garbled:,} words are not UTF-8. Name the file's `encoding`.")
+        if garbled:
             notes["garbled-words"] = (
                 f"{garbled:,} words are not whole UTF-8 and hold \ufffd; if in doubt, set `encoding`."
             )
-        if spaced := [row for row, word in enumerate(words, 1) if " " in word]:
+        spaced = [row for row, word in enumerate(words, 1) if " " in word]
+        if spaced:
             notes["spaced-keys"] = f"{len(spaced):,} keys hold a space, the first in row {spaced[0]:,}."
-        vectors, self._blocks = np.concatenate(self._blocks), []
+        vectors = np.concatenate(self._blocks)
+        self._blocks.clear()
         return tidy_space(name, words, vectors, notes)
 
 
 def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[str, str] | None = None) -> Space:
-    """Drop rows without a direction, then every repeat of a word, and say how many. `notes` are by code."""
+    """Drop a total, rows without a direction and repeats of a word, and warn of it. `notes` are warnings by code."""
     vectors = vectors if isinstance(vectors, np.memmap) else np.asarray(vectors, np.float32)
-    said = dict(notes or {})
-    if len(words) and ends_in_total(words[-1], vectors):
+    notes = dict(notes or {})
+    if len(words) and TOTAL.fullmatch(words[-1]) and ends_in_sums(vectors):
         words, vectors = words[:-1], vectors[:-1]
-        said["total-row"] = "the last row is the total of the others, and was dropped."
+        notes["total-row"] = "the last row is the total of the others, and was dropped."
     largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
     with np.errstate(invalid="ignore"):  # damaged bytes can spell a signalling NaN
         usable = np.flatnonzero((largest > 0) & (largest < np.float64(_LARGEST_VALUE))).tolist()
@@ -81,20 +91,21 @@ def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[
     rows: dict[str, int] = {}
     for row in usable:
         rows.setdefault(unicodedata.normalize("NFC", words[row]), row)
-    if dropped := len(words) - len(usable):
-        said["unusable-vectors"] = f"{dropped:,} zero, NaN or infinite rows were dropped."
-    if repeated := len(usable) - len(rows):
-        said["repeated-words"] = f"{repeated:,} repeated words were dropped; the first of each was kept."
+    if len(usable) < len(words):
+        notes["unusable-vectors"] = f"{len(words) - len(usable):,} zero, NaN or infinite rows were dropped."
+    if len(rows) < len(usable):
+        repeated = len(usable) - len(rows)
+        notes["repeated-words"] = f"{repeated:,} repeated words were dropped; the first of each was kept."
     kept = vectors if len(rows) == len(words) else vectors[list(rows.values())]
-    warnings = tuple(CodedWarning(code, f"{name}: {note}") for code, note in said.items())
-    wordlike = [bool(_WORD.fullmatch(key)) for key in words[:1000]]
-    return Space(tuple(rows), kept, name, warnings=warnings, keys_are="words" if np.mean(wordlike) >= 0.5 else "items")
+    warnings = tuple(CodedWarning(code, f"{name}: {note}") for code, note in notes.items())
+    share_of_words = np.mean([bool(_WORD.fullmatch(key)) for key in words[:_KEYS_JUDGED]])
+    return Space(tuple(rows), kept, name, warnings=warnings, keys_are="words" if share_of_words >= 0.5 else "items")
 
 
 def space_of_matrix(
     name: str, matrix: Any, keys: Sequence[str] | None, limit: int | None = None, doubtful: Sequence[str] = ()
 ) -> Space:
-    """A row whose key is empty is dropped. `doubtful` names the columns that may have held the missing `keys`."""
+    """Return a space of the rows that have a key. `doubtful` names the columns that may hold the missing `keys`."""
     _require_matrix(name, matrix)
     if keys is None:
         space = tidy_space(name, list(map(str, range(len(matrix))))[:limit], matrix[:limit])
@@ -118,7 +129,7 @@ def space_of_matrix(
 
 
 def read_numpy(location: Location, name: str, limit: int | None, key_array: str | None = None) -> Space:
-    """A local `.npy` is mapped, and not read. An `.npz` may hold the keys beside its matrix."""
+    """Load an `.npy`, by mapping it if it is local, or an `.npz`, which may hold keys beside its matrix."""
     arrays = _load_arrays(location)
     matrices = [array for array in arrays.values() if array.ndim == 2] or list(arrays.values())
     if len(matrices) != 1:

@@ -1,4 +1,4 @@
-"""Tables with a key and a vector in each row, and the spaces that they hold."""
+"""Reading a space from a table that has a key and a vector in each row."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -32,16 +32,16 @@ _CHUNK_BYTES = 1 << 20
 
 
 def read_head(file: File, kind: str, encoding: str | None) -> pa.Table:
-    """The result has the first rows of a Parquet or CSV file, without any that are broken."""
+    """Return the first rows of a Parquet or CSV file, without any that are broken."""
     if kind == "parquet":
         return without_structs(next(_parquet_batches(file), pa.table({})))
     with closing(read_text(Split(file, chunk_bytes=_CHUNK_BYTES), encoding)) as chunks:
         chunk = next(chunks, None)
-    return parse_csv_table(chunk.data, file, True) if chunk and chunk.data.strip() else pa.table({})
+    return parse_csv_table(chunk.data, file, lenient=True) if chunk and chunk.data.strip() else pa.table({})
 
 
 def read_table(name: str, files: Sequence[File], kind: str, encoding: str | None) -> pa.Table:
-    """The cells of CSV stay text, so that no key is taken for a number or for a missing value."""
+    """Read the files as one table. CSV's cells stay text, so that no key is taken for a number or for missing."""
     if kind == "jsonl":
         return json_table(name, files, encoding)
     parts = [_read_parquet(file) if kind == "parquet" else _read_csv(file, encoding) for file in files]
@@ -52,7 +52,7 @@ def read_table(name: str, files: Sequence[File], kind: str, encoding: str | None
 
 
 def with_range_index(table: pa.Table, name: object, labels: range) -> pa.Table:
-    """pandas keeps evenly spaced ids as a range, and not as a column."""
+    """Add a column for evenly spaced ids, which pandas keeps as a range."""
     column = str(name or "__index_level_0__")
     if len(labels) != len(table) or column in table.column_names:
         return table
@@ -60,6 +60,7 @@ def with_range_index(table: pa.Table, name: object, labels: range) -> pa.Table:
 
 
 def space_of_table(name: str, table: pa.Table, settings: Settings) -> Space:
+    """Return the table's space. Columns that the settings do not name are inferred."""
     table = without_structs(table)
     columns = _vector_columns(name, table, settings)
     parts = {column: _as_matrix(f"{name}, column {column!r}", table[column], len(columns) == 1) for column in columns}
@@ -77,9 +78,17 @@ def space_of_table(name: str, table: pa.Table, settings: Settings) -> Space:
     return space_of_matrix(name, matrix, keys_in(name, table[choice.column]), settings.max_vocab)
 
 
+def with_stored_index(table: pa.Table) -> pa.Table:
+    """Add a column for pandas' range of ids, which Arrow and Parquet keep in their metadata."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict):
+            table = with_range_index(table, index["name"], range(index["start"], index["stop"], index["step"]))
+    return table
+
+
 def _read_csv(file: File, encoding: str | None) -> pa.Table:
     data = b"".join(chunk.data for chunk in read_text(Split(file), encoding))
-    return parse_csv_table(data, file, False) if data.strip() else pa.table({})
+    return parse_csv_table(data, file, lenient=False) if data.strip() else pa.table({})
 
 
 def _parquet_batches(file: File) -> Iterator[pa.Table]:
@@ -87,16 +96,7 @@ def _parquet_batches(file: File) -> Iterator[pa.Table]:
 
 
 def _read_parquet(file: File) -> pa.Table:
-    table = pa.concat_tables(list(_parquet_batches(file)) or [pa.table({})])
-    return with_stored_index(table)
-
-
-def with_stored_index(table: pa.Table) -> pa.Table:
-    """Arrow and Parquet keep pandas' range of ids in their metadata."""
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
-        if isinstance(index, dict):
-            table = with_range_index(table, index["name"], range(index["start"], index["stop"], index["step"]))
-    return table
+    return with_stored_index(pa.concat_tables(list(_parquet_batches(file)) or [pa.table({})]))
 
 
 def _vector_columns(name: str, table: pa.Table, settings: Settings) -> list[str]:
@@ -121,7 +121,7 @@ def _vector_columns(name: str, table: pa.Table, settings: Settings) -> list[str]
 
 
 def _as_matrix(source: str, chunks: pa.ChunkedArray, of_lists: bool) -> Floats:
-    """A missing vector or number becomes NaN, and its row is then dropped and counted."""
+    """Convert a column of vectors, or of one dimension. What is missing becomes NaN, so that its row is dropped."""
     column = chunks.combine_chunks()
     try:
         if is_text(column):
@@ -157,7 +157,7 @@ def _lists_as_matrix(source: str, column: pa.Array) -> Floats:
 
 
 def _as_floats(source: str, values: pa.Array, rows: np.ndarray) -> Floats:
-    """Each of `rows` has equally many of the values."""
+    """Cast the values, or name the row of one that is no number. Each of `rows` has equally many."""
     try:
         return values.cast(pa.float32(), safe=False).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:

@@ -1,11 +1,11 @@
-"""Tables of vectors in CSV and JSON, as Arrow tables. Keys stay text, so that none loses a digit."""
+"""Parsing vectors in CSV and JSON into Arrow tables. Keys stay text, so that none loses a digit."""
 
 import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from embsim.errors import InputError
+from embsim.io.records.cells import JSON_DECODER
 from embsim.io.records.csv_dialects import Head, sniff
 from embsim.io.records.csv_files import parse, without_fence
 from embsim.io.records.splits import Split
@@ -20,16 +21,21 @@ from embsim.io.records.text_files import read_text
 from embsim.io.stores.listing import File
 from embsim.io.vectors.formats import NUMBER
 
+Record = dict[str, Any]
+"""A record's values are texts, or arrays of numbers, under dotted names."""
 HEAD_ROWS = 200
 MINUS_SIGN = "\N{MINUS SIGN}"
 """Spreadsheets write it for a hyphen in Swedish, Finnish and some other locales."""
 NUMBER_IN_A_CELL = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?|[nN]a[nN]|-?inf"
 _HEAD_BYTES = 1 << 19
 _BLOCK_BYTES = 1 << 24
+_MOST_FIELDS = 10_000
+_FLOAT_THEN_NUMBER = re.compile(rb'(\.\d+([eE][-+]?\d+)?|\d[eE][-+]?\d+)"?\s*,\s*("[^"]{0,40}"\s*:\s*)?"?-?\d')
+_START_OF_RECORD = re.compile(r'\{\s*"')
 
 
 def parse_csv_table(data: bytes, file: File, lenient: bool) -> pa.Table:
-    """Arrow reads the cells, since there may be many millions. With `lenient`, it skips rows that do not fit."""
+    """Parse with Arrow, since there may be many millions of cells. With `lenient`, skip rows that do not fit."""
     data = without_fence(data)
     lines = [line.decode() for line in io.BytesIO(data).readlines(_HEAD_BYTES)]
     trial = sniff([Head(lines, complete=len(data) <= _HEAD_BYTES)])[0]
@@ -39,10 +45,11 @@ def parse_csv_table(data: bytes, file: File, lenient: bool) -> pa.Table:
     first = trial.files[0][0]  # a header with a gap in it passes for a title
     header = next((row for row in (top, first) if len(row.cells) == len(top.cells) and _is_header(row.cells)), None)
     if header:
-        names = [cell.strip() or f"unnamed {at}." for at, cell in enumerate(header.cells)]
+        names = [cell.strip() or f"unnamed {index}." for index, cell in enumerate(header.cells)]
+        lines_above = header.line + header.line_count - 1
     else:
-        names = [f"column {at}." for at in range(len(top.cells))]
-    lines_above = header.line + header.line_count - 1 if header else first.line - 1
+        names = [f"column {index}." for index in range(len(top.cells))]
+        lines_above = first.line - 1
     try:
         return pa.csv.read_csv(
             io.BytesIO(data),
@@ -64,6 +71,24 @@ def parse_csv_table(data: bytes, file: File, lenient: bool) -> pa.Table:
         raise InputError(f"There is a broken row in {fault}. Mend it, or copy the file again.") from None
 
 
+def is_json(head: bytes) -> bool:
+    return bool(re.match(rb'\s*(\[\s*)?\{\s*"', head))
+
+
+def may_hold_vectors(head: bytes) -> bool:
+    """Tell whether a float is followed by a number anywhere, which spares most corpora any parsing."""
+    return bool(_FLOAT_THEN_NUMBER.search(head))
+
+
+def json_head(name: str, head: bytes) -> pa.Table:
+    """Return a table of the whole records among a file's first bytes."""
+    return _table(name, islice(_whole_records(head.decode(errors="replace")), HEAD_ROWS))
+
+
+def json_table(name: str, files: Sequence[File], encoding: str | None) -> pa.Table:
+    return _table(name, (record for file in files for record in _records(file, encoding)))
+
+
 def _is_header(cells: list[str]) -> bool:
     """A header holds no vector, and no numbers but those that count the dimensions."""
     cells = [cell.strip().replace(MINUS_SIGN, "-") for cell in cells]
@@ -74,38 +99,11 @@ def _is_header(cells: list[str]) -> bool:
     return is_counting and not any(cell.startswith("[") for cell in cells)
 
 
-Record = dict[str, Any]
-"""Its values are texts, or arrays of numbers, under dotted names."""
-
-_MOST_FIELDS = 10_000
-_FLOAT_THEN_NUMBER = re.compile(rb'(\.\d+([eE][-+]?\d+)?|\d[eE][-+]?\d+)"?\s*,\s*("[^"]{0,40}"\s*:\s*)?"?-?\d')
-_START_OF_RECORD = re.compile(r'\{\s*"')
-_decoder = json.JSONDecoder(strict=False)
-
-
-def is_json(head: bytes) -> bool:
-    return bool(re.match(rb'\s*(\[\s*)?\{\s*"', head))
-
-
-def may_hold_vectors(head: bytes) -> bool:
-    """This spares most corpora any parsing."""
-    return bool(_FLOAT_THEN_NUMBER.search(head))
-
-
-def json_head(name: str, head: bytes) -> pa.Table:
-    """The table has the whole records among a file's first bytes."""
-    return _table(name, islice(_whole_records(head.decode(errors="replace")), HEAD_ROWS))
-
-
-def json_table(name: str, files: Sequence[File], encoding: str | None) -> pa.Table:
-    return _table(name, (record for file in files for record in _records(file, encoding)))
-
-
 def _whole_records(text: str) -> Iterator[Record]:
     position = 0
     while start := _START_OF_RECORD.search(text, position):
         try:
-            value, position = _decoder.raw_decode(text, start.start())
+            value, position = JSON_DECODER.raw_decode(text, start.start())
             yield dict(_fields(value, ()))
         except (ValueError, RecursionError):
             position = text.find("\n", start.end()) + 1 or len(text)
@@ -118,7 +116,8 @@ def _records(file: File, encoding: str | None) -> Iterator[Record]:
             continue
         is_array = line.lstrip().startswith(b"[")
         try:
-            value = _decoder.decode(b"\n".join(chain([line], lines if is_array else ())).decode())
+            text = b"\n".join([line, *lines]) if is_array else line  # an array takes the rest of the file
+            value = JSON_DECODER.decode(text.decode())
             values = value if is_array else [value]
             if not all(isinstance(item, dict) for item in values):
                 raise ValueError
