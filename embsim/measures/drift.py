@@ -1,7 +1,12 @@
-"""The drift test: do new documents differ from the reference's by more than a random division of them all would?
+"""The drift test: do new documents differ from the reference by more than a random division of them all would?
 
-No one statistic finds every kind of drift, so several are combined, and the combination is itself permuted. Each is a
-function of the labels, given things that are worked out without them. That keeps the test exact.
+1. Six statistics, each for another kind of drift, are computed for the real labels and for many shuffles of them.
+2. Each statistic becomes minus the log of its p-value, and the six are added up, as in Fisher's method.
+3. The test's p-value is the share of labellings whose sum is at least that of the real one.
+
+`evidence_of_drift` takes steps 1 and 2, and `p_values` step 3. What the statistics rest on, such as each document's
+neighbours, is worked out without the labels, so the test is exact. Throughout, `labels` has a row for each document
+and a column for each labelling, with 1 for new and 0 for reference; and `by_word` is a matrix of words by documents.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,223 +20,260 @@ from embsim.arrays import Floats, Ints, Mask, unit_rows
 from embsim.spaces.decompositions import eigh
 from embsim.threads import lazy
 
-VERSION = 1
-"""Raise it when the same documents would give another result."""
-_NEIGHBOURHOODS = (4, 8, 16, 32, 64)
+VERSION = 1  # raise it when the same documents would give another result
+_BLOCK_SIZE = 1000  # labellings, and words, that are held at once
+_SKEW = 0.01  # the new side's share of the mixture that it is compared with
+_USUAL_LENGTH = 90  # in distinct words; with documents this long, the skew divergence weighs as much as the others
+_MOST_LENGTH_RATIO = 3
+
 _TOPICS = 40
+_SPARE_TOPICS = 10
 _POWER_STEPS = 4
+_FEWEST_DOCUMENTS_OF_TOPIC_WORD = 3
+_STOP_WORD_DOCUMENTS = 50  # a word that is in more documents than this, and in over a fifth of all, tells no topic
+_NEIGHBOURHOOD_SIZES = (4, 8, 16, 32, 64)
 _MOST_CENTRES = 2000
-_AT_ONCE = 1000
-_TAIL = 3.0
-"""Of a neighbourhood's deviance."""
-_USUAL_WORDS = 90
-_FALSE_DISCOVERIES = 0.05
-_NULLS_FOR_WORDS = 100
-_SMALLEST_RATIO = 1.5
-_CLEAR = 5.0
-"""Of a word's deviance."""
+_CENTRES_AT_ONCE = 250
+_ENRICHED_DEVIANCE = 3.0  # of a neighbourhood
+
+_FALSE_DISCOVERY_RATE = 0.05
+_SHUFFLES_FOR_WORDS = 100
+_SMALLEST_RATIO = 1.5  # between a word's rates on the two sides, for it to be named
+_GROWING_DEVIANCE = 5.0
+_MARKING_DEVIANCE = 15.0
 
 
 @dataclass(frozen=True, eq=False)
 class Documents:
+    """Both sides' documents. `counts` is a matrix of documents by words."""
+
     counts: sp.csr_matrix
-    """Documents by words."""
     is_new: Mask
 
     @lazy
     def words(self) -> sp.csr_matrix:
-        """1 where the word occurs."""
+        """A cell is 1 where the document holds the word."""
         return self.counts.sign()
 
     def take(self, rows: Ints | Mask) -> "Documents":
         return Documents(self.counts[rows], self.is_new[rows])
 
     def shuffled_labels(self, count: int, rng: np.random.Generator) -> Floats:
-        """A column for each shuffle."""
         return np.ascontiguousarray(rng.permuted(np.tile(self.is_new, (count, 1)), axis=1).T, np.float32)
 
 
 def evidence_of_drift(documents: Documents, permutations: int, rng: np.random.Generator) -> Floats:
-    """The combined statistic: first that of the real labels, then that of each shuffle."""
+    """Return the combined statistic of the real labels, followed by that of each shuffle."""
     counts = documents.counts[:, documents.counts.getnnz(0) > 0]
-    shared, by_word = counts[:, counts.getnnz(0) > 1], counts.T.tocsr()
-    holders, rings = shared.sign().T.tocsr(), _rings(_topics(shared.sqrt(), rng), rng)
-    parts = []
-    for done in range(0, permutations + 1, _AT_ONCE):
-        labels = documents.shuffled_labels(min(_AT_ONCE, permutations + 1 - done), rng)
-        if not done:
+    counts_by_word = counts.T.tocsr()
+    recurring = counts[:, counts.getnnz(0) > 1]
+    presence_by_word = recurring.sign().T.tocsr()
+    rings = _neighbour_rings(_topic_vectors(recurring.sqrt(), rng), rng)
+
+    blocks = []
+    for start in range(0, permutations + 1, _BLOCK_SIZE):
+        labels = documents.shuffled_labels(min(_BLOCK_SIZE, permutations + 1 - start), rng)
+        if start == 0:
             labels[:, 0] = documents.is_new
-        gains = _divergence(by_word.sqrt(), labels, _skewed), _divergence(by_word, labels, _hellinger)
-        parts.append(np.array([*gains, *_of_words(holders, labels), *_of_neighbourhoods(rings, labels)]))
-    first, *others = map(_surprise, np.hstack(parts))
-    # A few long documents bring many words of their own, and are too few to fill a neighbourhood.
-    return sum(others, first * min(counts.nnz / counts.shape[0] / _USUAL_WORDS, 3) ** 3)
+        skew = _divergence(counts_by_word.sqrt(), labels, _skew_term)
+        hellinger = _divergence(counts_by_word, labels, _hellinger_term)
+        bhattacharyya, top_word = _word_statistics(presence_by_word, labels)
+        top_neighbourhood, all_neighbourhoods = _neighbourhood_statistics(rings, labels)
+        blocks.append([skew, hellinger, bhattacharyya, top_word, top_neighbourhood, all_neighbourhoods])
+    surprises = [_surprise(statistic) for statistic in np.hstack(blocks)]
+
+    # A few long documents bring many words of their own, which the skew divergence sees, but fill no neighbourhood.
+    mean_length = counts.nnz / counts.shape[0]
+    surprises[0] *= min(mean_length / _USUAL_LENGTH, _MOST_LENGTH_RATIO) ** 3
+    return sum(surprises[1:], surprises[0])
 
 
 def p_values(evidence: Sequence[Floats]) -> list[float]:
-    """Of several tests on disjoint documents, each corrected for the others by Westfall and Young's maximum."""
-    largest = np.max(evidence, axis=0)[1:]
-    return [float(1 + (largest >= each[0] - 1e-9).sum()) / len(each) for each in evidence]
+    """Return a p-value for each of several tests on disjoint documents, corrected by Westfall and Young's maximum."""
+    null = np.max(evidence, axis=0)[1:]
+    return [float(1 + (null >= test[0] - 1e-9).sum()) / len(test) for test in evidence]
 
 
 def moved_words(documents: Documents, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """The words that came and those that went, surest first, with few that shuffled labels would give as well."""
-    labels = np.column_stack([documents.is_new, documents.shuffled_labels(_NULLS_FOR_WORDS, rng)]).astype(np.float32)
-    totals, share = (
-        documents.words.getnnz(0)[:, None].astype(np.float32),
-        _new_share_of_cells(documents.words.T, labels),
-    )
-    counts = documents.words.T @ labels
-    deviances = signed_deviance(counts, totals, share)
-    came, went = counts[:, 0] * (1 - share[0]), (totals[:, 0] - counts[:, 0]) * share[0]
+    """Return the words that grew commoner and those that grew rarer by more than chance, surest first."""
+    shuffles = documents.shuffled_labels(_SHUFFLES_FOR_WORDS, rng)
+    labels = np.column_stack([documents.is_new, shuffles]).astype(np.float32)
+    document_frequency = documents.words.getnnz(0).astype(np.float32)
+    in_new = documents.words.T @ labels
+    share = _new_share_of_cells(documents.words.T, labels)
+    deviances = signed_deviance(in_new, document_frequency[:, None], share)
+    commoner, rarer = _discoveries(deviances), _discoveries(-deviances)
 
-    def discoveries(scores: Floats, large: Mask) -> Ints:
-        order, null = np.argsort(-scores[:, 0], kind="stable"), np.sort(scores[:, 1:], axis=None)
-        by_chance = (len(null) - np.searchsorted(null, scores[order, 0])) / _NULLS_FOR_WORDS
-        passing = np.flatnonzero(by_chance <= _FALSE_DISCOVERIES * (np.arange(len(order)) + 1))
-        found = order[: passing.max(initial=-1) + 1]
-        return found[large[found]]
-
-    return discoveries(deviances, came >= _SMALLEST_RATIO * went), discoveries(
-        -deviances, went >= _SMALLEST_RATIO * came
-    )
+    # With many documents a slight change is certain too, so the rates must also lie well apart.
+    new_rate = in_new[:, 0] * (1 - share[0])
+    reference_rate = (document_frequency - in_new[:, 0]) * share[0]
+    rose = new_rate >= _SMALLEST_RATIO * reference_rate
+    fell = reference_rate >= _SMALLEST_RATIO * new_rate
+    return commoner[rose[commoner]], rarer[fell[rarer]]
 
 
 def words_of(documents: Documents, picked: Ints) -> Ints:
-    """The words that mark these new documents, among those that grew commoner. They describe, and prove nothing."""
-    words, totals = documents.words, documents.words.getnnz(0)
-    marking, growing = (
-        signed_deviance(part.getnnz(0), totals, np.array(np.clip(part.nnz / words.nnz, 1e-6, 1 - 1e-6)))
-        for part in (words[picked], words[documents.is_new])
-    )
+    """Return the words that mark the `picked` new documents and grew commoner. They describe, and prove nothing."""
+    marking = _deviance_in_rows(documents.words, picked)
+    growing = _deviance_in_rows(documents.words, documents.is_new)
     order = np.argsort(-marking - growing, kind="stable")
-    return order[(marking[order] > 3 * _CLEAR) & (growing[order] > _CLEAR)]
+    return order[(marking[order] > _MARKING_DEVIANCE) & (growing[order] > _GROWING_DEVIANCE)]
 
 
 def surging_words(reference: Ints, new: Ints, sizes: tuple[int, int], most: int = 200) -> tuple[Ints, Floats]:
-    """From the numbers of documents that hold each word: the most enriched, and Fisher's exact p-values, corrected."""
+    """From document frequencies, return the most enriched words and Fisher's exact p-values, Bonferroni-corrected."""
     from scipy.stats import hypergeom  # a second to import, which most studies can do without
 
+    reference_size, new_size = sizes
     totals = reference + new
-    top = np.argsort(-signed_deviance(new, totals, np.array(sizes[1] / sum(sizes))), kind="stable")[:most]
-    top = top[new[top] * sizes[0] >= _SMALLEST_RATIO * reference[top] * sizes[1]]
-    return top, np.minimum(hypergeom.sf(new[top] - 1, sum(sizes), totals[top], sizes[1]) * np.count_nonzero(totals), 1)
+    top = np.argsort(-signed_deviance(new, totals, np.array(new_size / sum(sizes))), kind="stable")[:most]
+    top = top[new[top] * reference_size >= _SMALLEST_RATIO * reference[top] * new_size]
+    uncorrected = hypergeom.sf(new[top] - 1, sum(sizes), totals[top], new_size)
+    return top, np.minimum(uncorrected * np.count_nonzero(totals), 1)
 
 
 def mix_p_value(reference: Ints, new: Ints, permutations: int, rng: np.random.Generator) -> float:
-    """Whether the segments' shares of the documents differ."""
+    """Test whether the segments' shares of the documents differ, given each side's documents by segment."""
     totals = reference + new
-    drawn = np.vstack([new, rng.multivariate_hypergeometric(totals, new.sum(), permutations)])
-    return p_values([np.abs(signed_deviance(drawn, totals, new.sum() / totals.sum())).sum(axis=1)])[0]
+    in_new = np.vstack([new, rng.multivariate_hypergeometric(totals, new.sum(), permutations)])
+    deviances = signed_deviance(in_new, totals, new.sum() / totals.sum())
+    return p_values([np.abs(deviances).sum(axis=1)])[0]
 
 
 def signed_deviance(counts: Floats | Ints, totals: Floats | Ints, share: Floats) -> Floats:
-    """Dunning's log-likelihood ratio for `counts` of `totals` where `share` is expected. Negative for too few."""
-    expected, rest = np.maximum(totals * share, 1e-9), totals - counts
+    """Return Dunning's log-likelihood ratio for `counts` of `totals` where `share` is expected; negative if too few."""
+    expected = np.maximum(totals * share, 1e-9)
+    rest = totals - counts
     deviance = xlogy(counts, counts / expected) + xlogy(rest, rest / np.maximum(totals - expected, 1e-9))
     return np.copysign(2 * deviance, counts - expected)
 
 
-def _new_share_of_cells(by_word: sp.spmatrix, labels: Floats) -> Floats:
-    """So that longer documents do not make every word look new."""
-    return np.clip(by_word.getnnz(0).astype(np.float32) @ labels / max(by_word.nnz, 1), 1e-6, 1 - 1e-6)
-
-
-def _of_words(by_word: sp.csr_matrix, labels: Floats) -> tuple[Floats, ...]:
-    """The Bhattacharyya distance of the numbers of documents that hold each word, and the most enriched word."""
-    share = _new_share_of_cells(by_word, labels)
-    overlap, largest = np.zeros((2, labels.shape[1]))
-    for start in range(0, by_word.shape[0], _AT_ONCE):
-        block = by_word[start : start + _AT_ONCE]
-        counts, totals = block @ labels, block.getnnz(1)[:, None].astype(np.float32)
-        overlap += np.sqrt(counts * (totals - counts)).sum(axis=0, dtype=np.float64)
-        largest = np.maximum(largest, signed_deviance(counts, totals, share).max(axis=0))
-    return -overlap / np.sqrt(share * (1 - share)), largest
-
-
 def _divergence(by_word: sp.csr_matrix, labels: Floats, term: Callable[[Floats, Floats], Floats]) -> Floats:
-    """A sum over the words, of a function of their frequencies in the new documents and in the reference."""
+    """Sum a `term` over the words, which takes their relative frequencies in the new documents and in the reference."""
     lengths = by_word.sum(axis=0).A1
-    new, reference = (np.maximum(lengths @ side, 1) for side in (labels, 1 - labels))
-    # The words that only one document has all move with it, so they count as one.
-    is_shared = by_word.getnnz(1) > 1
-    own, shared = by_word[~is_shared].sum(axis=0).A1 @ labels / new, by_word[is_shared]
-    total = term(own, np.zeros_like(own)).astype(np.float64)
-    for start in range(0, shared.shape[0], _AT_ONCE):
-        block = shared[start : start + _AT_ONCE]
-        counts = block @ labels
-        rest = np.maximum(block @ np.ones((len(labels), 1), np.float32) - counts, 0)
-        total += term(counts / new, rest / reference).sum(axis=0, dtype=np.float64)
+    new_length = np.maximum(lengths @ labels, 1)
+    reference_length = np.maximum(lengths @ (1 - labels), 1)
+    # The words that only one document has all move with it, so they count as one word.
+    recurs = by_word.getnnz(1) > 1
+    singletons = by_word[~recurs].sum(axis=0).A1 @ labels / new_length
+    total = term(singletons, np.zeros_like(singletons)).astype(np.float64)
+    recurring = by_word[recurs]
+    for start in range(0, recurring.shape[0], _BLOCK_SIZE):
+        block = recurring[start : start + _BLOCK_SIZE]
+        in_new = block @ labels
+        in_reference = np.maximum(block @ np.ones((len(labels), 1), np.float32) - in_new, 0)
+        total += term(in_new / new_length, in_reference / reference_length).sum(axis=0, dtype=np.float64)
     return total
 
 
-def _skewed(new: Floats, reference: Floats) -> Floats:
-    """Lee's skew divergence, which weighs words that the reference lacks."""
-    return -new * np.log(0.01 + 0.99 * reference / np.maximum(new, 1e-12))
+def _skew_term(new: Floats, reference: Floats) -> Floats:
+    """Lee's skew divergence gives most weight to the words that the reference lacks."""
+    return -new * np.log(_SKEW + (1 - _SKEW) * reference / np.maximum(new, 1e-12))
 
 
-def _hellinger(new: Floats, reference: Floats) -> Floats:
-    """Only of the words that grew commoner."""
+def _hellinger_term(new: Floats, reference: Floats) -> Floats:
+    """Only the words that grew commoner count."""
     return np.square(np.maximum(np.sqrt(new) - np.sqrt(reference), 0))
 
 
-def _topics(words: sp.csr_matrix, rng: np.random.Generator) -> Floats:
-    """Each document's direction by latent semantic analysis. Short documents share topics far oftener than words."""
-    size, holders = words.shape[0], words.getnnz(0)
-    telling = np.flatnonzero((holders > 2) & (holders <= max(size / 5, 50)))
-    weighted = words[:, telling] @ sp.diags(np.log(size / holders[telling]).astype(np.float32))
-    weighted = sp.diags(1 / np.sqrt(np.maximum(weighted.multiply(weighted).sum(axis=1).A1, 1e-9))) @ weighted
-    basis = rng.standard_normal((size, min(_TOPICS + 10, size)), np.float32)
+def _word_statistics(by_word: sp.csr_matrix, labels: Floats) -> tuple[Floats, Floats]:
+    """Return minus the Bhattacharyya overlap of the document frequencies, and the most enriched word's deviance."""
+    share = _new_share_of_cells(by_word, labels)
+    overlap, largest = np.zeros((2, labels.shape[1]))
+    for start in range(0, by_word.shape[0], _BLOCK_SIZE):
+        block = by_word[start : start + _BLOCK_SIZE]
+        in_new = block @ labels
+        document_frequency = block.getnnz(1)[:, None].astype(np.float32)
+        overlap += np.sqrt(in_new * (document_frequency - in_new)).sum(axis=0, dtype=np.float64)
+        largest = np.maximum(largest, signed_deviance(in_new, document_frequency, share).max(axis=0))
+    return -overlap / np.sqrt(share * (1 - share)), largest
+
+
+def _new_share_of_cells(by_word: sp.spmatrix, labels: Floats) -> Floats:
+    """Return the share of a word that new documents hold by chance. It allows for their being longer or shorter."""
+    return np.clip(by_word.getnnz(0).astype(np.float32) @ labels / max(by_word.nnz, 1), 1e-6, 1 - 1e-6)
+
+
+def _neighbourhood_statistics(rings: Sequence[sp.csr_matrix], labels: Floats) -> tuple[Floats, Floats]:
+    """Return the deviance of the neighbourhood richest in new documents, and the excess of all large enriched ones."""
+    share = labels[:, 0].mean()
+    new_neighbours = np.zeros((rings[0].shape[0], labels.shape[1]), np.intp)
+    size = 0
+    largest = np.zeros(labels.shape[1])
+    excess_by_size = []
+    for ring in rings:
+        new_neighbours += (ring @ labels).astype(np.intp)
+        size += ring.getnnz(1)[0]
+        deviance_by_count = signed_deviance(np.arange(size + 1), size, share).astype(np.float32)
+        deviances = deviance_by_count[new_neighbours]
+        largest = np.maximum(largest, deviances.max(axis=0))
+        excess_by_size.append(np.maximum(deviances - _ENRICHED_DEVIANCE, 0).sum(axis=0, dtype=np.float64))
+    return largest, np.sum(excess_by_size[-2:], axis=0)
+
+
+def _topic_vectors(counts: sp.csr_matrix, rng: np.random.Generator) -> Floats:
+    """Embed documents by latent semantic analysis, since short ones share topics far more often than words."""
+    size = counts.shape[0]
+    document_frequency = counts.getnnz(0)
+    is_stop_word = document_frequency > max(size / 5, _STOP_WORD_DOCUMENTS)
+    kept = np.flatnonzero((document_frequency >= _FEWEST_DOCUMENTS_OF_TOPIC_WORD) & ~is_stop_word)
+    tf_idf = counts[:, kept] @ sp.diags(np.log(size / document_frequency[kept]).astype(np.float32))
+    tf_idf = sp.diags(1 / np.sqrt(np.maximum(tf_idf.multiply(tf_idf).sum(axis=1).A1, 1e-9))) @ tf_idf
+
+    # This is a randomised SVD: power iteration finds the leading subspace, in which the problem is small.
+    basis = rng.standard_normal((size, min(_TOPICS + _SPARE_TOPICS, size)), np.float32)
     for _ in range(_POWER_STEPS):
-        basis = np.linalg.qr(weighted @ (weighted.T @ basis))[0]
-    projected = weighted.T @ basis
-    strengths, turn = eigh((projected.T @ projected).astype(np.float64))
-    topics = (basis @ (turn * np.sqrt(np.maximum(strengths, 0)))[:, -_TOPICS:]).astype(np.float32)
+        basis = np.linalg.qr(tf_idf @ (tf_idf.T @ basis))[0]
+    projected = tf_idf.T @ basis
+    eigenvalues, eigenvectors = eigh((projected.T @ projected).astype(np.float64))
+    topics = (basis @ (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0)))[:, -_TOPICS:]).astype(np.float32)
     return unit_rows(topics - topics.mean(axis=0))
 
 
-def _rings(topics: Floats, rng: np.random.Generator) -> list[sp.csr_matrix]:
-    """For each size of neighbourhood, the documents that it adds to the one before."""
-    size = len(topics)
-    sizes = [each for each in _NEIGHBOURHOODS if each <= size / 2] or [1]
-    centres, nearest = rng.permutation(size)[:_MOST_CENTRES], []
-    tie_breaks = rng.random(size, np.float32) * 1e-5
-    for rows in np.array_split(centres, 1 + len(centres) // 250):
-        order = np.argpartition(tie_breaks - topics[rows] @ topics.T, np.array(sizes) - 1, axis=1)
+def _neighbour_rings(topics: Floats, rng: np.random.Generator) -> list[sp.csr_matrix]:
+    """For each size of neighbourhood, mark the neighbours that it adds, in a matrix of sampled centres by documents."""
+    documents = len(topics)
+    sizes = [size for size in _NEIGHBOURHOOD_SIZES if size <= documents / 2] or [1]
+    centres = rng.permutation(documents)[:_MOST_CENTRES]
+    tie_breaks = rng.random(documents, np.float32) * 1e-5
+    nearest = []
+    for block in np.array_split(centres, 1 + len(centres) // _CENTRES_AT_ONCE):
+        order = np.argpartition(tie_breaks - topics[block] @ topics.T, np.array(sizes) - 1, axis=1)
         nearest.append(order[:, : sizes[-1]].copy())
-    return [
-        sp.csr_matrix(
-            (np.ones(ring.size, np.float32), ring.ravel(), np.arange(0, ring.size + 1, ring.shape[1])),
-            (len(ring), size),
-        )
-        for ring in np.split(np.vstack(nearest), sizes[:-1], axis=1)
-    ]
+    rings = []
+    for members in np.split(np.vstack(nearest), sizes[:-1], axis=1):
+        ones = np.ones(members.size, np.float32)
+        offsets = np.arange(0, members.size + 1, members.shape[1])
+        rings.append(sp.csr_matrix((ones, members.ravel(), offsets), (len(centres), documents)))
+    return rings
 
 
-def _of_neighbourhoods(rings: Sequence[sp.csr_matrix], labels: Floats) -> tuple[Floats, ...]:
-    """The most enriched neighbourhood of any size, and all the enriched ones of the two largest sizes."""
-    share, counts, size = labels[:, 0].mean(), np.zeros((rings[0].shape[0], labels.shape[1]), np.intp), 0
-    largest, tails = np.zeros(labels.shape[1]), []
-    for ring in rings:
-        counts, size = counts + (ring @ labels).astype(np.intp), size + ring.getnnz(1)[0]
-        deviances = signed_deviance(np.arange(size + 1), size, share).astype(np.float32)[counts]
-        largest = np.maximum(largest, deviances.max(axis=0))
-        tails.append(np.maximum(deviances - _TAIL, 0).sum(axis=0, dtype=np.float64))
-    return largest, np.sum(tails[-2:], axis=0)
+def _surprise(statistic: Floats) -> Floats:
+    """Return minus the log of each labelling's p-value, from its rank among them all.
 
-
-def _surprise(values: Floats) -> Floats:
-    """Minus the log of each value's p-value among them all.
-
-    Ranks stop at one in the number of shuffles, which would let four quiet statistics outvote one that is certain.
-    So the top is continued as an exponential tail.
+    Ranks stop at one in the number of shuffles, which would let several quiet statistics outvote one that is certain.
+    So the top is continued as an exponential tail: each further step from the 90th to the 99th percentile is a tenth.
     """
     from scipy.stats import rankdata
 
-    surprise = -np.log(rankdata(-values, "max") / len(values))
-    high, highest = np.quantile(values, [0.9, 0.99], method="lower")
-    if highest <= high:
+    surprise = -np.log(rankdata(-statistic, "max") / len(statistic))
+    p90, p99 = np.quantile(statistic, [0.9, 0.99], method="lower")
+    if p99 <= p90:
         return surprise
-    return np.where(
-        values > highest, np.maximum(surprise, np.log(10) * (2 + (values - highest) / (highest - high))), surprise
-    )
+    extrapolated = np.log(10) * (2 + (statistic - p99) / (p99 - p90))
+    return np.where(statistic > p99, np.maximum(surprise, extrapolated), surprise)
+
+
+def _discoveries(scores: Floats) -> Ints:
+    """Return the rows with the highest real score (column 0), as far as the shuffles' scores show few to be false."""
+    order = np.argsort(-scores[:, 0], kind="stable")
+    null = np.sort(scores[:, 1:], axis=None)
+    expected_false = (len(null) - np.searchsorted(null, scores[order, 0])) / _SHUFFLES_FOR_WORDS
+    passing = np.flatnonzero(expected_false <= _FALSE_DISCOVERY_RATE * (np.arange(len(order)) + 1))
+    return order[: passing.max(initial=-1) + 1]
+
+
+def _deviance_in_rows(presence: sp.csr_matrix, rows: Ints | Mask) -> Floats:
+    subset = presence[rows]
+    share = np.clip(subset.nnz / presence.nnz, 1e-6, 1 - 1e-6)
+    return signed_deviance(subset.getnnz(0), presence.getnnz(0), np.array(share))
