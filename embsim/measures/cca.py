@@ -1,4 +1,8 @@
-"""Canonical correlation analysis from sums of products, so that folds can be added and subtracted."""
+"""Canonical correlation analysis (CCA): on all shared words, as in Beyer et al. (2020), and on held-out words.
+
+CCA is fitted from sums of products, so that folds can be added and subtracted. Words fall into the 25 cells of a
+5 x 5 grid. Its rows, columns and diagonals are three unrelated five-fold splits, for one pass over the vectors.
+"""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,12 +16,18 @@ from embsim.arrays import Floats, Ints
 from embsim.measures.shared_vocabulary import SharedVocabulary, without_repeats
 from embsim.spaces.decompositions import svd_of_correlations, whitener
 
+FOLDS = 5
+CELLS = FOLDS * FOLDS
+REPEATS = 3
+LEFT_OUT = CELLS  # the cell of the rows that no fold holds
+_T_975 = 2.064  # Student's t with CELLS - 1 degrees of freedom
+_INTERVAL_WIDENING = 1.6  # a word sways the score as a training word too; this gives 95% coverage at a score of 0
 _ROWS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Of the rows of [x y]."""
+    """The count, the sums and the sums of products of the rows of [x y] are all that CCA needs."""
 
     rows: int
     sums: Floats
@@ -46,20 +56,21 @@ class Moments:
         return self.sums / max(self.rows, 1)
 
     def weighted_scatter(self, centre: Floats, weights: Floats) -> float:
-        """The sums of products about `centre`, times symmetric `weights` and added up."""
+        """Multiply the sums of products about `centre` by symmetric `weights`, and add them up."""
         return float(np.vdot(weights, self.products) - (2 * self.sums - self.rows * centre) @ (weights @ centre))
 
     def paired_anew(self, blocks: Iterable[tuple[Floats, Floats]]) -> "Moments":
-        """The moments of the same rows in another pairing, in which only the cross products differ."""
+        """Return the moments of the same rows in another pairing, in which only the cross products differ."""
         cross = np.zeros((self.x_dim, len(self.sums) - self.x_dim))
         for x, y in blocks:
             cross += x.T.astype(np.float64) @ y
         products = self.products.copy()
-        products[: self.x_dim, self.x_dim :], products[self.x_dim :, : self.x_dim] = cross, cross.T
+        products[: self.x_dim, self.x_dim :] = cross
+        products[self.x_dim :, : self.x_dim] = cross.T
         return Moments(self.rows, self.sums, products, self.x_dim)
 
     def covariances(self) -> tuple[Floats, Floats, Floats]:
-        """Of x with x, x with y, and y with y."""
+        """Return the covariances of x with x, x with y, and y with y."""
         whole = self.products / max(self.rows, 1) - np.outer(self.mean, self.mean)
         x, y = slice(self.x_dim), slice(self.x_dim, None)
         return whole[x, x], whole[x, y], whole[y, y]
@@ -73,7 +84,7 @@ class Cca:
 
 
 def fit_cca(moments: Moments) -> Cca:
-    """Centred and unregularised. There are as many correlations as the lower-ranked side has dimensions."""
+    """Fit CCA, centred and unregularised. It has as many correlations as the lower-ranked side has dimensions."""
     xx, xy, yy = moments.covariances()
     x_white, y_white = whitener(xx), whitener(yy)
     left, correlations, right = svd_of_correlations(x_white.T @ xy @ y_white)
@@ -81,53 +92,36 @@ def fit_cca(moments: Moments) -> Cca:
 
 
 def linear_cka(moments: Moments) -> float:
-    """Kornblith et al.'s centred kernel alignment. Unlike CCA, it weighs each direction by its variance."""
+    """Return Kornblith et al.'s centred kernel alignment. Unlike CCA, it weighs each direction by its variance."""
     xx, xy, yy = map(np.linalg.norm, moments.covariances())
     return float(xy**2 / (xx * yy))
-
-
-# CCA fitted on four fifths of the words and scored on the rest.
-#
-# Words fall into the 25 cells of a 5 x 5 grid. Its rows, its columns and its diagonals are three unrelated
-# five-fold splits, and all three cost one pass over the vectors.
-
-FOLDS = 5
-CELLS = FOLDS * FOLDS
-REPEATS = 3
-LEFT_OUT = CELLS
-_T_975 = 2.064
-"""Student's t with CELLS - 1 degrees of freedom."""
-_REFITTING = 1.6
-"""A word sways the score as a training word too. This widening gives 95% where that matters most, at 0."""
 
 
 @dataclass(frozen=True)
 class Heldout:
     score: float
-    interval: tuple[float, float]
-    """95%, for the score that another draw of as many shared words would give on average."""
+    interval: tuple[float, float]  # 95%, for the mean score of other draws of as many shared words
 
 
 def folds() -> Iterator[list[int]]:
-    """The cells that each fold holds out, repeat by repeat."""
+    """Yield the cells that each fold holds out, repeat by repeat."""
     row, column = np.divmod(np.arange(CELLS), FOLDS)
     for split in (row, column, (row + column) % FOLDS):
         yield from (np.flatnonzero(split == fold).tolist() for fold in range(FOLDS))
 
 
-def deal(rows: int, seed: int) -> Ints:
-    """A cell for each row."""
+def assign_cells(rows: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(rows) % CELLS
 
 
-def deal_words(shared: SharedVocabulary, seed: int) -> Ints:
-    """A cell for each row, such that all rows of a word, on either side, share one.
+def assign_cells_by_word(shared: SharedVocabulary, seed: int) -> Ints:
+    """Give each row a cell, such that all rows of a word, on either side, share one.
 
     Many-to-many entries can chain a large part of a dictionary together. A row that would grow a chain
     beyond one cell's share is LEFT_OUT.
     """
     if all(len(np.unique(rows)) == len(shared) for rows in (shared.a_rows, shared.b_rows)):
-        return deal(len(shared), seed)
+        return assign_cells(len(shared), seed)
     cells = np.full(len(shared), LEFT_OUT)
     loads = [(0, cell) for cell in range(CELLS)]
     for rows in sorted(_chains(shared, seed), key=len, reverse=True):
@@ -137,11 +131,46 @@ def deal_words(shared: SharedVocabulary, seed: int) -> Ints:
     return cells
 
 
+def cell_moments(shared: SharedVocabulary, cells: Ints) -> list[Moments]:
+    """Return the moments of each cell, and last those of the rows that were left out."""
+    parts = (shared.take(cells == cell) for cell in range(CELLS + 1))
+    return [Moments.of(part.x, part.y) for part in parts]
+
+
+def cross_validate(cells: Sequence[Moments], train: Callable[[list[int]], Moments] | None = None) -> Heldout:
+    """Score CCA on each fold. `train` gives the moments to fit on for some test cells; by default, all the others."""
+    whole = reduce(add, cells)
+    sizes = np.array([cell.rows for cell in cells])
+    totals = np.zeros(CELLS)
+    for test_cells in folds():
+        test = reduce(add, (cells[cell] for cell in test_cells))
+        score, gradient = _test_score(fit_cca(train(test_cells) if train else whole - test), test)
+        for cell in test_cells:
+            totals[cell] += (sizes[cell] * score + cells[cell].weighted_scatter(test.mean, gradient)) / REPEATS
+    # Each cell's total is its words' share of the score, to first order; their spread gives the error.
+    score = totals.sum() / whole.rows
+    error = np.sqrt(((totals - sizes * score) ** 2).sum() * CELLS / (CELLS - 1)) / whole.rows
+    margin = _T_975 * _INTERVAL_WIDENING * error
+    low, middle, high = np.clip([score - margin, score, score + margin], -1, 1).tolist()
+    return Heldout(middle, (low, high))
+
+
+def heldout(shared: SharedVocabulary, seed: int) -> Heldout:
+    return correlate(without_repeats(shared), seed)[1]
+
+
+def correlate(shared: SharedVocabulary, seed: int) -> tuple[Moments, Heldout]:
+    """Return the moments of all rows, for the paper's score, and the held-out score, from one pass."""
+    cells = cell_moments(shared, assign_cells_by_word(shared, seed))
+    return reduce(add, cells), cross_validate(cells[:LEFT_OUT])
+
+
 def _chains(shared: SharedVocabulary, seed: int) -> list[list[int]]:
+    """Group the rows that are linked by a word, in random order, skipping those that would make a group too large."""
     from scipy.cluster.hierarchy import DisjointSet
 
     longest = max(len(shared) // CELLS, 1)
-    a_words, b_words = shared.a_rows.tolist(), (-1 - shared.b_rows).tolist()
+    a_words, b_words = shared.a_rows.tolist(), (-1 - shared.b_rows).tolist()  # negative, to keep the sides apart
     linked = DisjointSet(a_words + b_words)
     chains: dict[int, list[int]] = {}
     for row in np.random.default_rng(seed).permutation(len(shared)).tolist():
@@ -153,42 +182,8 @@ def _chains(shared: SharedVocabulary, seed: int) -> list[list[int]]:
     return list(chains.values())
 
 
-def cell_moments(shared: SharedVocabulary, cells: Ints) -> list[Moments]:
-    """Of each cell, and last of the rows that were left out."""
-    parts = (shared.take(cells == cell) for cell in range(CELLS + 1))
-    return [Moments.of(part.x, part.y) for part in parts]
-
-
-def cross_validate(cells: Sequence[Moments], train: Callable[[list[int]], Moments] | None = None) -> Heldout:
-    """`train` gives the moments to fit on when some cells are held out. By default they are all the others."""
-    whole = reduce(add, cells)
-    sizes = np.array([cell.rows for cell in cells])
-    totals = np.zeros(CELLS)
-    for held in folds():
-        test = reduce(add, (cells[cell] for cell in held))
-        score, gradient = _score(fit_cca(train(held) if train else whole - test), test)
-        for cell in held:
-            totals[cell] += (sizes[cell] * score + cells[cell].weighted_scatter(test.mean, gradient)) / REPEATS
-    # Each cell's total is its words' share of the score, to first order; their spread gives the error.
-    score = totals.sum() / whole.rows
-    error = np.sqrt(((totals - sizes * score) ** 2).sum() * CELLS / (CELLS - 1)) / whole.rows
-    margin = _T_975 * _REFITTING * error
-    low, middle, high = np.clip([score - margin, score, score + margin], -1, 1).tolist()
-    return Heldout(middle, (low, high))
-
-
-def heldout(shared: SharedVocabulary, seed: int) -> Heldout:
-    return correlate(without_repeats(shared), seed)[1]
-
-
-def correlate(shared: SharedVocabulary, seed: int) -> tuple[Moments, Heldout]:
-    """The moments of all rows, for the paper's score, and the held-out score, from one pass."""
-    cells = cell_moments(shared, deal_words(shared, seed))
-    return reduce(add, cells), cross_validate(cells[:LEFT_OUT])
-
-
-def _score(fit: Cca, test: Moments) -> tuple[float, Floats]:
-    """The mean correlation on the test rows, and its gradient in their covariance matrix."""
+def _test_score(fit: Cca, test: Moments) -> tuple[float, Floats]:
+    """Return the mean correlation on the test rows, and its gradient in their covariance matrix."""
     xx, xy, yy = test.covariances()
     u, v = _standardised(fit.x_directions, xx), _standardised(fit.y_directions, yy)
     correlations = (u * (xy @ v)).sum(axis=0)

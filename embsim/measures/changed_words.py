@@ -1,6 +1,6 @@
-"""The shared words whose use differs most."""
+"""How words' use differs between two spaces: the words that changed most, and the overlap of nearest neighbours."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,21 +12,22 @@ from embsim.measures.shared_vocabulary import SharedVocabulary
 from embsim.spaces.space import Space
 
 CANDIDATES = 20_000
+_SMALLEST_SPREAD = 0.02  # keeps rounding noise between near-identical spaces from counting as change
 _NEIGHBOUR_POOL = 50_000
-_NEIGHBOURS = 5
-_SMALLEST_SPREAD = 0.02
-"""Keeps rounding noise between near-identical spaces from counting as change."""
+_NEIGHBOURS_SHOWN = 5
+_NEIGHBOURS_COMPARED = 10
+_MOST_EXACT = 5000  # with more rows than this, the overlap is measured on a sample
+_FEWEST_QUERIES = 500
+_QUERIES_AT_ONCE = 512
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
 class ChangedWord:
     word: str
-    word_b: str
-    """The same word, unless a dictionary paired them."""
-    distance: float
-    """1 minus the correlation of its two profiles."""
-    excess: float
-    """Standard deviations above the distance of words that are about as frequent."""
+    word_b: str  # the same word, unless a dictionary paired them
+    distance: float  # 1 minus the correlation of its two profiles
+    excess: float  # standard deviations above the distance of words that are about as frequent
     neighbours_a: tuple[str, ...]
     neighbours_b: tuple[str, ...]
     significant: bool | None = None
@@ -51,7 +52,9 @@ class Changes:
 
     def significant(self, rows: Ints, among: int) -> list[bool] | list[None]:
         """`among` is the number of words from which these were picked."""
-        return [None] * len(rows) if self.movement is None else (self.movement[rows] > threshold(among)).tolist()
+        if self.movement is None:
+            return [None] * len(rows)
+        return (self.movement[rows] > threshold(among)).tolist()
 
     def most_changed_first(self) -> Ints:
         """A word with several translations is judged by the one that fits best."""
@@ -60,12 +63,11 @@ class Changes:
         return best[np.argsort(-self.excess[best], kind="stable")]
 
     def described(self, rows: Ints, among: int) -> tuple[ChangedWord, ...]:
-        found, real = self.shared.take(rows), self.significant(rows, among)
-        columns = self.distances[rows].tolist(), self.excess[rows].tolist()
-        near = _neighbours(found.a, found.a_rows), _neighbours(found.b, found.b_rows)
-        return tuple(
-            ChangedWord(*words, *rest) for words, *rest in zip(found.word_pairs, *columns, *near, real, strict=True)
-        )
+        chosen = self.shared.take(rows)
+        scores = self.distances[rows].tolist(), self.excess[rows].tolist()
+        neighbours = _neighbour_words(chosen.a, chosen.a_rows), _neighbour_words(chosen.b, chosen.b_rows)
+        records = zip(chosen.word_pairs, *scores, *neighbours, self.significant(rows, among), strict=True)
+        return tuple(ChangedWord(*words, *fields) for words, *fields in records)
 
     def standing_out(self, count: int = 20) -> tuple[ChangedWord, ...]:
         top = self.most_changed_first()[:count]
@@ -73,7 +75,7 @@ class Changes:
 
 
 def commonest_first(shared: SharedVocabulary) -> SharedVocabulary:
-    """By the side on which a word is rarer, since that side's noise dominates."""
+    """Order the rows by the side on which a word is rarer, since that side's noise dominates."""
     a_counts, b_counts = shared.a.word_counts, shared.b.word_counts
     if a_counts and b_counts:
         rarity = [-min(a_counts.get(a, 0), b_counts.get(b, 0)) for a, b in shared.word_pairs]
@@ -81,60 +83,58 @@ def commonest_first(shared: SharedVocabulary) -> SharedVocabulary:
     return shared.take(np.argsort(np.maximum(shared.a_rows, shared.b_rows), kind="stable"))  # as files list them
 
 
-def _neighbours(space: Space, rows: Ints) -> list[tuple[str, ...]]:
-    pool = space.vectors[: _NEIGHBOUR_POOL if space.keys_are == "words" else None]
-    found = nearest(space.vectors[rows], rows, blocks_of(pool), _NEIGHBOURS)
-    return [tuple(space.words[row] for row in each if row >= 0) for each in found.tolist()]
-
-
-NEAREST = 10
-_MOST_EXACT = 5000
-_FEWEST_QUERIES = 500
-_QUERIES_AT_ONCE = 512
-_ROWS_AT_ONCE = 4096
-
-
-def nearest(queries: Floats, own: Ints, blocks: Iterable[Floats], count: int) -> Ints:
-    """For each query, its nearest among the rows of the blocks, but for the row that is `own`. -1 if there are few."""
-    scores, rows = np.full((len(queries), count), -np.inf, np.float32), np.full((len(queries), count), -1)
-    queries, before = unit_rows(queries.astype(np.float32)), 0
-    for block in blocks:
-        block = unit_rows(block.astype(np.float32)).T
-        for part in (slice(at, at + _QUERIES_AT_ONCE) for at in range(0, len(queries), _QUERIES_AT_ONCE)):
-            _keep_highest(queries[part] @ block, before, own[part].astype(np.int64), scores[part], rows[part])
-        before += block.shape[1]
-    return rows
-
-
-def blocks_of(vectors: Floats) -> Iterator[Floats]:
-    return (vectors[start : start + _ROWS_AT_ONCE] for start in range(0, len(vectors), _ROWS_AT_ONCE))
-
-
 def queries_for(size: int) -> int:
+    """Return how many of `size` rows `neighbour_overlap` samples."""
     return min(size, max(_FEWEST_QUERIES, _MOST_EXACT**2 // size))
 
 
 def neighbour_overlap(shared: SharedVocabulary, seed: int) -> float:
-    """The mean share of a row's nearest rows that is the same on both sides. For many rows, the mean of a sample."""
-    for side in ("a_rows", "b_rows"):  # a word with several translations would be its own neighbour
-        shared = shared.take(np.sort(np.unique(getattr(shared, side), return_index=True)[1]))
-    picks = np.random.default_rng(seed).permutation(len(shared))[: queries_for(len(shared))]
-    count, asked = min(NEAREST, len(shared) - 1), shared.take(picks)
-    first = nearest(asked.x, picks, (block.x for block in shared.in_blocks(_ROWS_AT_ONCE)), count)
-    second = nearest(asked.y, picks, (block.y for block in shared.in_blocks(_ROWS_AT_ONCE)), count)
-    return float((first[:, :, None] == second[:, None, :]).sum() / max(first.size, 1))
+    """Return the mean share of a row's nearest rows that is the same on both sides."""
+    # A word with several translations would be its own neighbour, so only its first is kept.
+    shared = shared.take(np.sort(np.unique(shared.a_rows, return_index=True)[1]))
+    shared = shared.take(np.sort(np.unique(shared.b_rows, return_index=True)[1]))
+    rows = np.random.default_rng(seed).permutation(len(shared))[: queries_for(len(shared))]
+    queries = shared.take(rows)
+    count = min(_NEIGHBOURS_COMPARED, len(shared) - 1)
+    in_a = _nearest(queries.x, rows, (block.x for block in shared.in_blocks(_ROWS_AT_ONCE)), count)
+    in_b = _nearest(queries.y, rows, (block.y for block in shared.in_blocks(_ROWS_AT_ONCE)), count)
+    return float((in_a[:, :, None] == in_b[:, None, :]).sum() / max(in_a.size, 1))
+
+
+def _neighbour_words(space: Space, rows: Ints) -> list[tuple[str, ...]]:
+    pool = space.vectors[:_NEIGHBOUR_POOL] if space.keys_are == "words" else space.vectors
+    blocks = (pool[start : start + _ROWS_AT_ONCE] for start in range(0, len(pool), _ROWS_AT_ONCE))
+    nearest = _nearest(space.vectors[rows], rows, blocks, _NEIGHBOURS_SHOWN)
+    return [tuple(space.words[row] for row in neighbours if row >= 0) for neighbours in nearest.tolist()]
+
+
+def _nearest(queries: Floats, query_rows: Ints, blocks: Iterable[Floats], count: int) -> Ints:
+    """Return each query's nearest rows of the blocks by cosine, other than itself, padded with -1."""
+    queries = unit_rows(queries.astype(np.float32))
+    scores = np.full((len(queries), count), -np.inf, np.float32)
+    rows = np.full((len(queries), count), -1)
+    first_row = 0
+    for block in blocks:
+        block = unit_rows(block.astype(np.float32))
+        for start in range(0, len(queries), _QUERIES_AT_ONCE):
+            part = slice(start, start + _QUERIES_AT_ONCE)
+            cosines = queries[part] @ block.T
+            _keep_highest(cosines, first_row, query_rows[part].astype(np.int64), scores[part], rows[part])
+        first_row += len(block)
+    return rows
 
 
 @kernel
-def _keep_highest(found: Floats, before: int, own: Ints, scores: Floats, rows: Ints) -> None:
+def _keep_highest(cosines: Floats, first_row: int, query_rows: Ints, scores: Floats, rows: Ints) -> None:
+    """Insert a block's cosines into each query's sorted list of the best `scores` and `rows` so far."""
     last = scores.shape[1] - 1
-    for query in range(len(found)):
+    for query in range(len(cosines)):
         lowest = scores[query, last]
-        for column, score in enumerate(found[query]):
-            if score > lowest and before + column != own[query]:
+        for column, score in enumerate(cosines[query]):
+            if score > lowest and first_row + column != query_rows[query]:
                 place = last
                 while place and scores[query, place - 1] < score:
                     scores[query, place], rows[query, place] = scores[query, place - 1], rows[query, place - 1]
                     place -= 1
-                scores[query, place], rows[query, place] = score, before + column
+                scores[query, place], rows[query, place] = score, first_row + column
                 lowest = scores[query, last]

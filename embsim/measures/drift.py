@@ -252,7 +252,7 @@ def _surprise(statistic: Floats) -> Floats:
     """Return minus the log of each labelling's p-value, from its rank among them all.
 
     Ranks stop at one in the number of shuffles, which would let several quiet statistics outvote one that is certain.
-    So the top is continued as an exponential tail: each further step from the 90th to the 99th percentile is a tenth.
+    So the top is continued as an exponential tail, in which p keeps falling as from the 90th percentile to the 99th.
     """
     from scipy.stats import rankdata
 

@@ -10,32 +10,33 @@ from embsim.arrays import Floats
 from embsim.spaces.space import Space
 
 _COMMONEST = 10_000
-_BURSTINESS = 4
-"""Words come in documents, so their counts vary more than those of independent draws."""
-_DAMPING = 100e-6
-"""Added to both relative frequencies, so that a word seen twice against never is not typical."""
+_BURSTINESS = 4  # words come in documents, so their counts vary more than those of independent draws
+_DAMPING = 100e-6  # added to both relative frequencies, so that a word seen twice against never is not typical
+_ALPHA = 0.05
+_Z_95 = 1.96
 
 
 def jensen_shannon(a: Floats, b: Floats) -> float:
+    """Return 1 minus the divergence in nats, as in Table 7 of Beyer et al. (2020). It lies between 0.31 and 1."""
     middle = (a + b) / 2
     return 1 - sum(float(p[p > 0] @ np.log(p[p > 0] / middle[p > 0])) for p in (a, b)) / 2
 
 
 def margin_between(target: Mapping[str, int], first: Mapping[str, int], second: Mapping[str, int]) -> float:
-    """By how much other samples of the three could change the difference between two candidates' scores."""
-    words, sides = list(islice(target, _COMMONEST)), (target, first, second)
-    sizes = [sum(side.values()) for side in sides]
-    p, q, r = (np.array([side.get(w, 0) for w in words]) / size for side, size in zip(sides, sizes, strict=True))
-    influences = np.log((p + q) / (p + r)), *(np.log(np.maximum(each, 1e-12) / (p + each)) for each in (q, r))
-    variances = (
-        (f @ each**2 - (f @ each) ** 2) / 4 / n for f, each, n in zip((p, q, r), influences, sizes, strict=True)
-    )
-    return float(1.96 * np.sqrt(_BURSTINESS * sum(variances)))
+    """Return the 95% margin of the difference between two candidates' `jensen_shannon`, by the delta method."""
+    words = list(islice(target, _COMMONEST))
+    p, q, r = (_counts_of(words, side) / sum(side.values()) for side in (target, first, second))
+    variances = [
+        _variance(p, np.log((p + q) / (p + r)), sum(target.values())),
+        _variance(q, np.log(np.maximum(q, 1e-12) / (p + q)), sum(first.values())),
+        _variance(r, np.log(np.maximum(r, 1e-12) / (p + r)), sum(second.values())),
+    ]
+    return float(_Z_95 * np.sqrt(_BURSTINESS * sum(variances)))
 
 
 @dataclass(frozen=True, eq=False)
 class Frequencies:
-    """The union of each side's 10,000 commonest words, and each side's distribution over it."""
+    """`a` and `b` are each side's distribution over the union of both sides' commonest words."""
 
     words: list[str]
     a: Floats
@@ -45,32 +46,41 @@ class Frequencies:
     @classmethod
     def of(cls, a: Mapping[str, int], b: Mapping[str, int]) -> "Frequencies":
         words = list(dict.fromkeys([*islice(a, _COMMONEST), *islice(b, _COMMONEST)]))
-        p, q = (np.array([side.get(word, 0) for word in words], float) for side in (a, b))
+        p, q = _counts_of(words, a), _counts_of(words, b)
         return cls(words, p / p.sum(), q / q.sum(), (p.sum(), q.sum()))
 
     def jensen_shannon(self) -> float:
-        """1 minus the divergence in nats, as in Beyer et al.'s Table 7: 1 for equal distributions, 0.31 at least."""
         return jensen_shannon(self.a, self.b)
 
     def typical_words(self, halves: Sequence[Sequence[Space]] | None = None, count: int = 20) -> list[tuple[str, ...]]:
-        """For each side, the words whose damped frequency most exceeds the other side's, and by more than chance."""
+        """Return each side's words whose damped frequency most exceeds the other side's, and by more than chance."""
         dispersion: Floats | float = _BURSTINESS
         if halves:  # a word that one line repeats differs between the halves too
-            counted = (
-                [np.array([(h.word_counts or {}).get(w, 0) for w in self.words]) for h in each] for each in halves
-            )
-            dispersion = np.maximum(_BURSTINESS / 2, sum(_deviance(*each) for each in counted) / 2)
-        surprise = _deviance(self.a * self.sizes[0], self.b * self.sizes[1]) / dispersion
-        real = surprise > 2 * np.log(len(self.words) / 0.05)
-        ratios = ((p + _DAMPING) / (q + _DAMPING) * real for p, q in ((self.a, self.b), (self.b, self.a)))
-        return [
-            tuple(self.words[row] for row in np.argsort(-ratio, kind="stable")[:count] if ratio[row] > 1)
-            for ratio in ratios
-        ]
+            dispersion = np.maximum(_BURSTINESS / 2, sum(self._deviance_within(*pair) for pair in halves) / 2)
+        deviance = _deviance(self.a * self.sizes[0], self.b * self.sizes[1]) / dispersion
+        is_significant = deviance > 2 * np.log(len(self.words) / _ALPHA)
+        typical = []
+        for side, other in ((self.a, self.b), (self.b, self.a)):
+            ratio = (side + _DAMPING) / (other + _DAMPING) * is_significant
+            top = np.argsort(-ratio, kind="stable")[:count]
+            typical.append(tuple(self.words[row] for row in top if ratio[row] > 1))
+        return typical
+
+    def _deviance_within(self, *halves: Space) -> Floats:
+        return _deviance(*(_counts_of(self.words, half.word_counts or {}) for half in halves))
+
+
+def _counts_of(words: Sequence[str], counts: Mapping[str, int]) -> Floats:
+    return np.array([counts.get(word, 0) for word in words], float)
+
+
+def _variance(frequencies: Floats, log_ratios: Floats, tokens: int) -> Floats:
+    """Return the variance of the mean of half the log ratios over a sample of so many tokens."""
+    return (frequencies @ log_ratios**2 - (frequencies @ log_ratios) ** 2) / 4 / tokens
 
 
 def _deviance(first: Floats, second: Floats) -> Floats:
-    """Dunning's log-likelihood ratio for each word's two counts."""
+    """Return Dunning's log-likelihood ratio for each word's two counts."""
     expected = (first + second) / max(first.sum() + second.sum(), 1)
     terms = [n * np.log(np.maximum(n, 1e-9) / np.maximum(expected * n.sum(), 1e-9)) for n in (first, second)]
     return 2 * (terms[0] + terms[1])

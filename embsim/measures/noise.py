@@ -1,7 +1,6 @@
-"""What chance alone does, measured from the halves of both corpora."""
+"""How far words lie apart in two spaces, and how far chance alone sets them, judged by the halves of both corpora."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,123 +12,82 @@ from embsim.measures.shared_vocabulary import SharedVocabulary, rows_of
 from embsim.spaces.space import Space
 from embsim.threads import lazy
 
-# A word's use in one space is its profile of similarities to all shared words.
-#
-# Profiles are compared with no mapping fitted, so a word cannot hide by pulling the mapping towards itself.
-
-_MOST_LANDMARKS = 20_000
-
-
-def profile_distances(shared: SharedVocabulary) -> Floats:
-    """1 minus the correlation of each row's two profiles. These are over the first rows, or for items a sample."""
-    landmarks = shared.take(np.arange(min(len(shared), _MOST_LANDMARKS)))
-    landmarks = landmarks if shared.noun == "words" else shared.sample(_MOST_LANDMARKS, 0)
-    x, y = unit_rows(landmarks.x), unit_rows(landmarks.y)
-    x_mean, y_mean = x.mean(axis=0), y.mean(axis=0)
-    x, y = unit_rows(x - x_mean), unit_rows(y - y_mean)
-    xx, xy, yy = x.T @ x, x.T @ y, y.T @ y
-
-    def distances() -> Iterator[Floats]:
-        for block in shared.in_blocks():
-            u, v = unit_rows(unit_rows(block.x) - x_mean), unit_rows(unit_rows(block.y) - y_mean)
-            own, other, both = (
-                np.einsum("ij,ij->i", p @ gram, q) for p, gram, q in ((u, xx, u), (v, yy, v), (u, xy, v))
-            )
-            yield np.clip(1 - both / np.maximum(np.sqrt(own * other), 1e-12), 0, 2)
-
-    return np.concatenate(list(distances()))
-
-
-def spread_by_band(values: Floats, banded: bool = True) -> tuple[Floats, Floats]:
-    """The median and a robust standard deviation about each row. Bands of rank widen as noise changes more slowly."""
-    size, edges = len(values), [0]
-    while banded and (following := edges[-1] + max(50, edges[-1] // 2)) + 25 < size:
-        edges.append(following)
-    bands = np.split(np.arange(size), edges[1:])
-    centres = [band.mean() for band in bands]
-    medians = np.interp(np.arange(size), centres, [np.median(values[band]) for band in bands])
-    deviations = np.abs(values - medians)
-    return medians, np.interp(np.arange(size), centres, [1.4826 * np.median(deviations[band]) for band in bands])
-
-
 Halves = tuple[Space, Space]
-_GAIN = 1.6
-"""Twice the text is worth this much, as fitted on four corpora."""
-_NEAREST = 0.02
-"""Added to distances before their logarithm is taken."""
-_STEADY_DIMENSIONS = 50
-"""With fewer, the chance loss of one dimension from a half moves a whole group of words."""
+_MOST_LANDMARKS = 20_000
+_NARROWEST_BAND = 50
+_MAD_TO_DEVIATION = 1.4826
+_WORDS_A_DIMENSION = 1.5  # the halves must share this many, and `_SPARE_WORDS` more
+_SPARE_WORDS = 25
+_DOUBLING_GAIN = 1.6  # twice the text is worth this much, as fitted on four corpora
+_DISTANCE_OFFSET = 0.02  # added to distances before their logarithm is taken
+_SMALLEST_SPREAD = 0.02
+_STEADY_DIMENSIONS = 50  # with fewer, the chance loss of one dimension from a half moves a whole group of words
+_UNSTEADY_POWER = 0.3
+_WEAKEST_AGREEMENT = 0.05
+_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
+    """`a` and `b` are the spaces of each corpus's halves. `movement` needs `shared` to have the commonest first."""
+
     shared: SharedVocabulary
-    """Commonest first, for `movement`."""
     a: Halves
     b: Halves
 
     @lazy
     def measured(self) -> Ints:
-        """The rows whose words all four halves have."""
-        found = [all(a in h for h in self.a) and all(b in h for h in self.b) for a, b in self.shared.word_pairs]
-        return np.flatnonzero(found)
+        """All four halves have the words of these rows."""
+        (a1, a2), (b1, b2) = self.a, self.b
+        return np.flatnonzero([a in a1 and a in a2 and b in b1 and b in b2 for a, b in self.shared.word_pairs])
 
     @property
     def is_enough(self) -> bool:
-        return len(self.measured) >= 1.5 * max(half.dim for half in (*self.a, *self.b)) + 25
+        return len(self.measured) >= _WORDS_A_DIMENSION * max(half.dim for half in (*self.a, *self.b)) + _SPARE_WORDS
 
     def within(self, seed: int) -> list[float]:
-        """heldout between the halves of each corpus."""
-        a1, a2, b1, b2 = self._halves
-        return [heldout(_paired(*each), seed).score for each in ((a1, a2), (b1, b2))]
+        """Return `heldout` between the halves of each corpus."""
+        return [heldout(pair, seed).score for pair in self._pairings["within"]]
 
     def across(self, seed: int) -> list[float]:
-        """heldout between opposite halves of the two corpora."""
-        a1, a2, b1, b2 = self._halves
-        return [heldout(_paired(*each), seed).score for each in ((a1, b2), (a2, b1))]
+        """Return `heldout` between opposite halves of the two corpora."""
+        return [heldout(pair, seed).score for pair in self._pairings["crossed"]]
 
     def one_domain(self, seed: int) -> float:
-        """What two samples of one domain, of these sizes, would score on these words."""
-        return float(np.sqrt(np.prod(doubled(np.maximum(self.within(seed), 0)))))
+        """Estimate what two samples of one domain would score, by Spearman and Brown's step from halves to wholes."""
+        of_halves = np.maximum(self.within(seed), 0)
+        of_wholes = _DOUBLING_GAIN * of_halves / (1 + (_DOUBLING_GAIN - 1) * of_halves)
+        return float(np.sqrt(np.prod(of_wholes)))
 
     def movement(self) -> Floats:
-        """For each row, the standard deviations by which it is farther across the corpora than within them."""
-        a1, a2, b1, b2 = self._halves
-        within, straight, crossed = (
-            np.log(_NEAREST + np.mean([profile_distances(_paired(*each)) for each in pairs], axis=0))
-            for pairs in (((a1, a2), (b1, b2)), ((a1, b1), (a2, b2)), ((a1, b2), (a2, b1)))
-        )
-        # The two ways of crossing differ by chance alone. For one domain, all three pairings are alike.
+        """Return, for each row, the standard deviations by which it is farther across the corpora than within them."""
+        within, straight, crossed = map(self._log_distances, ("within", "straight", "crossed"))
+        # The two ways of pairing across differ by chance alone. For one domain, all three pairings are alike.
         _, spreads = spread_by_band(straight - crossed)
-        found = np.zeros(len(self.shared))
-        found[self.measured] = (np.minimum(straight, crossed) - within) / np.maximum(spreads, 0.02)
-        return found * min(self.a[0].dim / _STEADY_DIMENSIONS, self.b[0].dim / _STEADY_DIMENSIONS, 1) ** 0.3
+        movement = np.zeros(len(self.shared))
+        movement[self.measured] = (np.minimum(straight, crossed) - within) / np.maximum(spreads, _SMALLEST_SPREAD)
+        dim = min(self.a[0].dim, self.b[0].dim)
+        return movement * min(dim / _STEADY_DIMENSIONS, 1) ** _UNSTEADY_POWER
+
+    def _log_distances(self, pairing: str) -> Floats:
+        distances = [profile_distances(pair) for pair in self._pairings[pairing]]
+        return np.log(_DISTANCE_OFFSET + np.mean(distances, axis=0))
 
     @lazy
-    def _halves(self) -> list[tuple[Space, Ints]]:
-        sides = zip((self.a, self.b), zip(*self.shared.take(self.measured).word_pairs, strict=True), strict=True)
-        return [(half, rows_of(half, words)) for halves, words in sides for half in halves]
-
-
-def doubled(scores: Floats) -> Floats:
-    """Spearman and Brown's step from the agreement of two halves to that of two wholes."""
-    return _GAIN * scores / (1 + (_GAIN - 1) * scores)
-
-
-def threshold(words: int) -> float:
-    """The movement that chance gives any of so many words about once in twenty times."""
-    return float(np.sqrt(2 * np.log(max(words, 1) / 0.05)))
-
-
-def _paired(first: tuple[Space, Ints], second: tuple[Space, Ints]) -> SharedVocabulary:
-    return SharedVocabulary(first[0], second[0], first[1], second[1])
-
-
-_WEAKEST_AGREEMENT = 0.05
+    def _pairings(self) -> dict[str, tuple[SharedVocabulary, SharedVocabulary]]:
+        """Four halves can be made into two pairs in three ways."""
+        a_words, b_words = zip(*self.shared.take(self.measured).word_pairs, strict=True)
+        a1, a2 = ((half, rows_of(half, a_words)) for half in self.a)
+        b1, b2 = ((half, rows_of(half, b_words)) for half in self.b)
+        return {
+            "within": (_paired(a1, a2), _paired(b1, b2)),
+            "straight": (_paired(a1, b1), _paired(a2, b2)),
+            "crossed": (_paired(a1, b2), _paired(a2, b1)),
+        }
 
 
 def relative_score(shared: SharedVocabulary, a_halves: Halves, b_halves: Halves, seed: int) -> float:
-    """All four scores use one word list.
+    """Divide `heldout` across the corpora's halves by `heldout` within them, all on one word list.
 
     Only opposite halves are crossed. Both corpora are halved along one random order, so text that they
     share does not stand on both sides of a score, and a corpus against itself gives exactly 1.
@@ -141,3 +99,47 @@ def relative_score(shared: SharedVocabulary, a_halves: Halves, b_halves: Halves,
     if min(within_a, within_b) < _WEAKEST_AGREEMENT:
         raise InputError("the halves of one corpus hardly agree with each other. Give more text.")
     return sum(noise.across(seed)) / 2 / math.sqrt(within_a * within_b)
+
+
+def profile_distances(shared: SharedVocabulary) -> Floats:
+    """Return 1 minus the correlation of each row's two profiles: its similarities to the landmarks in either space.
+
+    No mapping is fitted, so a word cannot hide by pulling the mapping towards itself.
+    """
+    if shared.noun == "words":
+        landmarks = shared.take(np.arange(min(len(shared), _MOST_LANDMARKS)))
+    else:
+        landmarks = shared.sample(_MOST_LANDMARKS, 0)
+    x, y = unit_rows(landmarks.x), unit_rows(landmarks.y)
+    x_mean, y_mean = x.mean(axis=0), y.mean(axis=0)
+    x, y = unit_rows(x - x_mean), unit_rows(y - y_mean)
+    xx, xy, yy = x.T @ x, x.T @ y, y.T @ y  # with these, no profile has to be written out
+    distances = []
+    for block in shared.in_blocks():
+        u, v = unit_rows(unit_rows(block.x) - x_mean), unit_rows(unit_rows(block.y) - y_mean)
+        covariance = np.einsum("ij,ij->i", u @ xy, v)
+        variances = np.einsum("ij,ij->i", u @ xx, u) * np.einsum("ij,ij->i", v @ yy, v)
+        distances.append(np.clip(1 - covariance / np.maximum(np.sqrt(variances), 1e-12), 0, 2))
+    return np.concatenate(distances)
+
+
+def spread_by_band(values: Floats, banded: bool = True) -> tuple[Floats, Floats]:
+    """Return the median and a robust standard deviation about each row, from bands of rank that widen as they go."""
+    edges = [0]
+    while banded and (edge := edges[-1] + max(_NARROWEST_BAND, edges[-1] // 2)) + _NARROWEST_BAND // 2 < len(values):
+        edges.append(edge)
+    ranks = np.arange(len(values))
+    bands = np.split(ranks, edges[1:])
+    centres = [band.mean() for band in bands]
+    medians = np.interp(ranks, centres, [np.median(values[band]) for band in bands])
+    deviations = np.abs(values - medians)
+    return medians, np.interp(ranks, centres, [_MAD_TO_DEVIATION * np.median(deviations[band]) for band in bands])
+
+
+def threshold(words: int) -> float:
+    """Return the movement that chance gives any of so many words about once in twenty times."""
+    return float(np.sqrt(2 * np.log(max(words, 1) / _ALPHA)))
+
+
+def _paired(first: tuple[Space, Ints], second: tuple[Space, Ints]) -> SharedVocabulary:
+    return SharedVocabulary(first[0], second[0], first[1], second[1])

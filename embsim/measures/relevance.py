@@ -11,11 +11,10 @@ import scipy.sparse as sp
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from embsim.arrays import Floats
+from embsim.arrays import Floats, Mask
 
 _INVERSE_PENALTY = 0.5
-_TARGET_SHARE = 0.2
-"""Of the mixture that smooths the ratio of frequencies."""
+_TARGET_SHARE = 0.2  # of the mixture that smooths the ratio of frequencies
 _LENGTH_PRIOR = 10
 
 
@@ -27,17 +26,29 @@ class Relevance:
     log_ratios: Floats
 
     def log_odds(self, counts: sp.csr_matrix) -> Floats:
-        """Of documents by words. Each row's result depends on that row alone."""
+        """Score a matrix of documents by words. Each row's result depends on that row alone."""
         return _tf_idf(counts, self.idf) @ self.weights + self.bias + _mean_over_words(counts, self.log_ratios)
 
 
 def fit_relevance(target: sp.csr_matrix, pool: sp.csr_matrix) -> Relevance:
-    """The last column stands for all other words."""
-    both, is_target = sp.vstack([target, pool]).tocsr(), np.arange(target.shape[0] + pool.shape[0]) < target.shape[0]
+    """Fit both scores to matrices of documents by words, whose last column stands for all other words."""
+    both = sp.vstack([target, pool]).tocsr()
+    is_target = np.arange(both.shape[0]) < target.shape[0]
     idf = 1 + np.log((len(is_target) + 1) / (both.getnnz(0) + 1))
     idf[-1] = 0
-    features, signs = _tf_idf(both, idf), np.where(is_target, 1.0, -1.0)
-    costs = _INVERSE_PENALTY * len(signs) / 2 / np.where(is_target, target.shape[0], pool.shape[0])
+    regression = Relevance(idf, *_fit_logistic(_tf_idf(both, idf), is_target), np.zeros(len(idf)))
+
+    in_target, in_pool = target.getnnz(0), pool.getnnz(0) + 0.5
+    log_ratios = np.log(_TARGET_SHARE * (in_target / in_target.sum()) / (in_pool / in_pool.sum()) + 1 - _TARGET_SHARE)
+    # Both scores get the same spread over the pool.
+    scale = regression.log_odds(pool).std() / (_mean_over_words(pool, log_ratios).std() or np.inf)
+    return replace(regression, log_ratios=scale * log_ratios)
+
+
+def _fit_logistic(features: sp.csr_matrix, is_target: Mask) -> tuple[Floats, float]:
+    """Return the weights and the bias of an L2-penalised logistic regression in which both classes weigh the same."""
+    signs = np.where(is_target, 1.0, -1.0)
+    costs = _INVERSE_PENALTY * len(signs) / 2 / np.where(is_target, is_target.sum(), (~is_target).sum())
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         margins = signs * (features @ parameters[:-1] + parameters[-1])
@@ -45,12 +56,8 @@ def fit_relevance(target: sp.csr_matrix, pool: sp.csr_matrix) -> Relevance:
         gradient = parameters + np.append(features.T @ slopes, slopes.sum())
         return float(costs @ np.logaddexp(0, -margins) + parameters @ parameters / 2), gradient
 
-    fitted = minimize(loss, np.zeros(len(idf) + 1), jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
-    own, usual = target.getnnz(0), pool.getnnz(0) + 0.5
-    ratios = np.log(_TARGET_SHARE * (own / own.sum()) / (usual / usual.sum()) + 1 - _TARGET_SHARE)
-    model = Relevance(idf, fitted[:-1], float(fitted[-1]), np.zeros(len(idf)))
-    scale = model.log_odds(pool).std() / (_mean_over_words(pool, ratios).std() or np.inf)
-    return replace(model, log_ratios=scale * ratios)
+    fitted = minimize(loss, np.zeros(features.shape[1] + 1), jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
+    return fitted[:-1], float(fitted[-1])
 
 
 def _tf_idf(counts: sp.csr_matrix, idf: Floats) -> sp.csr_matrix:

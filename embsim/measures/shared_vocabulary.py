@@ -14,10 +14,12 @@ from embsim.mapping.lexicon import Lexicon
 from embsim.spaces.factorise import workable_options
 from embsim.spaces.space import UNSURE_KEYS, Space, is_word, plain_number, shape_of_keys
 
-_FEWEST_ROWS = 25
-"""One for each cell of the held-out folds."""
+_FEWEST_ROWS = 25  # one for each cell of the held-out folds
 _FUNCTION_WORDS = 30
+_KEYS_SEARCHED = 200  # for function words
 _COMMON_WORDS = 2000
+_SAME_LANGUAGE_SHARE = 1 / 3
+_SCREENING_WEIGHTS = np.sqrt([2, 3, 5, 7])  # the weighted sum of a vector's first numbers tells nearly all apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +34,11 @@ class SharedVocabulary:
 
     @property
     def x(self) -> Floats:
-        return np.asarray(self.a.vectors[self.a_rows], _at_least_single(self.a))
+        return _at_least_float32(self.a.vectors[self.a_rows])
 
     @property
     def y(self) -> Floats:
-        return np.asarray(self.b.vectors[self.b_rows], _at_least_single(self.b))
+        return _at_least_float32(self.b.vectors[self.b_rows])
 
     @property
     def word_pairs(self) -> list[tuple[str, str]]:
@@ -45,7 +47,7 @@ class SharedVocabulary:
 
     @property
     def fewest(self) -> int:
-        """The rows that these spaces need for a score."""
+        """These spaces need this many rows for a score."""
         return max(self.a.dim + 2, self.b.dim + 2, _FEWEST_ROWS)
 
     def coverage(self) -> tuple[float, float]:
@@ -59,7 +61,7 @@ class SharedVocabulary:
         return "words" if self.a.keys_are == self.b.keys_are == "words" else "items"
 
     def in_blocks(self, rows: int = 1 << 14) -> Iterator["SharedVocabulary"]:
-        """So that a large matrix is never copied whole."""
+        """Yield runs of rows, so that a large matrix is never copied whole."""
         return (self.take(np.arange(start, min(start + rows, len(self)))) for start in range(0, len(self), rows))
 
     def take(self, picks: Ints | Mask) -> "SharedVocabulary":
@@ -69,12 +71,8 @@ class SharedVocabulary:
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:size]))
 
 
-def _at_least_single(space: Space) -> np.dtype:
-    return np.result_type(space.vectors.dtype, np.float32)
-
-
 def shared_words(spaces: Sequence[Space]) -> list[str]:
-    """In alphabetical order, so that seeded draws are the same whichever space comes first."""
+    """Return the words of all spaces, sorted so that seeded draws are the same whichever space comes first."""
     return sorted(set(spaces[0].words).intersection(*(space.words for space in spaces[1:])))
 
 
@@ -88,58 +86,22 @@ def pair_by_word(a: Space, b: Space) -> SharedVocabulary:
 
 
 def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[SharedVocabulary, list[CodedWarning]]:
-    """The paired rows, and what their user should be told."""
-    given = a, b
-    for warning in (*a.warnings, *b.warnings):
-        if getattr(warning, "code", None) == UNSURE_KEYS:
-            raise InputError(str(warning))
-    if a.keys_are != b.keys_are and any(each.keys_are.endswith("rows") for each in given):
-        has = [f"{each.name} has {each.keys_are if each.keys_are.endswith('rows') else 'keys'}" for each in given]
-        raise InputError(f"{' and '.join(has)}, so rows cannot be paired by their place. Give `keys`.")
+    """Pair the rows through the dictionary, or else by spelling. Raise an error if there are too few to score."""
+    _require_pairable(a, b)
     if lexicon:
-        lexicon, warnings = lexicon.oriented(a, b)
-        shared, warnings = SharedVocabulary(a, b, *lexicon.rows(a, b)), [*lexicon.warnings, *warnings]
+        lexicon, reversal = lexicon.oriented(a, b)
+        shared = SharedVocabulary(a, b, *lexicon.rows(a, b))
+        warnings = [*lexicon.warnings, *reversal]
     else:
-        (a, b), warnings = matching_case([a, b])
-        shared = pair_by_word(a, b)
-        if not same_language(a, b):
-            text = (
-                f"{a.name} and {b.name} seem to be in different languages, so only words that are spelled alike "
-                "were compared. Give `dictionary`."
-            )
-            warnings.append(CodedWarning("different-languages", text))
+        respelled, warnings = matching_case([a, b])
+        shared = pair_by_word(*respelled)
+        if not same_language(*respelled):
+            text = f"{a.name} and {b.name} seem to be in different languages, so only words that are spelled alike"
+            warnings.append(CodedWarning("different-languages", f"{text} were compared. Give `dictionary`."))
     if len(shared) < shared.fewest:
-        raise (InputError if lexicon or not (a.settings or b.settings) else TooLittleText)(
-            _too_few(replace(shared, a=given[0], b=given[1]), lexicon)
-        )
+        error = TooLittleText if (a.settings or b.settings) and not lexicon else InputError
+        raise error(_explain_too_few(replace(shared, a=a, b=b), lexicon))
     return shared, warnings
-
-
-def _too_few(shared: SharedVocabulary, lexicon: Lexicon | None) -> str:
-    a, b = shared.a, shared.b
-    dim = max(a.dim, b.dim)
-    found = f"{len(shared):,} pairs of {lexicon.name}" if lexicon else f"{len(shared):,} {shared.noun}"
-    why = f"for {dim} dimensions: CCA would be 1 whatever the text" if len(shared) < dim + 2 else "to score"
-    cures = ["Give more text, or lower `min_count` or `dim`." if a.settings or b.settings else "Use larger spaces."]
-    if a.word_counts and b.word_counts and not lexicon and same_language(a, b):
-        cures = [workable_options([a, b])]
-    if lexicon and lexicon.pairs:
-        in_a = sum(a.find(word) is not None for word, _ in lexicon.pairs)
-        in_b = sum(b.find(word) is not None for _, word in lexicon.pairs)
-        cures.append(
-            f"Of the dictionary's {len(lexicon.pairs):,} pairs, {in_a:,} have their first word in {a.name} and "
-            f"{in_b:,} their second in {b.name}; check its languages and form."
-        )
-    elif not same_language(a, b) and all(is_word(word) for space in (a, b) for word in _some_keys(space)):
-        cures.append("They seem to be in different languages: give `dictionary`.")
-    shapes = [shape_of_keys(space.words) for space in (a, b)]
-    if len(a) and len(b) and shapes[0] != shapes[1]:
-        cures.append(f"Most keys of {a.name} {shapes[0]}, and most of {b.name} {shapes[1]}: spell them alike.")
-    return f"{a.name} and {b.name} share {found}, too few {why}. {' '.join(cures)}"
-
-
-def _some_keys(space: Space) -> tuple[str, ...]:
-    return (*space.words[:1], *space.words[20:100:20])
 
 
 def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[CodedWarning]]:
@@ -148,70 +110,26 @@ def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[CodedWarni
     Items have no case, but their numbers may be spelled in several ways.
     """
     if any(space.keys_are != "words" for space in spaces):
-        return _matching_numbers(spaces), []
+        matched = set(spaces[0].words).intersection(*(space.words for space in spaces[1:]))
+        return [space if space.keys_are == "words" else _with_plain_numbers(space, matched) for space in spaces], []
     cased = [space.is_cased for space in spaces]
     if all(cased) or not any(cased):
         return list(spaces), []
-    notes = [
-        CodedWarning(
-            "case-folded",
-            f"{space.name} has capitals where another input has none, so its words were matched in lower case.",
-        )
-        for space in spaces
-        if space.is_cased
-    ]
-    return [_lower_cased(space) if space.is_cased else space for space in spaces], notes
-
-
-def _matching_numbers(spaces: Sequence[Space]) -> list[Space]:
-    """Keys that do not match as they are get their number's plain spelling, unless another key has that."""
-    matched = set(spaces[0].words).intersection(*(space.words for space in spaces[1:]))
-
-    def respelled(space: Space) -> Space:
-        keys, taken = list(space.words), set(space.words)
-        for row, key in enumerate(space.words):
-            plain = key if key in matched else plain_number(key)
-            if plain not in taken:
-                keys[row] = plain
-                taken.add(plain)
-        return replace(space, words=tuple(keys)) if len(taken) > len(space) else space
-
-    return [space if space.keys_are == "words" else respelled(space) for space in spaces]
-
-
-def _lower_cased(space: Space) -> Space:
-    """Of "Apple" and "apple", the commoner form stands for both."""
-    rows: dict[str, int] = {}
-    for row, word in enumerate(space.words):
-        rows.setdefault(word.lower(), row)
-    counts: Counter[str] = Counter()
-    for word, count in (space.word_counts or {}).items():
-        counts[word.lower()] += count
-    vectors = space.vectors[list(rows.values())]
-    return replace(space, words=tuple(rows), vectors=vectors, word_counts=dict(counts.most_common()) or None)
+    text = "has capitals where another input has none, so its words were matched in lower case."
+    warnings = [CodedWarning("case-folded", f"{space.name} {text}") for space in spaces if space.is_cased]
+    return [_lower_cased(space) if space.is_cased else space for space in spaces], warnings
 
 
 def same_language(a: Space, b: Space) -> bool:
-    """A guess. In one language, the commonest words of any domain are at least common in every other."""
+    """Guess by the commonest words: in one language, those of any domain are at least common in every other."""
     if a.keys_are != "words" or b.keys_are != "words":
         return True
-
-    def carried_over(source: Space, target: Space) -> float:
-        commonest = [word.lower() for word in islice(source.words or source.word_counts or (), 200) if is_word(word)][
-            :_FUNCTION_WORDS
-        ]
-        common = {word.lower() for word in islice(target.word_counts or target.words, _COMMON_WORDS)}
-        return sum(word in common for word in commonest) / len(commonest) if commonest else 1
-
-    return min(carried_over(a, b), carried_over(b, a)) >= 1 / 3 or (bool(a) and set(a.words) == set(b.words))
-
-
-_SCREENING_WEIGHTS = np.sqrt([2, 3, 5, 7])
-"""For a vector's first numbers. Their weighted sum tells nearly all vectors apart, at little cost."""
+    share = min(_share_of_function_words(a, b), _share_of_function_words(b, a))
+    return share >= _SAME_LANGUAGE_SHARE or (bool(a) and set(a.words) == set(b.words))
 
 
 def without_repeats(shared: SharedVocabulary) -> SharedVocabulary:
-    """The result is `shared` itself if no vector repeats."""
+    """Keep each vector under one key only. The result is `shared` itself if no vector repeats."""
     copies = copies_of_pairs(shared)
     return shared if copies.all() else shared.take(copies > 0)
 
@@ -221,9 +139,9 @@ def copies_of_pairs(shared: SharedVocabulary) -> Ints:
 
 
 def count_copies(matrices: Sequence[Floats], paired_rows: Sequence[Ints]) -> Ints:
-    """Each pair of rows gets the number of pairs that equal it on every side, itself included.
+    """Count, for each pair of rows, the pairs that equal it on every side, itself included.
 
-    It gets 0 if a pair of earlier rows has one of its vectors under another key. A word that a dictionary pairs
+    The count is 0 if a pair of earlier rows has one of its vectors under another key. A word that a dictionary pairs
     several times has one key, and is no repeat.
     """
     sides = list(zip(matrices, paired_rows, strict=True))
@@ -242,6 +160,78 @@ def count_copies(matrices: Sequence[Floats], paired_rows: Sequence[Ints]) -> Int
         if tuple(vectors) in pair_of_vectors:
             copies[pair_of_vectors[tuple(vectors)]] += 1
     return copies
+
+
+def _at_least_float32(vectors: Floats) -> Floats:
+    return np.asarray(vectors, np.result_type(vectors.dtype, np.float32))
+
+
+def _require_pairable(a: Space, b: Space) -> None:
+    for warning in (*a.warnings, *b.warnings):
+        if getattr(warning, "code", None) == UNSURE_KEYS:
+            raise InputError(str(warning))
+    a_has, b_has = (space.keys_are if space.keys_are.endswith("rows") else "keys" for space in (a, b))
+    if a_has != b_has:
+        text = f"{a.name} has {a_has} and {b.name} has {b_has}"
+        raise InputError(f"{text}, so rows cannot be paired by their place. Give `keys`.")
+
+
+def _explain_too_few(shared: SharedVocabulary, lexicon: Lexicon | None) -> str:
+    a, b = shared.a, shared.b
+    dim = max(a.dim, b.dim)
+    counted = f"{len(shared):,} pairs of {lexicon.name}" if lexicon else f"{len(shared):,} {shared.noun}"
+    why = f"for {dim} dimensions: CCA would be 1 whatever the text" if len(shared) < dim + 2 else "to score"
+    advice = ["Give more text, or lower `min_count` or `dim`." if a.settings or b.settings else "Use larger spaces."]
+    if a.word_counts and b.word_counts and not lexicon and same_language(a, b):
+        advice = [workable_options([a, b])]
+    if lexicon and lexicon.pairs:
+        in_a = sum(a.find(word) is not None for word, _ in lexicon.pairs)
+        in_b = sum(b.find(word) is not None for _, word in lexicon.pairs)
+        advice.append(
+            f"Of the dictionary's {len(lexicon.pairs):,} pairs, {in_a:,} have their first word in {a.name} and "
+            f"{in_b:,} their second in {b.name}; check its languages and form."
+        )
+    elif not same_language(a, b) and all(is_word(word) for space in (a, b) for word in _some_keys(space)):
+        advice.append("They seem to be in different languages: give `dictionary`.")
+    shapes = [shape_of_keys(space.words) for space in (a, b)]
+    if len(a) and len(b) and shapes[0] != shapes[1]:
+        advice.append(f"Most keys of {a.name} {shapes[0]}, and most of {b.name} {shapes[1]}: spell them alike.")
+    return f"{a.name} and {b.name} share {counted}, too few {why}. {' '.join(advice)}"
+
+
+def _some_keys(space: Space) -> tuple[str, ...]:
+    return (*space.words[:1], *space.words[20:100:20])
+
+
+def _with_plain_numbers(space: Space, matched: Collection[str]) -> Space:
+    """Give each key that is not yet `matched` its number's plain spelling, unless another key has that."""
+    keys, taken = list(space.words), set(space.words)
+    for row, key in enumerate(space.words):
+        plain = key if key in matched else plain_number(key)
+        if plain not in taken:
+            keys[row] = plain
+            taken.add(plain)
+    return replace(space, words=tuple(keys)) if len(taken) > len(space) else space
+
+
+def _lower_cased(space: Space) -> Space:
+    """Of "Apple" and "apple", the commoner form stands for both."""
+    rows: dict[str, int] = {}
+    for row, word in enumerate(space.words):
+        rows.setdefault(word.lower(), row)
+    counts: Counter[str] = Counter()
+    for word, count in (space.word_counts or {}).items():
+        counts[word.lower()] += count
+    vectors = space.vectors[list(rows.values())]
+    return replace(space, words=tuple(rows), vectors=vectors, word_counts=dict(counts.most_common()) or None)
+
+
+def _share_of_function_words(source: Space, target: Space) -> float:
+    """Return the share of the source's commonest words that are common in the target."""
+    keys = islice(source.words or source.word_counts or (), _KEYS_SEARCHED)
+    commonest = [key.lower() for key in keys if is_word(key)][:_FUNCTION_WORDS]
+    common = {word.lower() for word in islice(target.word_counts or target.words, _COMMON_WORDS)}
+    return sum(word in common for word in commonest) / len(commonest) if commonest else 1
 
 
 def _may_repeat(matrix: Floats, rows: Ints) -> Mask:

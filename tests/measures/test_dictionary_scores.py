@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import embsim
-from embsim.measures.cca import CELLS, LEFT_OUT, deal_words
+from embsim.measures.cca import CELLS, LEFT_OUT, assign_cells_by_word
 from embsim.measures.shared_vocabulary import SharedVocabulary
 from tests.samples import random_space, rotated_copy
 
@@ -12,7 +12,7 @@ SOURCE = random_space(600, 20, name="source")
 @pytest.mark.parametrize("words", [3000, 700])
 def test_all_rows_of_a_word_share_a_fold(words):
     a_rows, b_rows = np.random.default_rng(0).integers(words, size=(2, 1000))
-    cells = deal_words(SharedVocabulary(SOURCE, SOURCE, a_rows, b_rows), 0)
+    cells = assign_cells_by_word(SharedVocabulary(SOURCE, SOURCE, a_rows, b_rows), 0)
     dealt = cells != LEFT_OUT
     for rows in (a_rows, b_rows):
         assert len(set(zip(rows[dealt], cells[dealt], strict=True))) == len(set(rows[dealt]))

@@ -8,7 +8,7 @@ from scipy.spatial.distance import jensenshannon
 
 import embsim
 from embsim import Space
-from embsim.measures.cca import Moments, deal, fit_cca, folds, heldout
+from embsim.measures.cca import Moments, assign_cells, fit_cca, folds, heldout
 from embsim.measures.shared_vocabulary import pair_by_word
 from embsim.options import Settings
 from embsim.spaces.space import Statistics
@@ -37,7 +37,7 @@ def test_an_invertible_map_scores_one():
 
 def test_heldout_equals_refitting_on_the_rows_themselves():
     pairing = pair_by_word(*correlated_spaces(500, np.linspace(0.9, 0.1, 6)))
-    cells, scores = deal(500, 3), []
+    cells, scores = assign_cells(500, 3), []
     for held in folds():
         test = np.isin(cells, held)
         fit = fit_cca(Moments.of(pairing.x[~test], pairing.y[~test]))
