@@ -15,6 +15,7 @@ from embsim.corpus.tokenizers import TOKEN_LISTS, Tokenizer
 from embsim.io.records.records import Text, as_lines
 from embsim.read_stats import ReadStats
 
+SHORTEST_LINE = 2
 _WHITE_SPACE = b" \t\n\r\v\f"
 _FIRST_SLOTS = 1 << 19
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -25,8 +26,35 @@ _KEPT_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64
 class Pieces:
     distinct: pa.Array
     ids: Ints
-    line_bounds: Ints
-    """Where in `ids` each line starts, and where the last one ends."""
+    line_bounds: Ints  # where in `ids` each line starts, and where the last one ends
+
+
+def encode(text: Text, tokenizer: Tokenizer, shortest: int = SHORTEST_LINE) -> Lines:
+    """Tokenise, and drop the lines that are too short to hold a pair of words."""
+    pieces = cut_into_pieces(text.data, tokenizer.separators_for(text.data))
+    piece_ids = pieces.ids.astype(np.int64)
+    tokens = tokenizer.split_each(pieces.distinct)
+    uses = np.bincount(piece_ids, minlength=len(pieces.distinct))
+    letters = _count_letters(pieces.distinct)
+    letters_kept = _count_letters(pc.binary_join(tokens, pa.scalar("", pa.large_string())))
+    read_stats = text.read_stats + ReadStats(
+        lines_read=len(pieces.line_bounds) - 1,
+        letters=int(uses @ letters),
+        letters_dropped=int(uses @ np.maximum(letters - letters_kept, 0)),
+    )
+    return _without_short(_expand(tokens, piece_ids, pieces.line_bounds, text.documents, read_stats), shortest)
+
+
+def encode_cells(cells: pa.Array, tokenizer: Tokenizer) -> Lines:
+    """Return one line for each cell, however short."""
+    return encode(Text(as_lines(pc.replace_substring(cells, "\n", " "))), tokenizer, shortest=0)
+
+
+def translate(lines: Lines, translations: Mapping[str, str]) -> Lines:
+    replacements = [[translations[word]] if word in translations else [] for word in lines.words.to_pylist()]
+    tokens = pa.array(replacements, TOKEN_LISTS)
+    translated = _expand(tokens, lines.ids.astype(np.int64), lines.offsets, lines.documents, lines.read_stats)
+    return _without_short(translated, SHORTEST_LINE)
 
 
 def cut_into_pieces(data: bytes, separators: bytes) -> Pieces:
@@ -41,16 +69,43 @@ def cut_into_pieces(data: bytes, separators: bytes) -> Pieces:
     edges = edges[: 2 * line_bounds[-1]].reshape(-1, 2)
 
     # A small table stays in the cache. Text with more distinct pieces starts over with a larger one.
-    ids, slots, count = np.empty(len(edges), np.int32), _FIRST_SLOTS // 8, -1
-    while count < 0:
-        slots *= 8
+    ids = np.empty(len(edges), np.int32)
+    slots = _FIRST_SLOTS
+    while True:
         known = np.empty((slots // 2, 4), np.uint64)
-        count = _number(octets, edges, np.zeros(slots, np.uint32), known, ids)
+        count = _number_pieces(octets, edges, np.zeros(slots, np.uint32), known, ids)
+        if count >= 0:
+            break
+        slots *= 8
     lengths, starts = known[:count, 2:].T.astype(np.int64)
-    return Pieces(_spelled(text, starts, lengths), ids, line_bounds)
+    return Pieces(_substrings(text, starts, lengths), ids, line_bounds)
 
 
-def _spelled(text: Ints, starts: Ints, lengths: Ints) -> pa.Array:
+def _count_letters(strings: pa.Array) -> Ints:
+    counts = pc.utf8_length(strings).to_numpy().astype(np.int64)
+    mixed = np.flatnonzero(~pc.utf8_is_alpha(strings).to_numpy(zero_copy_only=False))
+    counts[mixed] = pc.utf8_length(pc.replace_substring_regex(strings.take(mixed), r"[^\pL\pM]+", "")).to_numpy()
+    return counts
+
+
+def _expand(
+    tokens: pa.Array, piece_ids: Ints, line_bounds: Ints, documents: Hashes | None, read_stats: ReadStats
+) -> Lines:
+    """Return lines in which each piece is replaced by its tokens."""
+    coded = pc.dictionary_encode(tokens.values)
+    token_bounds = tokens.offsets.to_numpy().copy()
+    offsets = offsets_of(np.diff(token_bounds)[piece_ids])[line_bounds]
+    ids = gather(coded.indices.to_numpy().copy(), token_bounds, piece_ids, offsets[-1])
+    keys = hash_sequences(hash_strings(coded.dictionary), ids, offsets)
+    return Lines(coded.dictionary, ids, np.diff(offsets), keys, documents, read_stats)
+
+
+def _without_short(lines: Lines, shortest: int) -> Lines:
+    kept = lines.take(lines.lengths >= shortest) if shortest else lines
+    return kept.noting(short_lines=len(lines) - len(kept))
+
+
+def _substrings(text: Ints, starts: Ints, lengths: Ints) -> pa.Array:
     bounds = offsets_of(lengths)
     spelling = text[np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])]
     return pa.Array.from_buffers(pa.large_string(), len(starts), [None, pa.py_buffer(bounds), pa.py_buffer(spelling)])
@@ -58,27 +113,30 @@ def _spelled(text: Ints, starts: Ints, lengths: Ints) -> pa.Array:
 
 @kernel
 def _find_edges(text: Ints, in_piece: Ints, edges: Ints, line_bounds: Ints) -> None:
-    """Where pieces start and stop, in turn. It does not branch on them, since no length can be foreseen."""
-    found, before, lines = np.uint64(0), np.uint8(0), 0
+    """Note where pieces start and stop, in turn. It does not branch on them, since no length can be foreseen."""
+    filled = np.uint64(0)
+    was_in_piece = np.uint8(0)
+    lines = 0
     for position, byte in enumerate(text):
-        edges[found] = position
-        found += np.uint64(in_piece[byte] ^ before)
-        before = in_piece[byte]
+        edges[filled] = position
+        filled += np.uint64(in_piece[byte] ^ was_in_piece)
+        was_in_piece = in_piece[byte]
         if byte == 10:
             lines += 1
-            line_bounds[lines] = found >> np.uint64(1)
+            line_bounds[lines] = filled >> np.uint64(1)
 
 
 @kernel
-def _number(octets: Hashes, edges: Ints, table: Ints, known: Hashes, ids: Ints) -> int:
-    """The number of distinct pieces, or -1 if the table is too small. A slot holds a piece's id plus 1.
+def _number_pieces(octets: Hashes, edges: Ints, table: Ints, known: Hashes, ids: Ints) -> int:
+    """Fill `ids` through a hash table, and return the number of distinct pieces, or -1 if the table is too small.
 
-    `known` has each one's first and last eight bytes, length and start. Up to 16 bytes, that is all of it.
+    A slot holds a piece's id plus 1. `known` has each piece's first and last eight bytes, its length and its start.
+    Up to 16 bytes, that is all of it.
     """
     one, eight, half = np.uint64(1), np.uint64(8), np.uint64(32)
     mask, distinct = np.uint64(len(table) - 1), np.uint32(0)
-    for at in range(len(ids)):
-        start, length = np.uint64(edges[at, 0]), np.uint64(edges[at, 1] - edges[at, 0])
+    for index in range(len(ids)):
+        start, length = np.uint64(edges[index, 0]), np.uint64(edges[index, 1] - edges[index, 0])
         short = min(length, eight)
         head, tail = octets[start] & _KEPT_BYTES[short], octets[start + length - short] & _KEPT_BYTES[short]
         state = head * _MIXER
@@ -91,12 +149,8 @@ def _number(octets: Hashes, edges: Ints, table: Ints, known: Hashes, ids: Ints) 
             if not table[slot]:
                 if distinct == len(known):
                     return -1
-                known[distinct, 0], known[distinct, 1], known[distinct, 2], known[distinct, 3] = (
-                    head,
-                    tail,
-                    length,
-                    start,
-                )
+                known[distinct, 0], known[distinct, 1] = head, tail
+                known[distinct, 2], known[distinct, 3] = length, start
                 table[slot] = distinct = np.uint32(distinct + 1)
             piece = np.uint32(table[slot] - 1)
             differences = (known[piece, 0] ^ head) | (known[piece, 1] ^ tail) | (known[piece, 2] ^ length)
@@ -105,61 +159,5 @@ def _number(octets: Hashes, edges: Ints, table: Ints, known: Hashes, ids: Ints) 
                     differences |= octets[known[piece, 3] + offset] ^ octets[start + offset]
             if not differences:
                 break
-        ids[at] = piece
+        ids[index] = piece
     return int(distinct)
-
-
-SHORTEST_LINE = 2
-
-
-def encode(text: Text, tokenizer: Tokenizer, shortest: int = SHORTEST_LINE) -> Lines:
-    """Tokenise, and drop the lines that are too short to hold a pair of words."""
-    cut = cut_into_pieces(text.data, tokenizer.separators_for(text.data))
-    pieces, piece_ids, line_bounds = cut.distinct, cut.ids.astype(np.int64), cut.line_bounds
-    tokens = tokenizer.split_each(pieces)
-    uses = np.bincount(piece_ids, minlength=len(pieces))
-    letters, kept = _letters(pieces), _letters(pc.binary_join(tokens, pa.scalar("", pa.large_string())))
-    counted = ReadStats(
-        lines_read=len(line_bounds) - 1,
-        letters=int(uses @ letters),
-        letters_dropped=int(uses @ np.maximum(letters - kept, 0)),
-    )
-    return _without_short(_expand(tokens, piece_ids, line_bounds, text.documents, text.read_stats + counted), shortest)
-
-
-def _letters(strings: pa.Array) -> Ints:
-    counts = pc.utf8_length(strings).to_numpy().astype(np.int64)
-    mixed = np.flatnonzero(~pc.utf8_is_alpha(strings).to_numpy(zero_copy_only=False))
-    counts[mixed] = pc.utf8_length(pc.replace_substring_regex(strings.take(mixed), r"[^\pL\pM]+", "")).to_numpy()
-    return counts
-
-
-def translate(lines: Lines, translations: Mapping[str, str]) -> Lines:
-    replacements = [[translations[word]] if word in translations else [] for word in lines.words.to_pylist()]
-    tokens = pa.array(replacements, TOKEN_LISTS)
-    return _without_short(
-        _expand(tokens, lines.ids.astype(np.int64), lines.offsets, lines.documents, lines.read_stats), SHORTEST_LINE
-    )
-
-
-def encode_cells(cells: pa.Array, tokenizer: Tokenizer) -> Lines:
-    """One line for each cell, however short."""
-    return encode(Text(as_lines(pc.replace_substring(cells, "\n", " "))), tokenizer, shortest=0)
-
-
-def _expand(
-    tokens: pa.Array, piece_ids: Ints, line_bounds: Ints, documents: Hashes | None, read_stats: ReadStats
-) -> Lines:
-    """Lines in which each piece is replaced by its tokens."""
-    coded = pc.dictionary_encode(tokens.values)
-    token_bounds = tokens.offsets.to_numpy().copy()
-
-    offsets = offsets_of(np.diff(token_bounds)[piece_ids])[line_bounds]
-    ids = gather(coded.indices.to_numpy().copy(), token_bounds, piece_ids, offsets[-1])
-    keys = hash_sequences(hash_strings(coded.dictionary), ids, offsets)
-    return Lines(coded.dictionary, ids, np.diff(offsets), keys, documents, read_stats)
-
-
-def _without_short(lines: Lines, shortest: int) -> Lines:
-    kept = lines.take(lines.lengths >= shortest) if shortest else lines
-    return kept.noting(short_lines=len(lines) - len(kept))

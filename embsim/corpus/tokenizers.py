@@ -18,6 +18,9 @@ _NOT_LETTERS = (string.punctuation.replace("_", "") + string.digits).encode()
 _CAPITAL_SIGMA = "Σ".encode()
 # Python looks across these when it decides whether a capital sigma ends a word.
 _CASE_IGNORABLE = b"'.:^`"
+_GENSIM_SHORTEST, _GENSIM_LONGEST = 2, 15
+_JOINERS = "\u200c\u200d"  # inside words in Persian and Indic scripts
+_UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 
 
 @dataclass(frozen=True)
@@ -25,19 +28,19 @@ class Tokenizer:
     split: Callable[[str], list[str]]
     separators: bytes = b""
     """ASCII bytes that act as white space. Cutting at them first leaves far fewer distinct pieces."""
-
     plain_lengths: tuple[int, int] | None = None
     """A piece of ASCII letters alone is one lower-cased token if its length is in this range."""
 
     def split_each(self, pieces: pa.Array) -> pa.Array:
-        """A list of tokens for each piece. Arrow takes the plain pieces, which in English are nearly all."""
+        """Return a list of tokens for each piece. Arrow takes the plain pieces, which in English are nearly all."""
         plain = np.zeros(len(pieces), bool)
         if self.plain_lengths:
-            lengths, (shortest, longest) = np.asarray(pc.binary_length(pieces)), self.plain_lengths
+            shortest, longest = self.plain_lengths
+            lengths = np.asarray(pc.binary_length(pieces))
             plain = np.asarray(pc.ascii_is_alpha(pieces)) & (lengths >= shortest) & (lengths <= longest)
         lowered = pc.ascii_lower(pieces.filter(plain))
         singles = pa.LargeListArray.from_arrays(np.arange(len(lowered) + 1), lowered)
-        # Lazily, since a list of lists would keep the garbage collector busy.
+        # This is lazy, since a list of lists would keep the garbage collector busy.
         others = (self.split(unicodedata.normalize("NFC", piece)) for piece in pieces.filter(~plain).to_pylist())
         both = pa.concat_arrays([singles, pa.array(others, TOKEN_LISTS, size=len(pieces) - len(lowered))])
         return both.take(np.where(plain, np.cumsum(plain), len(lowered) + np.cumsum(~plain)) - 1)
@@ -47,12 +50,13 @@ class Tokenizer:
 
 
 def _split_like_gensim(text: str) -> list[str]:
-    """`gensim.corpora.wikicorpus.tokenize`, without the second it takes each worker to import gensim."""
-    return [run for run in _LETTER_RUNS.findall(text.lower()) if 2 <= len(run) <= 15 and run[0] != "_"]
+    """Do as `gensim.corpora.wikicorpus.tokenize`, without the second it takes each worker to import gensim."""
+    runs = _LETTER_RUNS.findall(text.lower())
+    return [run for run in runs if _GENSIM_SHORTEST <= len(run) <= _GENSIM_LONGEST and run[0] != "_"]
 
 
 def _split_any_script(text: str) -> list[str]:
-    """Runs of letters and marks, of any length. ICU's dictionaries cut up the scripts that use no spaces."""
+    """Return runs of letters and marks, of any length. ICU's dictionaries cut up the scripts that use no spaces."""
     # Lower-casing İ leaves a combining dot on the i, and soft hyphens are not part of a spelling.
     lowered = unicodedata.normalize("NFC", text.lower().replace("i\u0307", "i").replace("\xad", ""))
     words, unspaced = _script_patterns()
@@ -65,9 +69,8 @@ def _split_any_script(text: str) -> list[str]:
 def _script_patterns() -> tuple[Any, Any]:
     import regex
 
-    joiners = "\u200c\u200d"  # inside words in Persian and Indic scripts
-    scripts = "".join(rf"\p{{{name}}}" for name in ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar"))
-    return regex.compile(rf"\p{{L}}(?:[{joiners}]*[\p{{L}}\p{{M}}])*"), regex.compile(f"[{scripts}]")
+    scripts = "".join(rf"\p{{{name}}}" for name in _UNSPACED_SCRIPTS)
+    return regex.compile(rf"\p{{L}}(?:[{_JOINERS}]*[\p{{L}}\p{{M}}])*"), regex.compile(f"[{scripts}]")
 
 
 def _segmented(run: str) -> Iterable[str]:
@@ -77,7 +80,7 @@ def _segmented(run: str) -> Iterable[str]:
 
 
 TOKENIZERS = {
-    "gensim": Tokenizer(_split_like_gensim, _NOT_LETTERS, (2, 15)),
+    "gensim": Tokenizer(_split_like_gensim, _NOT_LETTERS, (_GENSIM_SHORTEST, _GENSIM_LONGEST)),
     "whitespace": Tokenizer(str.split),
     "unicode": Tokenizer(_split_any_script, _NOT_LETTERS + b"_", (1, 2**31)),
 }

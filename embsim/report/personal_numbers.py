@@ -1,4 +1,4 @@
-"""Finds card numbers and phone numbers, and passes over dates, prices, versions, ISBNs and ids."""
+"""Find card numbers and phone numbers, and pass over dates, prices, versions, ISBNs and ids."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -64,7 +64,7 @@ _SIGNED_DECIMAL = re.compile(r"\+\d+\.\d{1,8}")
 
 
 def find_cards(text: str) -> Iterator[Span]:
-    """Yields the numbers that have a card's layout, an issuer's prefix and length, and a correct check digit."""
+    """Yield the numbers that have a card's layout, an issuer's prefix and length, and a correct check digit."""
     for pattern in _CARD_CANDIDATES:
         for candidate in pattern.finditer(text):
             start, stop = candidate.span(1)
@@ -73,7 +73,7 @@ def find_cards(text: str) -> Iterator[Span]:
 
 
 def find_phones(text: str) -> Iterator[Span]:
-    """Yields the numbers that are written as phone numbers are. Bare digits count only after a word such as "phone"."""
+    """Yield the numbers that are written as phone numbers are. Bare digits count only after a word such as "phone"."""
     for candidate in _INTERNATIONAL.finditer(text):
         yield from _phones_within(candidate, _is_international)
     for candidate in _NATIONAL.finditer(text):

@@ -1,4 +1,7 @@
-"""Window counts. The matrix is symmetric, so only its lower triangle is kept, in blocks of rows."""
+"""Window counts. The matrix is symmetric, so only its lower triangle is kept, in blocks of rows.
+
+The hot loops do not branch on the data, and index with unsigned integers, which spares numba a test for negatives.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,13 +13,16 @@ from embsim.arrays import Floats, Ints, offsets_of
 from embsim.compiled import kernel, prefetch
 from embsim.spaces.sparse import SparseRows, stack
 
+COMMON_WORDS = 1024
+_FETCHED_AT_ONCE = 1024
+_FETCHED_AHEAD = 16
+
 
 @dataclass(frozen=True, eq=False)
 class CountBlock:
     first_row: int
     counts: SparseRows
-    occurrences: Ints
-    """Of each row's own word."""
+    occurrences: Ints  # of each row's word
 
     @property
     def stop_row(self) -> int:
@@ -26,12 +32,12 @@ class CountBlock:
         return CountBlock(self.first_row + start, self.counts.rows(start, stop), self.occurrences[start:stop])
 
     def margins(self) -> Ints:
-        """What these rows add to the whole matrix's row sums, which are its column sums too."""
+        """Return what these rows add to the whole matrix's row sums, which are its column sums too."""
         return _margins(*self.counts.arrays, self.first_row)
 
 
 def add(parts: Sequence[CountBlock]) -> CountBlock:
-    """The sum of blocks that cover the same rows, columns sorted."""
+    """Add up blocks that cover the same rows. The result's columns are sorted."""
     first = parts[0]
     largest = sum(int(part.counts.values.max(initial=0)) for part in parts)
     stacked = stack([part.counts for part in parts], np.uint32 if largest < 2**32 else np.int64)
@@ -41,14 +47,14 @@ def add(parts: Sequence[CountBlock]) -> CountBlock:
 
 
 def assemble(blocks: Iterable[CountBlock]) -> CountBlock:
-    """The whole triangle from its blocks."""
+    """Join blocks into the whole triangle."""
     ordered = sorted(blocks, key=lambda block: block.first_row)
     counts = stack([block.counts for block in ordered])
     return CountBlock(0, counts, np.concatenate([block.occurrences for block in ordered]))
 
 
 def expected_cells(word_counts: Floats, tokens: float, window: int) -> Floats:
-    """About how many cells each row of the triangle would fill if words fell at random.
+    """Estimate how many cells each row of the triangle would fill if words fell at random.
 
     Real text is burstier and fills fewer. Words must come by falling count.
     """
@@ -59,66 +65,16 @@ def expected_cells(word_counts: Floats, tokens: float, window: int) -> Floats:
     return certain + rate * (running[width] - running[certain])
 
 
-@kernel
-def _add(
-    offsets: Ints, columns: Ints, counts: Ints, first_row: int, summed_offsets: Ints, summed_columns: Ints, sums: Ints
-) -> None:
-    rows = len(summed_offsets) - 1
-    totals = np.zeros(first_row + rows, counts.dtype)
-    present = np.zeros(len(totals) // 64 + 1, np.uint64)  # reading the bits back sorts the columns
-    one = np.uint64(1)
-    filled = np.uint64(0)
-    for row in range(rows):
-        for part_row in range(row, len(offsets) - 1, rows):
-            for cell in range(np.uint64(offsets[part_row]), np.uint64(offsets[part_row + 1])):
-                column = columns[cell]
-                totals[column] += counts[cell]
-                present[np.uint64(column >> 6)] |= one << np.uint64(column & 63)
-        for group in range((first_row + row) // 64 + 1):
-            bits = present[group]
-            while bits:
-                found = np.uint64(group * 64) + trailing_zeros(bits)
-                summed_columns[filled] = found
-                sums[filled] = totals[found]
-                totals[found] = 0
-                filled += one
-                bits &= bits - one
-            present[group] = 0
-        summed_offsets[row + 1] = filled
-
-
-@kernel
-def _margins(offsets: Ints, columns: Ints, counts: Ints, first_row: int) -> Ints:
-    sums = np.zeros(first_row + len(offsets) - 1, np.int64)
-    for local in range(len(offsets) - 1):
-        total = 0
-        for cell in range(np.uint64(offsets[local]), np.uint64(offsets[local + 1])):
-            total += counts[cell]
-            sums[columns[cell]] += counts[cell]
-        sums[first_row + local] = total  # no earlier row reaches this column, and the diagonal counts once
-    return sums
-
-
-# The counting kernel. The matrix is symmetric, so only its lower triangle is counted.
-#
-# Pairs of two common words are most pairs, and go into a small dense table in one pass over the text. For
-# the other rows, positions are grouped by word, so that one accumulator serves each row in turn. The hot
-# loops do not branch on the data, and index with unsigned integers, which spares numba a test for negatives.
-
-COMMON_WORDS = 1024
-_FETCHED_AT_ONCE = 1024
-_FETCHED_AHEAD = 16
-
-
 def count_windows(ids: Ints, offsets: Ints, renumbering: Ints, size: int, window: int, drop_rare: bool) -> CountBlock:
-    """The lower triangle over `size` words, commonest first, with unsorted columns.
+    """Count the lower triangle over `size` words, commonest first. The result's columns are unsorted.
 
-    Line i is `ids[offsets[i]:offsets[i + 1]]`.
-    `renumbering` gives each of the block's words its row, or `size` if it is rare.
+    Line i is `ids[offsets[i]:offsets[i + 1]]`. `renumbering` gives each id its row, or `size` if the word is rare.
+    Pairs of two common words are most pairs, and go into a small dense table in one pass over the text. For the
+    other rows, positions are grouped by word, so that one accumulator serves each row in turn.
     """
     tokens = np.full(len(ids) + len(offsets) * window, size, np.uint32)
-    rows, occurrences = renumbering.astype(np.uint32), np.zeros(size + 1, np.int64)
-    tokens = tokens[: _lay_out(ids, offsets, rows, window, drop_rare, tokens, occurrences)]
+    occurrences = np.zeros(size + 1, np.int64)
+    tokens = tokens[: _lay_out(ids, offsets, renumbering.astype(np.uint32), window, drop_rare, tokens, occurrences)]
 
     common = min(size, COMMON_WORDS)
     table = np.zeros((common + 1, common + 1), np.uint32)
@@ -126,7 +82,8 @@ def count_windows(ids: Ints, offsets: Ints, renumbering: Ints, size: int, window
     others = others[: _count_common(tokens, size, window, table, others)]
 
     grouped = np.where(np.arange(size) < common, 0, occurrences[:size])
-    starts, positions = offsets_of(grouped), np.empty_like(others)
+    starts = offsets_of(grouped)
+    positions = np.empty_like(others)
     _group_by_word(tokens, others, starts.copy(), positions)
     most_cells = common * (common + 1) // 2 + int(np.minimum(np.arange(size) + 1, 2 * window * grouped).sum())
     triangle = SparseRows.allocate(size, most_cells, np.uint32)
@@ -139,8 +96,9 @@ def count_windows(ids: Ints, offsets: Ints, renumbering: Ints, size: int, window
 def _lay_out(
     ids: Ints, offsets: Ints, renumbering: Ints, window: int, drop_rare: bool, out: Ints, occurrences: Ints
 ) -> int:
-    """Lines end to end with `window` blanks around each, so that counting needs no test for a line's end."""
-    filled, blank = window, len(occurrences) - 1
+    """Put lines end to end with `window` blanks around each, so that counting needs no test for a line's end."""
+    blank = len(occurrences) - 1
+    filled = window
     for line in range(len(offsets) - 1):
         for position in range(np.uint64(offsets[line]), np.uint64(offsets[line + 1])):
             word = renumbering[np.uint32(ids[position])]
@@ -156,21 +114,22 @@ def _count_common(tokens: Ints, size: int, window: int, table: Ints, others: Int
     """Count common words that follow each other, and note where the other words stand."""
     common = np.uint32(len(table) - 1)  # the last row takes what is not common
     width, cells = np.uint32(len(table)), table.reshape(-1)
-    found, end = np.uint64(0), len(tokens) - window
+    end = len(tokens) - window
+    filled = np.uint64(0)
     places = np.empty(_FETCHED_AT_ONCE, np.uint32)
     for start in range(0, end, _FETCHED_AT_ONCE):
         words = tokens[start : min(start + _FETCHED_AT_ONCE, end)]
-        for at, word in enumerate(words):
-            others[found] = start + at
-            found += np.uint64((word >= common) & (word < size))
+        for index, word in enumerate(words):
+            others[filled] = start + index
+            filled += np.uint64((word >= common) & (word < size))
         for step in range(1, window + 1):
             following = tokens[start + step :]
-            for at in range(len(words)):  # a loop of its own, so that it is vectorised
-                first, second = min(words[at], common), min(following[at], common)
-                places[at] = max(first, second) * width + min(first, second)
-            for at in range(len(words)):
-                cells[places[at]] += 1
-    return int(found)
+            for index in range(len(words)):  # a loop of its own, so that it is vectorised
+                first, second = min(words[index], common), min(following[index], common)
+                places[index] = max(first, second) * width + min(first, second)
+            for index in range(len(words)):
+                cells[places[index]] += 1
+    return int(filled)
 
 
 @kernel
@@ -195,29 +154,69 @@ def _fill_common_rows(table: Ints, offsets: Ints, columns: Ints, counts: Ints) -
 def _fill_other_rows(
     tokens: Ints, positions: Ints, starts: Ints, first_row: int, window: int, offsets: Ints, columns: Ints, counts: Ints
 ) -> None:
-    seen = np.zeros(len(offsets), np.uint32)
+    tally = np.zeros(len(offsets), np.uint32)
     nearby = np.empty(_FETCHED_AT_ONCE + 2 * window + 1, np.uint32)
     filled = offsets[first_row]
     for row in range(first_row, len(offsets) - 1):
         occurrence, stop = starts[row], starts[row + 1]
         while occurrence < stop:
             # Fetch first and tally later, so that the cache misses overlap.
-            found = 0
-            while occurrence < stop and found < _FETCHED_AT_ONCE:
+            fetched = 0
+            while occurrence < stop and fetched < _FETCHED_AT_ONCE:
                 ahead = np.int64(positions[np.uint64(min(occurrence + _FETCHED_AHEAD, len(positions) - 1))])
                 prefetch(tokens, ahead - window)
                 prefetch(tokens, ahead + window)
                 centre = np.int64(positions[np.uint64(occurrence)])
                 for step in range(1, window + 1):
                     for word in (tokens[np.uint64(centre - step)], tokens[np.uint64(centre + step)]):
-                        nearby[np.uint64(found)] = word
-                        found += word <= row
+                        nearby[np.uint64(fetched)] = word
+                        fetched += word <= row
                 occurrence += 1
-            for word in nearby[:found]:
+            for word in nearby[:fetched]:
                 columns[np.uint64(filled)] = word
-                filled += seen[word] == 0
-                seen[word] += 1
+                filled += tally[word] == 0
+                tally[word] += 1
         for cell in range(np.uint64(offsets[row]), np.uint64(filled)):
-            counts[cell] = seen[columns[cell]]
-            seen[columns[cell]] = 0
+            counts[cell] = tally[columns[cell]]
+            tally[columns[cell]] = 0
         offsets[row + 1] = filled
+
+
+@kernel
+def _add(
+    offsets: Ints, columns: Ints, counts: Ints, first_row: int, summed_offsets: Ints, summed_columns: Ints, sums: Ints
+) -> None:
+    rows = len(summed_offsets) - 1
+    totals = np.zeros(first_row + rows, counts.dtype)
+    present = np.zeros(len(totals) // 64 + 1, np.uint64)  # reading the bits back sorts the columns
+    one = np.uint64(1)
+    filled = np.uint64(0)
+    for row in range(rows):
+        for part_row in range(row, len(offsets) - 1, rows):
+            for cell in range(np.uint64(offsets[part_row]), np.uint64(offsets[part_row + 1])):
+                column = columns[cell]
+                totals[column] += counts[cell]
+                present[np.uint64(column >> 6)] |= one << np.uint64(column & 63)
+        for group in range((first_row + row) // 64 + 1):
+            bits = present[group]
+            while bits:
+                next_column = np.uint64(group * 64) + trailing_zeros(bits)
+                summed_columns[filled] = next_column
+                sums[filled] = totals[next_column]
+                totals[next_column] = 0
+                filled += one
+                bits &= bits - one
+            present[group] = 0
+        summed_offsets[row + 1] = filled
+
+
+@kernel
+def _margins(offsets: Ints, columns: Ints, counts: Ints, first_row: int) -> Ints:
+    sums = np.zeros(first_row + len(offsets) - 1, np.int64)
+    for local in range(len(offsets) - 1):
+        total = 0
+        for cell in range(np.uint64(offsets[local]), np.uint64(offsets[local + 1])):
+            total += counts[cell]
+            sums[columns[cell]] += counts[cell]
+        sums[first_row + local] = total  # no earlier row reaches this column, and the diagonal counts once
+    return sums

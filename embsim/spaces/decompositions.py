@@ -11,12 +11,12 @@ import numpy as np
 from embsim.arrays import Floats
 
 _SMALLEST_SQUARE = 1e-10
-_FLAT = 1e-11
-"""Directions with this share of the largest variance are the rounding noise of float32 vectors."""
+_FLAT = 1e-11  # directions with this share of the largest variance are the rounding noise of float32 vectors
+_SMALLEST_HALF = 32
 
 
 def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    """The thin one."""
+    """Return the thin SVD."""
     try:
         return np.linalg.svd(matrix, full_matrices=False)
     except np.linalg.LinAlgError:
@@ -26,7 +26,7 @@ def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def svd_of_correlations(matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    """As `svd`, and quicker: from the eigenvectors of the shorter side, unless a value is too small to be squared."""
+    """Return the SVD more quickly, from the shorter side's eigenvectors, unless a value is too small to square."""
     if matrix.shape[0] > matrix.shape[1]:
         right, values, left = svd_of_correlations(matrix.T)
         return left.T, values, right.T
@@ -38,7 +38,7 @@ def svd_of_correlations(matrix: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def eigh(symmetric: Floats) -> tuple[Floats, Floats]:
-    """Rising eigenvalues and their vectors. Only the lower triangle is read."""
+    """Return rising eigenvalues and their vectors. Only the lower triangle is read."""
     try:
         return np.linalg.eigh(symmetric)
     except np.linalg.LinAlgError:
@@ -48,14 +48,14 @@ def eigh(symmetric: Floats) -> tuple[Floats, Floats]:
 
 
 def least_squares_solution(x: Floats, y: Floats) -> Floats:
-    """The shortest W that brings xW nearest to y."""
+    """Return the shortest W that brings xW nearest to y."""
     left, values, right = svd(x.astype(np.float64))
     kept = values > values[0] * np.finfo(np.float64).eps * max(x.shape)
     return right[kept].T / values[kept] @ (left[:, kept].T @ y)
 
 
 def whitener(covariance: Floats) -> Floats:
-    """Columns that give uncorrelated coordinates of variance 1, leaving out directions without variance."""
+    """Return columns that give uncorrelated coordinates of variance 1, leaving out directions without variance."""
     variances = np.diag(covariance)
     scale = 1 / np.sqrt(np.where(variances > _FLAT**2 * variances.max(), variances, np.inf))
     correlations = covariance * np.outer(scale, scale)
@@ -63,14 +63,15 @@ def whitener(covariance: Floats) -> Floats:
         inverse = _inverse_of_lower(np.linalg.cholesky(correlations))
         if np.vdot(inverse, inverse) * len(inverse) < 0.01 / _FLAT:
             return scale[:, None] * inverse.T
-    strengths, directions = eigh(correlations)
-    kept = strengths > _FLAT * max(strengths[-1], 1)
-    return scale[:, None] * directions[:, kept] / np.sqrt(strengths[kept])
+    eigenvalues, directions = eigh(correlations)
+    kept = eigenvalues > _FLAT * max(eigenvalues[-1], 1)
+    return scale[:, None] * directions[:, kept] / np.sqrt(eigenvalues[kept])
 
 
 def _inverse_of_lower(triangle: Floats) -> Floats:
-    """By halves, since NumPy has no triangular solver and its general one does six times the work."""
-    if (half := len(triangle) // 2) < 32:
+    """Invert by halves, since NumPy has no triangular solver and its general one does six times the work."""
+    half = len(triangle) // 2
+    if half < _SMALLEST_HALF:
         return np.linalg.inv(triangle)
     inverse = np.zeros_like(triangle)
     inverse[:half, :half] = first = _inverse_of_lower(triangle[:half, :half])

@@ -1,4 +1,4 @@
-"""From a PPMI matrix to word vectors."""
+"""From a PPMI matrix to word vectors, and what to advise when there are too few words for that."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,38 +11,11 @@ from embsim.spaces.space import Space
 from embsim.spaces.sparse import SparseRows
 from embsim.spaces.svd import truncated_svd
 
-_ZERO = 1e-6
-
-
-def require_enough_words(name: str, words: int, settings: Settings, clues: Sequence[str] = ()) -> None:
-    if words <= settings.dim:
-        limit = "`max_vocab`" if words == settings.max_vocab else f"`min_count={settings.min_count}`"
-        raise TooLittleText(
-            f"{name}: only {words:,} words are kept at {limit}, too few for `dim={settings.dim}`."
-            + "".join(f"\n{clue}" for clue in clues)
-        )
-
-
-def factorise(
-    name: str, words: Sequence[str], ppmi: SparseRows, settings: Settings, threads: int, hint: Floats | None = None
-) -> tuple[Space, Floats]:
-    """The space and its singular values. Words whose PPMI row is empty have no direction and are dropped."""
-    filled = np.flatnonzero(np.diff(ppmi.offsets))
-    if len(filled) <= settings.dim:
-        raise TooLittleText(
-            f"{name}: only {len(filled):,} words have a positive association with another, too few for "
-            f"`dim={settings.dim}`. Give more text, or lower `shift` or `dim`."
-        )
-    left, values = truncated_svd(ppmi, settings.dim, threads, hint)
-    if (rank := int((values > _ZERO * values[0]).sum())) < settings.dim:
-        raise TooLittleText(f"{name}: the text is so repetitive that it spans {rank} dimensions. Lower `dim`.")
-    vectors = unit_rows(left[filled] * (values**settings.eig).astype(np.float32))
-    return Space(tuple(words[row] for row in filled.tolist()), vectors, name, settings=settings), values
-
-
-WORDS_A_DIMENSION = 4
-"""With fewer shared words than this, heldout is too noisy to order anything by."""
+WORDS_A_DIMENSION = 4  # with fewer shared words than this, heldout is too noisy to order anything by
 _FEWEST_WORDS = 40
+_ADVISED_MIN_COUNTS = (20, 10, 5, 2, 1)
+_LARGEST_ADVISED_DIM = 50
+_RANK_TOLERANCE = 1e-6
 
 
 class TooFewWords(TooLittleText):
@@ -53,14 +26,39 @@ class TooFewWords(TooLittleText):
         self.cause, self.counted = cause, counted
 
 
+def factorise(
+    name: str, words: Sequence[str], ppmi: SparseRows, settings: Settings, threads: int, hint: Floats | None = None
+) -> tuple[Space, Floats]:
+    """Return the space and its singular values. Words whose PPMI row is empty have no direction and are dropped."""
+    filled = np.flatnonzero(np.diff(ppmi.offsets))
+    if len(filled) <= settings.dim:
+        raise TooLittleText(
+            f"{name}: only {len(filled):,} words have a positive association with another, too few for "
+            f"`dim={settings.dim}`. Give more text, or lower `shift` or `dim`."
+        )
+    left, values = truncated_svd(ppmi, settings.dim, threads, hint)
+    rank = int((values > _RANK_TOLERANCE * values[0]).sum())
+    if rank < settings.dim:
+        raise TooLittleText(f"{name}: the text is so repetitive that it spans {rank} dimensions. Lower `dim`.")
+    vectors = unit_rows(left[filled] * (values**settings.eig).astype(np.float32))
+    return Space(tuple(words[row] for row in filled.tolist()), vectors, name, settings=settings), values
+
+
+def require_enough_words(name: str, words: int, settings: Settings, clues: Sequence[str] = ()) -> None:
+    if words <= settings.dim:
+        limit = "`max_vocab`" if words == settings.max_vocab else f"`min_count={settings.min_count}`"
+        text = f"{name}: only {words:,} words are kept at {limit}, too few for `dim={settings.dim}`."
+        raise TooLittleText("\n".join([text, *clues]))
+
+
 def workable_options(spaces: Sequence[Space]) -> str:
-    """A sentence on the settings at which these corpora would share enough words."""
-    counts: list[Mapping[str, int]] = [each.word_counts or {} for each in spaces]
-    shared = np.array([min(each.get(word, 0) for each in counts) for word in min(counts, key=len)])
-    settings = [each.settings for each in spaces if each.settings]
-    dim = min([50, *(each.dim for each in settings)])
-    most = min([each.max_vocab for each in settings if each.max_vocab], default=len(shared))
-    for min_count in (20, 10, 5, 2, 1):
+    """Return a sentence on the settings at which these corpora would share enough words."""
+    corpora: list[Mapping[str, int]] = [space.word_counts or {} for space in spaces]
+    shared = np.array([min(counts.get(word, 0) for counts in corpora) for word in min(corpora, key=len)])
+    all_settings = [space.settings for space in spaces if space.settings]
+    dim = min([_LARGEST_ADVISED_DIM, *(settings.dim for settings in all_settings)])
+    most = min([settings.max_vocab for settings in all_settings if settings.max_vocab], default=len(shared))
+    for min_count in _ADVISED_MIN_COUNTS:
         words = min(int((shared >= min_count).sum()), most)
         if words >= max(WORDS_A_DIMENSION * dim, _FEWEST_WORDS) or (min_count <= 2 and words >= _FEWEST_WORDS):
             return f"`min_count={min_count}` with `dim={min(dim, words // WORDS_A_DIMENSION)}` would work."

@@ -1,4 +1,4 @@
-"""Positive pointwise mutual information, computed on the triangle and then unfolded."""
+"""Positive pointwise mutual information as in Levy et al. (2015), computed on the triangle and then unfolded."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,21 +11,19 @@ from embsim.spaces.counts import CountBlock
 from embsim.spaces.sparse import SparseRows
 
 _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
-_A_LINE_ON = np.uint64(16)
-"""The cells in a cache line. Each row is written to now and then, which no processor foresees."""
+_CELLS_A_CACHE_LINE = np.uint64(16)
 
 
 @dataclass(frozen=True, eq=False)
 class PpmiBlock:
     first_row: int
-    folded: SparseRows
-    """Two values a cell, PPMI(row, column) and PPMI(column, row): smoothing makes them differ."""
+    folded: SparseRows  # two values a cell, PPMI(row, column) and PPMI(column, row), which smoothing makes differ
     nonzero_counts: int
     total_count: int
 
 
 def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) -> PpmiBlock:
-    """PPMI for some rows of the triangle, given the margins of the whole matrix."""
+    """Compute PPMI for some rows of the triangle, given the margins of the whole matrix."""
     counts, first_row = block.counts, block.first_row
     logs = np.log(np.maximum(margins, 1))
     normaliser = max(float((margins[margins > 0] ** float(smoothing)).sum()), 1)
@@ -38,7 +36,7 @@ def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) ->
 
 
 def unfold(blocks: Sequence[PpmiBlock]) -> SparseRows:
-    """The square PPMI matrix from blocks that together cover its triangle."""
+    """Build the square PPMI matrix from blocks that together cover its triangle."""
     lengths = np.zeros(sum(len(block.folded) for block in blocks), np.int64)
     for block in blocks:
         _measure_rows(*block.folded.arrays, block.first_row, lengths)
@@ -67,17 +65,19 @@ def _to_ppmi(
     forward, mirrored = np.empty((2, len(as_word)), np.float32)
     for local in range(len(offsets) - 1):
         row = first_row + local
-        near, seen = columns[offsets[local] : offsets[local + 1]], counts[offsets[local] : offsets[local + 1]]
-        for at in range(len(near)):
-            column, count = near[at], seen[at]
+        row_columns = columns[offsets[local] : offsets[local + 1]]
+        row_counts = counts[offsets[local] : offsets[local + 1]]
+        for cell in range(len(row_columns)):
+            column, count = row_columns[cell], row_counts[cell]
             joint = logs[count] if count < len(logs) else np.log(count)
-            forward[at] = max(joint + as_word[row] + as_context[column], 0.0)
-            mirrored[at] = max(joint + as_word[column] + as_context[row], 0.0) if column != row else 0.0
+            forward[cell] = max(joint + as_word[row] + as_context[column], 0.0)
+            mirrored[cell] = max(joint + as_word[column] + as_context[row], 0.0) if column != row else 0.0
             nonzero += 1 + (column != row)
-        # Apart, so that no cell's arithmetic waits to learn whether the one before was kept.
-        for at in range(len(near)):
-            kept_columns[filled], values[filled, 0], values[filled, 1] = near[at], forward[at], mirrored[at]
-            filled += np.uint64(forward[at] + mirrored[at] > 0)
+        # This loop is apart, so that no cell's arithmetic waits to learn whether the one before was kept.
+        for cell in range(len(row_columns)):
+            kept_columns[filled] = row_columns[cell]
+            values[filled, 0], values[filled, 1] = forward[cell], mirrored[cell]
+            filled += np.uint64(forward[cell] + mirrored[cell] > 0)
         kept_offsets[local + 1] = filled
     return nonzero
 
@@ -85,29 +85,31 @@ def _to_ppmi(
 @kernel
 def _measure_rows(offsets: Ints, columns: Ints, values: Floats, first_row: int, lengths: Ints) -> None:
     for local in range(len(offsets) - 1):
-        own = 0
+        length = 0
         for cell in range(offsets[local], offsets[local + 1]):
-            own += values[cell, 0] > 0
+            length += values[cell, 0] > 0
             lengths[columns[cell]] += values[cell, 1] > 0
-        lengths[first_row + local] += own
+        lengths[first_row + local] += length
 
 
 @kernel
 def _fill_rows(
-    offsets: Ints, columns: Ints, values: Floats, first_row: int, cursor: Ints, into: Ints, weights: Floats
+    offsets: Ints, columns: Ints, values: Floats, first_row: int, cursor: Ints, out_columns: Ints, out_values: Floats
 ) -> None:
     for local in range(len(offsets) - 1):
         row = first_row + local
-        first, stop, place = np.uint64(offsets[local]), np.uint64(offsets[local + 1]), np.uint64(cursor[row])
+        first, stop = np.uint64(offsets[local]), np.uint64(offsets[local + 1])
+        place = np.uint64(cursor[row])
         for cell in range(first, stop):
             if values[cell, 0] > 0:
-                into[place], weights[place] = columns[cell], values[cell, 0]
+                out_columns[place], out_values[place] = columns[cell], values[cell, 0]
                 place += np.uint64(1)
         cursor[row] = place
         for cell in range(first, stop):
             if values[cell, 1] > 0:
                 place = np.uint64(cursor[columns[cell]])
-                into[place], weights[place] = row, values[cell, 1]
+                out_columns[place], out_values[place] = row, values[cell, 1]
                 cursor[columns[cell]] += 1
-                prefetch(into, place + _A_LINE_ON)
-                prefetch(weights, place + _A_LINE_ON)
+                # Each row is written to now and then, which no processor foresees.
+                prefetch(out_columns, place + _CELLS_A_CACHE_LINE)
+                prefetch(out_values, place + _CELLS_A_CACHE_LINE)

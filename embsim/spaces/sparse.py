@@ -1,4 +1,7 @@
-"""Compressed sparse rows with 32-bit columns however many cells there are, which SciPy cannot promise."""
+"""Compressed sparse rows, and their product with a block of vectors.
+
+Columns have 32 bits however many cells there are, which SciPy cannot promise.
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -14,6 +17,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from embsim.arrays import Floats, Ints, Narrowed, offsets_of
 from embsim.compiled import kernel, prefetch
+
+WIDTH = 16  # columns that are multiplied at once
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_CACHE_LINE = 64
+_ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +47,7 @@ class SparseRows:
 
     @classmethod
     def allocate(cls, rows: int, most_cells: int, dtype: DTypeLike) -> "SparseRows":
-        """Room for a kernel to fill, with one spare cell for loops that write before they decide.
+        """Make room for a kernel to fill, with one spare cell for loops that write before they decide.
 
         NumPy asks for huge pages and numba does not, so this is much faster than allocating in the kernel.
         """
@@ -59,7 +67,7 @@ class SparseRows:
 
 
 def stack(blocks: Sequence[SparseRows], dtype: type | None = None) -> SparseRows:
-    """Blocks one below the other."""
+    """Put blocks one below the other."""
     return SparseRows(
         offsets_of(np.concatenate([np.diff(block.offsets) for block in blocks])),
         np.concatenate([block.columns for block in blocks]),
@@ -74,18 +82,9 @@ def balanced_bounds(weights: NDArray[Any], parts: int) -> list[int]:
     return sorted({0, *inner.tolist(), len(weights)})
 
 
-# M X and Mᵀ M X for 16 columns at once, in one pass over the sparse matrix M.
-#
-# LLVM does not vectorise the plain loops, so a row of X is declared to it as one 16-float vector.
-# The intrinsics share this file with the kernel because numba's cache watches only the kernel's file.
-
-WIDTH = 16
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_CACHE_LINE = 64
-_ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))
-
-
 class GramProduct:
+    """Calling it with X gives M X and Mᵀ M X, from one pass over the sparse matrix M."""
+
     def __init__(self, matrix: SparseRows, pool: Executor, threads: int) -> None:
         self._matrix = matrix
         self._pool = pool
@@ -104,8 +103,7 @@ class GramProduct:
 
     def _multiply_slab(self, slab: tuple[int, int], out: Floats) -> Floats:
         out[:] = 0
-        matrix = self._matrix
-        _multiply(matrix.offsets, matrix.columns, matrix.values, *slab, self._input, self._image, out)
+        _multiply(*self._matrix.arrays, *slab, self._input, self._image, out)
         return out
 
 
@@ -117,6 +115,11 @@ def _aligned_block(rows: int) -> Floats:
 
 
 class _Lanes(types.Type):
+    """LLVM does not vectorise the plain loops, so a row of X is declared to it as one 16-float vector.
+
+    The intrinsics share this file with the kernel because numba's cache watches only the kernel's file.
+    """
+
     def __init__(self) -> None:
         super().__init__("float32x16")
 
@@ -174,25 +177,25 @@ def _multiply(
     offsets: Ints, columns: Ints, values: Floats, start: int, stop: int, x: Floats, image: Floats, out: Floats
 ) -> None:
     for row in range(start, stop):
-        near = columns[offsets[row] : offsets[row + 1]]
+        row_columns = columns[offsets[row] : offsets[row + 1]]
         weights = values[offsets[row] : offsets[row + 1]]
         first, second, third, fourth = _zero(), _zero(), _zero(), _zero()  # four chains hide the additions' latency
-        for four in range(len(near) // 4):
+        for four in range(len(row_columns) // 4):
             cell = np.uint64(4 * four)
-            first = _add_scaled(first, weights[cell], _load(x, near[cell]))
-            second = _add_scaled(second, weights[cell + _ONE], _load(x, near[cell + _ONE]))
-            third = _add_scaled(third, weights[cell + _TWO], _load(x, near[cell + _TWO]))
-            fourth = _add_scaled(fourth, weights[cell + _THREE], _load(x, near[cell + _THREE]))
-        for last in range(len(near) // 4 * 4, len(near)):
-            first = _add_scaled(first, weights[last], _load(x, near[last]))
+            first = _add_scaled(first, weights[cell], _load(x, row_columns[cell]))
+            second = _add_scaled(second, weights[cell + _ONE], _load(x, row_columns[cell + _ONE]))
+            third = _add_scaled(third, weights[cell + _TWO], _load(x, row_columns[cell + _TWO]))
+            fourth = _add_scaled(fourth, weights[cell + _THREE], _load(x, row_columns[cell + _THREE]))
+        for last in range(len(row_columns) // 4 * 4, len(row_columns)):
+            first = _add_scaled(first, weights[last], _load(x, row_columns[last]))
         product = _add_scaled(_add_scaled(first, 1.0, second), 1.0, _add_scaled(third, 1.0, fourth))
         _store(image, row, product)
-        for eight in range(len(near) // 8):
+        for eight in range(len(row_columns) // 8):
             # This row is in the cache by now, so memory is free to bring the next.
             prefetch(columns, offsets[row + 1] + 8 * eight)
             prefetch(values, offsets[row + 1] + 8 * eight)
             for step in range(8):
                 cell = np.uint64(8 * eight + step)
-                _store(out, near[cell], _add_scaled(_load(out, near[cell]), weights[cell], product))
-        for last in range(len(near) // 8 * 8, len(near)):
-            _store(out, near[last], _add_scaled(_load(out, near[last]), weights[last], product))
+                _store(out, row_columns[cell], _add_scaled(_load(out, row_columns[cell]), weights[cell], product))
+        for last in range(len(row_columns) // 8 * 8, len(row_columns)):
+            _store(out, row_columns[last], _add_scaled(_load(out, row_columns[last]), weights[last], product))

@@ -14,18 +14,16 @@ from embsim.spaces.decompositions import eigh
 from embsim.spaces.sparse import WIDTH, GramProduct, SparseRows
 from embsim.threads import single_threaded_blas
 
-TOLERANCE = 2e-3
-"""The largest residual of a wanted eigenpair, relative to its eigenvalue."""
+TOLERANCE = 2e-3  # the largest residual of a wanted eigenpair, relative to its eigenvalue
 _HINT_STRENGTH = 3
-_WORTH_THREADS = 1000
-_DEAR_TO_CHECK = 1000
-"""With so large a basis, one check costs more than dozens of steps."""
-_NOISE = 1e-4
-"""Directions this much weaker than the strongest drown in single precision."""
+_WORTH_THREADS = 1000  # rows of a dense matrix
+_DEAR_TO_CHECK = 1000  # with so large a basis, one check costs more than dozens of steps
+_BEST_GAIN_A_STEP = 3  # the factor by which a step can shrink the residual
+_NOISE = 1e-4  # directions this much weaker than the strongest drown in single precision
 
 
 def truncated_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None = None) -> tuple[Floats, Floats]:
-    """Left singular vectors and singular values, largest first. `dim` must be below the matrix's size.
+    """Return the left singular vectors and the values, largest first. `dim` must be below the matrix's size.
 
     A `hint` from a similar matrix saves steps, and changes the result only within the tolerance.
     """
@@ -40,21 +38,21 @@ def truncated_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | Non
 
 
 def hint_from(matrix: SparseRows, left: Floats, values: Floats) -> Floats:
-    """The right singular vectors folded into one block, whose columns have about unit length."""
+    """Fold the right singular vectors into one block, whose columns have about unit length."""
     folds = math.ceil(len(values) / WIDTH)
-    padded = np.pad(
-        left / np.maximum(values, _NOISE * values[0]).astype(np.float32), ((0, 0), (0, folds * WIDTH - len(values)))
-    )
+    scaled = left / np.maximum(values, _NOISE * values[0]).astype(np.float32)
+    padded = np.pad(scaled, ((0, 0), (0, folds * WIDTH - len(values))))
     return matrix.to_scipy().T @ padded.reshape(len(left), folds, WIDTH).sum(axis=1) / folds**0.5
 
 
 def load_kernel(matrix: SparseRows) -> None:
+    """Have numba compile or load the product now, before it is needed."""
     with ThreadPoolExecutor(1) as pool:
         GramProduct(matrix, pool, 1)(np.zeros((len(matrix), WIDTH), np.float32))
 
 
 def is_done_densely(size: int, dim: int) -> bool:
-    """Lanczos would need a basis about as large as the matrix."""
+    """Tell whether Lanczos would need a basis about as large as the matrix."""
     return size < 4 * dim + 8 * WIDTH
 
 
@@ -76,13 +74,13 @@ def arpack_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
 
 
 def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None = None) -> tuple[Floats, Floats] | None:
-    """None if the matrix is too degenerate for this method to converge."""
+    """Return None if the matrix is too degenerate for this method to converge."""
     size = len(matrix)
-    most = min(size, 8 * dim + 40 * WIDTH) // WIDTH * WIDTH
+    largest_basis = min(size, 8 * dim + 40 * WIDTH) // WIDTH * WIDTH
     # One vector a row: the pages of vectors that are never needed are never touched.
-    basis = np.empty((most, size), np.float32)
-    images = np.empty((most, size), np.float32)
-    projected = np.zeros((most, most))
+    basis = np.empty((largest_basis, size), np.float32)
+    images = np.empty((largest_basis, size), np.float32)
+    projected = np.zeros((largest_basis, largest_basis))
     # The noise stays, so that a direction which the hint lacks is found all the same.
     noise = np.random.default_rng(0).standard_normal((size, WIDTH), np.float32)
     block = np.linalg.qr(noise if hint is None else noise + _HINT_STRENGTH * size**0.5 * hint)[0]
@@ -91,7 +89,7 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None 
 
     with ThreadPoolExecutor(threads) as pool:
         multiply = GramProduct(matrix, pool, threads)
-        for used in range(WIDTH, most + 1, WIDTH):
+        for used in range(WIDTH, largest_basis + 1, WIDTH):
             newest = slice(used - WIDTH, used)
             image, remainder = multiply(block)
             basis[newest], images[newest] = block.T, image.T
@@ -113,13 +111,12 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None 
             if residual < TOLERANCE:
                 values = np.sqrt(eigenvalues)
                 weights = (rotation / values).astype(np.float32)
-                return np.concatenate(
-                    [*pool.map(np.matmul, [images[:used, s].T for s in slabs], repeat(weights))]
-                ), values
-            # A step gains a factor of three at best, so the checks in between would be wasted.
-            next_check = used + WIDTH * int(np.log(residual / TOLERANCE) / np.log(3))
+                left = pool.map(np.matmul, [images[:used, slab].T for slab in slabs], repeat(weights))
+                return np.concatenate(list(left)), values
+            # Skip the checks that could not pass even if every step gained the most.
+            next_check = used + WIDTH * int(np.log(residual / TOLERANCE) / np.log(_BEST_GAIN_A_STEP))
             if used > _DEAR_TO_CHECK:
-                next_check = min(max(next_check, used + used // 5), most)
+                next_check = min(max(next_check, used + used // 5), largest_basis)
     return None
 
 
@@ -135,7 +132,7 @@ def _project_out(basis: Floats, block: Floats, pool: Executor, slabs: Sequence[s
 
 
 def _orthonormalise(block: Floats, floor: float) -> tuple[Floats, Floats] | None:
-    """Cholesky QR in double precision. None if the block has lost rank."""
+    """Return the QR factors, by Cholesky's method in double precision, or None if the block has lost rank."""
     precise = block.astype(np.float64)
     gram = precise.T @ precise
     if eigh(gram)[0][0] <= floor**2:
