@@ -14,12 +14,13 @@ setup(
     python_requires=">=3.10,<3.14",  # gensim has no wheel for 3.14
     packages=find_packages(include=["embsim", "embsim.*"]),
     package_data={
-        "embsim": ["py.typed", "*.pyi"],
+        "embsim": ["py.typed"],
         "embsim.engines.spark": ["*.properties"],
         "embsim.report": ["templates/*"],
     },
     entry_points={"console_scripts": ["embsim = embsim.cli:main"]},
     install_requires=[
+        "annotated-types>=0.6",
         "backports.zstd>=1",
         "click>=8.2",
         "fastavro[snappy,zstandard]>=1.9.4",
@@ -28,6 +29,7 @@ setup(
         "gensim>=4.3.3",
         "icu4py>=1",
         "jinja2>=3.1",
+        "markupsafe>=2",
         "matplotlib>=3.8",
         "numba>=0.61",
         "numpy>=1.26",
@@ -46,6 +48,7 @@ setup(
         "setuptools; python_version >= '3.12'",  # Spark 3.5 imports distutils
         "tenacity>=8.2",
         "threadpoolctl>=3.1",
+        "typing-extensions>=4.12",
     ],
     extras_require={
         "spark": ["pyspark>=3.5,<5"],  # an extra, since clusters bring their own

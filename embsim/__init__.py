@@ -11,17 +11,29 @@ if TYPE_CHECKING:
     from embsim.study.day import StudyRun as StudyRun
     from embsim.study.run import run_study as run_study
     from embsim.tasks.compare.pairs import Pair as Pair
-    from embsim.tasks.compare.run import Comparison as Comparison, compare as compare
-    from embsim.tasks.dictionary.run import InducedDictionary as InducedDictionary, induce_dictionary as induce_dictionary
-    from embsim.tasks.drift.run import Drift as Drift, drift as drift
-    from embsim.tasks.embed.run import Space as Space, embed as embed, load as load
+    from embsim.tasks.compare.run import Comparison as Comparison
+    from embsim.tasks.compare.run import compare as compare
+    from embsim.tasks.dictionary.run import InducedDictionary as InducedDictionary
+    from embsim.tasks.dictionary.run import induce_dictionary as induce_dictionary
+    from embsim.tasks.drift.run import Drift as Drift
+    from embsim.tasks.drift.run import drift as drift
+    from embsim.tasks.embed.run import Space as Space
+    from embsim.tasks.embed.run import embed as embed
+    from embsim.tasks.embed.run import load as load
     from embsim.tasks.export.run import export as export
-    from embsim.tasks.map.run import MappingFit as MappingFit, fit_joint_mappings as fit_joint_mappings, fit_mapping as fit_mapping
-    from embsim.tasks.permutation.run import PermutationTest as PermutationTest, permutation_test as permutation_test
-    from embsim.tasks.rank.run import Ranking as Ranking, rank as rank
-    from embsim.tasks.select.run import Selection as Selection, select as select
-    from embsim.tasks.translate.run import lmd_accuracy as lmd_accuracy, load_mapping as load_mapping
-    from embsim.tasks.words.run import Words as Words, words as words
+    from embsim.tasks.map.run import MappingFit as MappingFit
+    from embsim.tasks.map.run import fit_joint_mappings as fit_joint_mappings
+    from embsim.tasks.map.run import fit_mapping as fit_mapping
+    from embsim.tasks.permutation.run import PermutationTest as PermutationTest
+    from embsim.tasks.permutation.run import permutation_test as permutation_test
+    from embsim.tasks.rank.run import Ranking as Ranking
+    from embsim.tasks.rank.run import rank as rank
+    from embsim.tasks.select.run import Selection as Selection
+    from embsim.tasks.select.run import select as select
+    from embsim.tasks.translate.run import lmd_accuracy as lmd_accuracy
+    from embsim.tasks.translate.run import load_mapping as load_mapping
+    from embsim.tasks.words.run import Words as Words
+    from embsim.tasks.words.run import words as words
 
 # These are imported on first use, so that `--help` and Spark's workers load only what they need.
 _NAMES_BY_MODULE = {

@@ -79,7 +79,9 @@ def report(context: click.Context, results: str, out: str | None, figures: str |
         view = commands.get_command(context, document["command"]).view(document)  # type: ignore[union-attr]
         files = report_files(view, figures)
     except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{file} lacks what a report needs ({error!r}). Run the command that made it again.") from error
+        raise InputError(
+            f"{file} lacks what a report needs ({error!r}). Run the command that made it again."
+        ) from error
     with naming_flags(context.command):
         page = write_report(view, files, Location.of(out) if out else file.parent, overwrite)
     click.echo(printable(str(page)))

@@ -57,14 +57,17 @@ _VectorFormat = Literal["word2vec", "word2vec-binary", "fasttext", "gensim", "nu
 
 class FileOptions(TypedDict, total=False):
     format: Annotated[
-        Literal["auto", _CorpusFormat, _VectorFormat], Help("What the input files hold, if their content does not tell.")
+        Literal["auto", _CorpusFormat, _VectorFormat],
+        Help("What the input files hold, if their content does not tell."),
     ]
     encoding: Annotated[
         str | None,
         Predicate(_is_encoding),
         Help("The encoding of text that is not UTF-8.", expected="an encoding such as utf-16, cp1252 or latin-1"),
     ]
-    max_vocab: Annotated[int | None, Interval(ge=2, le=_LARGEST), Help("Keep at most this many of the commonest words.")]
+    max_vocab: Annotated[
+        int | None, Interval(ge=2, le=_LARGEST), Help("Keep at most this many of the commonest words.")
+    ]
     key_column: Annotated[str | None, Help("The column of keys in a table of vectors.")]
     vector_column: Annotated[str | None, Help("The column of vectors in such a table.")]
     allow_pickle: Annotated[bool, Help("Open gensim's own files, which can run any code.")]

@@ -89,7 +89,9 @@ class Documents:
             "day": pa.nulls(size, pa.date32()) if records.days is None else records.days,
             "text": records.text.view(pa.large_string()),
         }
-        sources = [SourceRecords(records.whole_rows(), corpus, records.partition, np.arange(size))] if with_sources else []
+        sources = (
+            [SourceRecords(records.whole_rows(), corpus, records.partition, np.arange(size))] if with_sources else []
+        )
         records_read = {(records.source.url, records.part): records.last}
         documents = cls(pa.table(columns), None, sources, {corpus: records.read_stats}, records_read)
         return documents.take(np.flatnonzero(records.text.is_valid())) if records.text.null_count else documents

@@ -79,7 +79,7 @@ def require_clear_scope(schema: CorpusSchema) -> None:
         if shared > 1 and shared > _MOSTLY * min(len(first_ids), len(second_ids)):
             raise InputError(
                 f"{first.location} and {second.location} both count up the same ids in {settings.document_column!r}. "
-                "If ids restart in each file, add `id_scope='file'`. If a document spans files, add `id_scope='corpus'`."
+                "If ids restart in each file, add `id_scope='file'`. If documents span files, add `id_scope='corpus'`."
             )
 
 

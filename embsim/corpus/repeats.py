@@ -44,7 +44,9 @@ def keys_of_copies(keys: Hashes) -> Hashes:
     return np.where(numbers > 0, scramble(keys + numbers), keys)
 
 
-def gather_equal_lines(lines: Blocks[Lines], partitions: int, keep_copies: bool) -> AbstractContextManager[Blocks[Lines]]:
+def gather_equal_lines(
+    lines: Blocks[Lines], partitions: int, keep_copies: bool
+) -> AbstractContextManager[Blocks[Lines]]:
     """Bring lines with the same tokens together, in the order of their keys, which is as good as shuffled."""
 
     def scatter(block: Lines) -> Iterator[tuple[int, Lines]]:
@@ -161,7 +163,7 @@ def _chain_gap(state: np.uint64, byte_hashes: Hashes, gap: Ints, before: int, af
         for byte in gap:
             if byte > _SPACE:
                 state = _mixed(state, byte_hashes[byte])
-    elif gap[-1] in (_MINUS, _POINT) and (len(gap) > 1 or before == _SPACE or before == _EQUALS):
+    elif gap[-1] in (_MINUS, _POINT) and (len(gap) > 1 or before in (_SPACE, _EQUALS)):
         state = _mixed(state, byte_hashes[gap[-1]])  # a sign, and not the hyphen of COVID-19
     return state
 

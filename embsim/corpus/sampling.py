@@ -5,19 +5,19 @@ ranks. The rank at which a sample holds a wanted number of tokens is found in tw
 of ranks, then the few units in the bin where the total is reached.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-
-from embsim.arrays import Hashes, Ints, Mask
-from embsim.corpus.hashing import scramble, hash_strings
-from embsim.corpus.documents import Documents
-from embsim.corpus.repeats import copy_numbers, keys_of_copies
-from embsim.engines.blocks import Blocks
 import pyarrow as pa
 import pyarrow.compute as pc
-from collections.abc import Mapping, Sequence
+
+from embsim.arrays import Hashes, Ints, Mask
+from embsim.corpus.documents import Documents
+from embsim.corpus.hashing import hash_strings, scramble
+from embsim.corpus.repeats import copy_numbers, keys_of_copies
+from embsim.engines.blocks import Blocks
 
 _BIN_SHIFT = np.uint64(52)
 _BINS = 4096
@@ -128,7 +128,7 @@ class DocumentSample:
         return cls(keys, copies, np.bincount(key_of_copy[is_uniform], minlength=len(keys)))
 
     def take_from(self, documents: Documents) -> Documents:
-        """Return the block's part of the sample, with the column `uniform`. Parts that are joined are taken from again."""
+        """Return the block's part of the sample, with the column `uniform`. Take again once parts are joined."""
         keys = content_keys(documents)
         rows = np.flatnonzero(pc.is_in(keys, pa.array(self.keys)))
         rows = rows[np.lexsort([documents[name][rows] for name in ("number", "part", "file")])]

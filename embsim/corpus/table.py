@@ -54,7 +54,12 @@ class Corpus:
 
     @classmethod
     def of_files(
-        cls, name: str, engine: Engine, files: Sequence[File], settings: ReadSettings, also: Sequence[str] = (),
+        cls,
+        name: str,
+        engine: Engine,
+        files: Sequence[File],
+        settings: ReadSettings,
+        also: Sequence[str] = (),
         all_columns: bool = False,
     ) -> "Corpus":
         """`also` names further columns to read as labels."""
@@ -67,7 +72,9 @@ class Corpus:
         return cls(name, schema, records, sum(sizes), _common_folder(files), is_uneven)
 
     @classmethod
-    def of_table(cls, name: str, engine: Engine, table: pa.Table, settings: ReadSettings, also: Sequence[str]) -> "Corpus":
+    def of_table(
+        cls, name: str, engine: Engine, table: pa.Table, settings: ReadSettings, also: Sequence[str]
+    ) -> "Corpus":
         if not len(table):
             raise NoText(f"{name} has no rows.")
 
@@ -97,10 +104,16 @@ class Corpus:
     def settings(self) -> ReadSettings:
         return self.schema.settings
 
-    def documents(self, number: int = 0, segment_column: str | None = None, with_sources: bool = False) -> Blocks[Documents]:
+    def documents(
+        self, number: int = 0, segment_column: str | None = None, with_sources: bool = False
+    ) -> Blocks[Documents]:
         """Return the document table, repeats included. `number` tells this corpus from others that it will meet."""
         as_documents = partial(
-            Documents.of, settings=self.settings, corpus=number, segment_column=segment_column, with_sources=with_sources
+            Documents.of,
+            settings=self.settings,
+            corpus=number,
+            segment_column=segment_column,
+            with_sources=with_sources,
         )
         in_chunks = partial(_coalesced, size_of=lambda block: block.table.nbytes, join=Documents.concatenate)
         documents = self.records.map(as_documents).map_partitions(in_chunks)

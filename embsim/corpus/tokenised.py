@@ -85,7 +85,9 @@ def tokenised(corpus: Corpus, settings: Settings, partitions: int | None = None)
     with ExitStack() as cached:
         with stage(f"{name}: tokenising"):
             lines = cached.enter_context(gather_equal_lines(encoded, partitions, settings.keep_duplicates))
-            result = TokenisedCorpus(name, lines, partitions, settings, corpus.schema.warnings, corpus.schema.described())
+            result = TokenisedCorpus(
+                name, lines, partitions, settings, corpus.schema.warnings, corpus.schema.described()
+            )
             if settings.sample_tokens:
                 result = _sampled(result, settings.sample_tokens)
             stats = result.stats

@@ -88,7 +88,7 @@ def encoding_of(head: bytes, asked: str | None) -> str:
     return next(marked, codecs.lookup(asked or "utf-8").name.removesuffix("-sig"))
 
 
-def without_strays(data: bytes, encoding: str, location: Location, size: int) -> tuple[bytes, int]:
+def drop_invalid_bytes(data: bytes, encoding: str, location: Location, size: int) -> tuple[bytes, int]:
     """Return valid UTF-8, and the number of bytes skipped. `size` is how much text these bytes are judged against."""
     try:
         pa.array([data], pa.large_binary()).cast(pa.large_string())
@@ -97,7 +97,7 @@ def without_strays(data: bytes, encoding: str, location: Location, size: int) ->
         strays = len(data) - len(clean)
         if strays * _BYTES_PER_STRAY <= max(size, len(data)):
             return clean, strays
-        raise wrong_encoding(location, encoding) from None
+        raise wrong_encoding_error(location, encoding) from None
     return data, 0
 
 
@@ -123,7 +123,7 @@ def whole_lines(pieces: Iterable[bytes], location: Location) -> Iterator[bytes]:
         # A carriage return at the very end may be half of a CRLF.
         end = max(piece.rfind(b"\n"), piece.rfind(b"\r", 0, -1)) + 1
         if sum(map(len, unfinished)) + (0 if end else len(piece)) > LONGEST_LINE:
-            raise too_long(location)
+            raise too_long_error(location)
         if end:
             yield _with_line_feeds(b"".join([*unfinished, piece[:end]]))
             unfinished = []
@@ -133,14 +133,14 @@ def whole_lines(pieces: Iterable[bytes], location: Location) -> Iterator[bytes]:
         yield _with_line_feeds(rest)
 
 
-def wrong_encoding(location: Location, encoding: str) -> InputError:
+def wrong_encoding_error(location: Location, encoding: str) -> InputError:
     return InputError(
         f"{location} is not {encoding.upper()} text. Save it as UTF-8; or, if all the files are in one other "
         "encoding, name that, such as `encoding='cp1252'`."
     )
 
 
-def too_long(location: Location) -> InputError:
+def too_long_error(location: Location) -> InputError:
     return InputError(
         f"{location} has a line or record of over {LONGEST_LINE >> 20} MiB, the most that embsim takes. "
         "Break it up, as `fold -s -w 10000` does for text."
@@ -148,7 +148,7 @@ def too_long(location: Location) -> InputError:
 
 
 def _to_utf8(pieces: Iterable[bytes], encoding: str, location: Location) -> Iterator[bytes]:
-    """Transcode a stream. UTF-8 passes unchecked: `without_strays` checks it a whole line at a time."""
+    """Transcode a stream. UTF-8 passes unchecked: `drop_invalid_bytes` checks it a whole line at a time."""
     if encoding == "utf-8":
         yield from pieces
         return
@@ -158,7 +158,7 @@ def _to_utf8(pieces: Iterable[bytes], encoding: str, location: Location) -> Iter
             yield decoder.decode(piece).encode("utf-8", "surrogateescape")
         yield decoder.decode(b"", final=True).encode("utf-8", "surrogateescape")
     except UnicodeError:
-        raise wrong_encoding(location, encoding) from None
+        raise wrong_encoding_error(location, encoding) from None
 
 
 def _with_line_feeds(data: bytes) -> bytes:

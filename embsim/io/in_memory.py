@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from embsim.errors import InputError
-from embsim.io.records.arrow_tables import as_table, schema_of, storable
+from embsim.io.records.arrow_tables import as_table, schema_of, storable_schema
+from embsim.io.records.cells import without_views
 from embsim.io.records.records import Rows
-from embsim.io.records.table_files import without_views
 
 _ENTRIES_JUDGED = 100
 
@@ -88,7 +88,7 @@ def as_arrow(source: Any, name: str) -> pa.Table | None:
     cells = list(source)
     if cells and all(isinstance(cell, Mapping) for cell in cells):
         rows = Rows(list(map(dict, cells)))
-        return as_table(rows, storable(schema_of(rows)))
+        return as_table(rows, storable_schema(schema_of(rows)))
     if cells and all(isinstance(cell, str | os.PathLike) and os.path.isfile(cell) for cell in cells[:5]):
         raise InputError(f"{name} lists files, and a list is read as the text itself. Give their folder or a pattern.")
     return pa.table({"text": _column([" ".join(cell) if is_list_of_strings(cell) else cell for cell in cells])})

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from embsim.errors import CodedWarning, InputError
-from embsim.io.decoding import open_decompressed, read_chunks, without_strays
+from embsim.io.decoding import drop_invalid_bytes, open_decompressed, read_chunks
 from embsim.io.records.csv_dialects import Head, Trial, sniff
 from embsim.io.records.csv_files import TOTAL, Dialect, Record, ends_in_sums, padded, parse, without_fence
 from embsim.io.records.formats import format_by_name
@@ -163,7 +163,7 @@ def _numbered_lines(location: Location, encoding: str | None) -> dict[int, str]:
         data = without_fence(b"".join(read_chunks(stream, encoding, location)))
     if b"\0" in data:
         raise InputError(f"{location} is not a text file. Save the dictionary as text or CSV in UTF-8.")
-    data, _ = without_strays(data, encoding or "utf-8", location, 0)
+    data, _ = drop_invalid_bytes(data, encoding or "utf-8", location, 0)
     text = unicodedata.normalize("NFC", data.decode())
     return {
         number: line.strip(" ") + "\n"

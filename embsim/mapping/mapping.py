@@ -15,7 +15,6 @@ from embsim.spaces.space import Space
 _ROWS_AT_ONCE = 8192
 
 
-
 @dataclass(frozen=True, eq=False)
 class Mapping:
     weights: Weights = field(repr=False)

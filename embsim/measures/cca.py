@@ -59,7 +59,7 @@ class Moments:
         """Multiply the sums of products about `centre` by symmetric `weights`, and add them up."""
         return float(np.vdot(weights, self.products) - (2 * self.sums - self.rows * centre) @ (weights @ centre))
 
-    def paired_anew(self, blocks: Iterable[tuple[Floats, Floats]]) -> "Moments":
+    def with_pairing(self, blocks: Iterable[tuple[Floats, Floats]]) -> "Moments":
         """Return the moments of the same rows in another pairing, in which only the cross products differ."""
         cross = np.zeros((self.x_dim, len(self.sums) - self.x_dim))
         for x, y in blocks:

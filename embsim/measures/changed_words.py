@@ -69,7 +69,7 @@ class Changes:
         records = zip(chosen.word_pairs, *scores, *neighbours, self.significant(rows, among), strict=True)
         return tuple(ChangedWord(*words, *fields) for words, *fields in records)
 
-    def standing_out(self, count: int = 20) -> tuple[ChangedWord, ...]:
+    def top_words(self, count: int = 20) -> tuple[ChangedWord, ...]:
         top = self.most_changed_first()[:count]
         return self.described(top[self.excess[top] > 1], len(self.shared))
 
@@ -83,7 +83,7 @@ def commonest_first(shared: SharedVocabulary) -> SharedVocabulary:
     return shared.take(np.argsort(np.maximum(shared.a_rows, shared.b_rows), kind="stable"))  # as files list them
 
 
-def queries_for(size: int) -> int:
+def overlap_sample_size(size: int) -> int:
     """Return how many of `size` rows `neighbour_overlap` samples."""
     return min(size, max(_FEWEST_QUERIES, _MOST_EXACT**2 // size))
 
@@ -93,7 +93,7 @@ def neighbour_overlap(shared: SharedVocabulary, seed: int) -> float:
     # A word with several translations would be its own neighbour, so only its first is kept.
     shared = shared.take(np.sort(np.unique(shared.a_rows, return_index=True)[1]))
     shared = shared.take(np.sort(np.unique(shared.b_rows, return_index=True)[1]))
-    rows = np.random.default_rng(seed).permutation(len(shared))[: queries_for(len(shared))]
+    rows = np.random.default_rng(seed).permutation(len(shared))[: overlap_sample_size(len(shared))]
     queries = shared.take(rows)
     count = min(_NEIGHBOURS_COMPARED, len(shared) - 1)
     in_a = _nearest(queries.x, rows, (block.x for block in shared.in_blocks(_ROWS_AT_ONCE)), count)

@@ -86,7 +86,7 @@ def clean_pairs(shared: SharedVocabulary, soft: bool) -> Cleaning:
     return Cleaning(shared, soft, alignment.clean, cosines, alignment.converged)
 
 
-def seems_chosen(shared: SharedVocabulary) -> bool:
+def seems_induced(shared: SharedVocabulary) -> bool:
     """Tell whether the pairs fit too well for a real dictionary. A cipher may fit so well, but it covers a space."""
     is_cipher = len(np.unique(shared.b_rows)) / min(len(shared.a), len(shared.b)) > _CIPHER_COVERAGE
     has_alternatives = len(np.unique(shared.a_rows)) < len(shared)

@@ -4,7 +4,7 @@
 2. Each statistic becomes minus the log of its p-value, and the six are added up, as in Fisher's method.
 3. The test's p-value is the share of labellings whose sum is at least that of the real one.
 
-`evidence_of_drift` takes steps 1 and 2, and `p_values` step 3. What the statistics rest on, such as each document's
+`combined_statistic` takes steps 1 and 2, and `p_values` step 3. What the statistics rest on, such as each document's
 neighbours, is worked out without the labels, so the test is exact. Throughout, `labels` has a row for each document
 and a column for each labelling, with 1 for new and 0 for reference; and `by_word` is a matrix of words by documents.
 """
@@ -44,25 +44,25 @@ _MARKING_DEVIANCE = 15.0
 
 
 @dataclass(frozen=True, eq=False)
-class Documents:
+class LabelledCounts:
     """Both sides' documents. `counts` is a matrix of documents by words."""
 
     counts: sp.csr_matrix
     is_new: Mask
 
     @lazy
-    def words(self) -> sp.csr_matrix:
+    def presence(self) -> sp.csr_matrix:
         """A cell is 1 where the document holds the word."""
         return self.counts.sign()
 
-    def take(self, rows: Ints | Mask) -> "Documents":
-        return Documents(self.counts[rows], self.is_new[rows])
+    def take(self, rows: Ints | Mask) -> "LabelledCounts":
+        return LabelledCounts(self.counts[rows], self.is_new[rows])
 
     def shuffled_labels(self, count: int, rng: np.random.Generator) -> Floats:
         return np.ascontiguousarray(rng.permuted(np.tile(self.is_new, (count, 1)), axis=1).T, np.float32)
 
 
-def evidence_of_drift(documents: Documents, permutations: int, rng: np.random.Generator) -> Floats:
+def combined_statistic(documents: LabelledCounts, permutations: int, rng: np.random.Generator) -> Floats:
     """Return the combined statistic of the real labels, followed by that of each shuffle."""
     counts = documents.counts[:, documents.counts.getnnz(0) > 0]
     counts_by_word = counts.T.tocsr()
@@ -88,19 +88,19 @@ def evidence_of_drift(documents: Documents, permutations: int, rng: np.random.Ge
     return sum(surprises[1:], surprises[0])
 
 
-def p_values(evidence: Sequence[Floats]) -> list[float]:
+def adjusted_p_values(evidence: Sequence[Floats]) -> list[float]:
     """Return a p-value for each of several tests on disjoint documents, corrected by Westfall and Young's maximum."""
     null = np.max(evidence, axis=0)[1:]
     return [float(1 + (null >= test[0] - 1e-9).sum()) / len(test) for test in evidence]
 
 
-def moved_words(documents: Documents, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def moved_words(documents: LabelledCounts, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Return the words that grew commoner and those that grew rarer by more than chance, surest first."""
     shuffles = documents.shuffled_labels(_SHUFFLES_FOR_WORDS, rng)
     labels = np.column_stack([documents.is_new, shuffles]).astype(np.float32)
-    document_frequency = documents.words.getnnz(0).astype(np.float32)
-    in_new = documents.words.T @ labels
-    share = _new_share_of_cells(documents.words.T, labels)
+    document_frequency = documents.presence.getnnz(0).astype(np.float32)
+    in_new = documents.presence.T @ labels
+    share = _new_share_of_cells(documents.presence.T, labels)
     deviances = signed_deviance(in_new, document_frequency[:, None], share)
     commoner, rarer = _discoveries(deviances), _discoveries(-deviances)
 
@@ -112,10 +112,10 @@ def moved_words(documents: Documents, rng: np.random.Generator) -> tuple[Ints, I
     return commoner[rose[commoner]], rarer[fell[rarer]]
 
 
-def words_of(documents: Documents, picked: Ints) -> Ints:
+def marker_words(documents: LabelledCounts, picked: Ints) -> Ints:
     """Return the words that mark the `picked` new documents and grew commoner. They describe, and prove nothing."""
-    marking = _deviance_in_rows(documents.words, picked)
-    growing = _deviance_in_rows(documents.words, documents.is_new)
+    marking = _deviance_in_rows(documents.presence, picked)
+    growing = _deviance_in_rows(documents.presence, documents.is_new)
     order = np.argsort(-marking - growing, kind="stable")
     return order[(marking[order] > _MARKING_DEVIANCE) & (growing[order] > _GROWING_DEVIANCE)]
 
@@ -137,7 +137,7 @@ def mix_p_value(reference: Ints, new: Ints, permutations: int, rng: np.random.Ge
     totals = reference + new
     in_new = np.vstack([new, rng.multivariate_hypergeometric(totals, new.sum(), permutations)])
     deviances = signed_deviance(in_new, totals, new.sum() / totals.sum())
-    return p_values([np.abs(deviances).sum(axis=1)])[0]
+    return adjusted_p_values([np.abs(deviances).sum(axis=1)])[0]
 
 
 def signed_deviance(counts: Floats | Ints, totals: Floats | Ints, share: Floats) -> Floats:

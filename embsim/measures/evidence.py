@@ -11,7 +11,7 @@ from embsim.errors import CodedWarning, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.cca import Heldout, Moments, correlate, fit_cca, linear_cka
 from embsim.measures.changed_words import CANDIDATES, commonest_first, neighbour_overlap
-from embsim.measures.cleaning import Cleaning, clean_pairs, seems_chosen
+from embsim.measures.cleaning import Cleaning, clean_pairs, seems_induced
 from embsim.measures.frequency import Frequencies
 from embsim.measures.noise import Halves, Noise, relative_score
 from embsim.measures.shared_vocabulary import SharedVocabulary, copies_of_pairs, pair_rows
@@ -49,7 +49,7 @@ class Evidence:
     def shared(self) -> SharedVocabulary:
         shared, warnings = pair_rows(self.a, self.b, self.lexicon)
         self.warnings += warnings
-        if self.lexicon and not self.lexicon.is_induced and seems_chosen(shared):
+        if self.lexicon and not self.lexicon.is_induced and seems_induced(shared):
             text = (
                 f"Nearly every pair of {self.lexicon.name} fits, which is rare in a real dictionary. If they were "
                 "induced from these corpora, or chosen for agreeing in them, scores through them flatter."
@@ -143,7 +143,7 @@ class Evidence:
         rng = np.random.default_rng([self.seed, 1])
         shuffled = replace(self.distinct, b_rows=rng.permutation(self.distinct.b_rows))
         if self.distinct is self.scored:
-            moments = self.moments.paired_anew((block.x, block.y) for block in shuffled.in_blocks())
+            moments = self.moments.with_pairing((block.x, block.y) for block in shuffled.in_blocks())
         else:
             # A pair's copies weigh on cca, so they stay together in the shuffle.
             moments = _moments_of(shuffled.take(np.repeat(np.arange(len(shuffled)), self._copies[self._copies > 0])))

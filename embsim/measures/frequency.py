@@ -22,7 +22,7 @@ def jensen_shannon(a: Floats, b: Floats) -> float:
     return 1 - sum(float(p[p > 0] @ np.log(p[p > 0] / middle[p > 0])) for p in (a, b)) / 2
 
 
-def margin_between(target: Mapping[str, int], first: Mapping[str, int], second: Mapping[str, int]) -> float:
+def jensen_shannon_margin(target: Mapping[str, int], first: Mapping[str, int], second: Mapping[str, int]) -> float:
     """Return the 95% margin of the difference between two candidates' `jensen_shannon`, by the delta method."""
     words = list(islice(target, _COMMONEST))
     p, q, r = (_counts_of(words, side) / sum(side.values()) for side in (target, first, second))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from embsim.arrays import Floats, Mask
-from embsim.measures.drift import Documents
+from embsim.measures.drift import LabelledCounts
 
 _FOLDS = 5
 _THRESHOLD_QUANTILE = 0.85  # a higher one misses more foreign documents, and a lower one adds noise
@@ -29,7 +29,7 @@ class Novelty:
     interval: tuple[float, float]
 
 
-def novelty(documents: Documents, rng: np.random.Generator) -> Novelty:
+def estimate_new_share(documents: LabelledCounts, rng: np.random.Generator) -> Novelty:
     """Estimate the share of the new documents that are foreign, from cross-validated scores."""
     is_new = documents.is_new
     folds = np.empty(len(is_new), int)
@@ -47,7 +47,7 @@ def novelty(documents: Documents, rng: np.random.Generator) -> Novelty:
     return _estimate_share(scores[is_new], scores[~is_new])
 
 
-def foreignness(documents: Documents) -> Floats:
+def foreignness(documents: LabelledCounts) -> Floats:
     """Score each document for how foreign it is, to choose examples by.
 
     Leaving out one document at a time orders them better than folds do. But the scores then depend on each other,
@@ -55,7 +55,7 @@ def foreignness(documents: Documents) -> Floats:
     """
     is_new = documents.is_new
     new = is_new.astype(float)
-    lengths = documents.words.getnnz(1)
+    lengths = documents.presence.getnnz(1)
     new_share = (lengths @ new + 1) / (lengths.sum() + 2)
     enrichment = _enrichment(_frequency_in_others(documents, new), _frequency_in_others(documents, 1 - new), new_share)
     # The first pass compares a document with all new ones, and the second with those that the first found foreign.
@@ -85,19 +85,19 @@ def _binomial_variance(share: float, size: int) -> float:
     return share * (1 - share) / (size + 4)
 
 
-def _fit_word_weights(documents: Documents) -> Floats:
+def _fit_word_weights(documents: LabelledCounts) -> Floats:
     """Weigh each word by the log ratio of its frequency in foreign documents to that in the reference.
 
     Nobody knows which documents are foreign, so the words that are enriched among all new ones give a first guess.
     """
     is_new = documents.is_new
-    in_new = documents.words.T @ is_new.astype(float)
-    in_reference = documents.words.T @ (~is_new).astype(float)
+    in_new = documents.presence.T @ is_new.astype(float)
+    in_reference = documents.presence.T @ (~is_new).astype(float)
     new_share = (in_new.sum() + 1) / (in_new.sum() + in_reference.sum() + 2)
     first_guess = _enrichment(in_new, in_reference, new_share)
 
     probability = _probability_foreign(_mean_weight(documents, first_guess), is_new)
-    in_foreign = documents.words.T @ probability**2  # the square discounts the doubtful ones
+    in_foreign = documents.presence.T @ probability**2  # the square discounts the doubtful ones
     if not in_foreign.any():
         return first_guess
     background = in_reference + _BACKGROUND_PRIOR * (in_new + in_reference > 0)
@@ -121,32 +121,32 @@ def _probability_foreign(scores: Floats, is_new: Mask) -> Floats:
     return is_new * np.clip(1 - density_ratio, 0, 1)
 
 
-def _mean_weight(documents: Documents, word_weights: Floats) -> Floats:
-    return documents.words @ word_weights / (documents.words.getnnz(1) + _LENGTH_PRIOR)
+def _mean_weight(documents: LabelledCounts, word_weights: Floats) -> Floats:
+    return documents.presence @ word_weights / (documents.presence.getnnz(1) + _LENGTH_PRIOR)
 
 
-def _likeness_to_group(documents: Documents, membership: Floats, prior: float) -> Floats:
+def _likeness_to_group(documents: LabelledCounts, membership: Floats, prior: float) -> Floats:
     """Score each document by how much commoner its words are inside a group than outside. Membership is from 0 to 1."""
     inside = _frequency_in_others(documents, membership)
     outside = _frequency_in_others(documents, 1 - membership)
-    lengths = documents.words.getnnz(1)
+    lengths = documents.presence.getnnz(1)
     size_ratio = lengths @ membership / max(lengths @ (1 - membership), 1)
     expected = (outside + _BACKGROUND_PRIOR) * size_ratio
     occurs_elsewhere = inside + outside > 0.5  # the sum is a whole number but for rounding
     return _score_from_cells(documents, np.log((inside + prior) / (expected + prior)) * occurs_elsewhere)
 
 
-def _frequency_in_others(documents: Documents, membership: Floats) -> Floats:
+def _frequency_in_others(documents: LabelledCounts, membership: Floats) -> Floats:
     """For each cell (a word of a document), count the other documents that hold the word, each by its membership."""
-    cells = documents.words.tocoo(copy=False)
-    document_frequency = documents.words.T @ membership
+    cells = documents.presence.tocoo(copy=False)
+    document_frequency = documents.presence.T @ membership
     return np.maximum(document_frequency[cells.col] - membership[cells.row], 0)
 
 
-def _score_from_cells(documents: Documents, cell_scores: Floats) -> Floats:
+def _score_from_cells(documents: LabelledCounts, cell_scores: Floats) -> Floats:
     """Add up each document's cells, allow for its length, and scale the result by the reference's spread."""
-    totals = np.bincount(documents.words.tocoo(copy=False).row, cell_scores, len(documents.is_new))
-    scores = totals / np.sqrt(documents.words.getnnz(1) + _LENGTH_PRIOR)
+    totals = np.bincount(documents.presence.tocoo(copy=False).row, cell_scores, len(documents.is_new))
+    scores = totals / np.sqrt(documents.presence.getnnz(1) + _LENGTH_PRIOR)
     return scores / _reference_spread(scores, documents.is_new)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from embsim.arrays import Floats, Ints, Mask
 from embsim.errors import CodedWarning, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
-from embsim.spaces.factorise import workable_options
+from embsim.spaces.factorise import suggest_settings
 from embsim.spaces.space import UNSURE_KEYS, Space, is_word, plain_number, shape_of_keys
 
 _FEWEST_ROWS = 25  # one for each cell of the held-out folds
@@ -183,7 +183,7 @@ def _explain_too_few(shared: SharedVocabulary, lexicon: Lexicon | None) -> str:
     why = f"for {dim} dimensions: CCA would be 1 whatever the text" if len(shared) < dim + 2 else "to score"
     advice = ["Give more text, or lower `min_count` or `dim`." if a.settings or b.settings else "Use larger spaces."]
     if a.word_counts and b.word_counts and not lexicon and same_language(a, b):
-        advice = [workable_options([a, b])]
+        advice = [suggest_settings([a, b])]
     if lexicon and lexicon.pairs:
         in_a = sum(a.find(word) is not None for word, _ in lexicon.pairs)
         in_b = sum(b.find(word) is not None for _, word in lexicon.pairs)

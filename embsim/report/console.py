@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from embsim.progress import log
 from embsim.io.stores.locations import without_secrets
+from embsim.progress import log
 from embsim.report.table import printable
 
 

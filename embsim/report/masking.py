@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from embsim.report.personal_numbers import Span, find_cards, find_phones
 
+QUOTED = 240  # the characters that results show of a document
 MARGIN = 256  # characters on each side of an excerpt that are searched too; the longest e-mail address has 254
 
 # Scripts without spaces are left out, or an address would take the sentence around it along.
@@ -56,7 +57,7 @@ class Masker:
         """Return the text with a label such as [email] in place of each piece of personal data."""
         return self._masked_part(text, 0, len(text))
 
-    def mask_each(self, words: Iterable[str]) -> tuple[str, ...]:
+    def mask_all(self, words: Iterable[str]) -> tuple[str, ...]:
         return tuple(map(self.mask, words))
 
     def mask_names(self, names: Iterable[str]) -> dict[str, str]:

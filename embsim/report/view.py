@@ -112,7 +112,9 @@ def quotations(items: Iterable[tuple[Sequence[str], str | None]], numbered: bool
     """Return a list in which each item has its labels in small print, and below them its text."""
     entries = []
     for labels, text in items:
-        lines = [Markup('<span class="note">{}</span>').format(Markup(", ").join(map(isolated, labels)))] if labels else []
+        lines = (
+            [Markup('<span class="note">{}</span>').format(Markup(", ").join(map(isolated, labels)))] if labels else []
+        )
         lines += [isolated(text)] if text else []
         entries.append(Markup("<li>{}</li>").format(Markup("<br>").join(lines)))
     return Markup('<{0} class="examples">{1}</{0}>').format("ol" if numbered else "ul", Markup().join(entries))

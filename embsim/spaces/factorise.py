@@ -11,7 +11,7 @@ from embsim.spaces.space import Space
 from embsim.spaces.sparse import SparseRows
 from embsim.spaces.svd import truncated_svd
 
-WORDS_A_DIMENSION = 4  # with fewer shared words than this, heldout is too noisy to order anything by
+MIN_WORDS_PER_DIMENSION = 4  # with fewer shared words than this, heldout is too noisy to order anything by
 _FEWEST_WORDS = 40
 _ADVISED_MIN_COUNTS = (20, 10, 5, 2, 1)
 _LARGEST_ADVISED_DIM = 50
@@ -22,7 +22,7 @@ class TooFewWords(TooLittleText):
     """`counted` has the corpus's word counts and no vectors."""
 
     def __init__(self, cause: str, counted: Space | None = None) -> None:
-        super().__init__(f"{cause}\n{workable_options([counted])}" if counted is not None else cause)
+        super().__init__(f"{cause}\n{suggest_settings([counted])}" if counted is not None else cause)
         self.cause, self.counted = cause, counted
 
 
@@ -51,7 +51,7 @@ def require_enough_words(name: str, words: int, settings: Settings, clues: Seque
         raise TooLittleText("\n".join([text, *clues]))
 
 
-def workable_options(spaces: Sequence[Space]) -> str:
+def suggest_settings(spaces: Sequence[Space]) -> str:
     """Return a sentence on the settings at which these corpora would share enough words."""
     corpora: list[Mapping[str, int]] = [space.word_counts or {} for space in spaces]
     shared = np.array([min(counts.get(word, 0) for counts in corpora) for word in min(corpora, key=len)])
@@ -60,6 +60,6 @@ def workable_options(spaces: Sequence[Space]) -> str:
     most = min([settings.max_vocab for settings in all_settings if settings.max_vocab], default=len(shared))
     for min_count in _ADVISED_MIN_COUNTS:
         words = min(int((shared >= min_count).sum()), most)
-        if words >= max(WORDS_A_DIMENSION * dim, _FEWEST_WORDS) or (min_count <= 2 and words >= _FEWEST_WORDS):
-            return f"`min_count={min_count}` with `dim={min(dim, words // WORDS_A_DIMENSION)}` would work."
+        if words >= max(MIN_WORDS_PER_DIMENSION * dim, _FEWEST_WORDS) or (min_count <= 2 and words >= _FEWEST_WORDS):
+            return f"`min_count={min_count}` with `dim={min(dim, words // MIN_WORDS_PER_DIMENSION)}` would work."
     return "Raise `max_vocab`." if most < len(shared) else "No settings would work: give more text."

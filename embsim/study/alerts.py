@@ -6,11 +6,11 @@ from statistics import median
 
 from embsim.errors import CodedWarning
 from embsim.measures.catalogue import Measure, measure_called
-from embsim.tasks.drift.view import DriftView
 from embsim.settings import Options
 from embsim.study.baselines import Row, comparable
 from embsim.study.model import DRIFT_ALPHA
 from embsim.study.work import Outcome
+from embsim.tasks.drift.view import DriftView
 
 _SMALLER = 0.9
 _DATES_REPLAYED = 3
@@ -103,7 +103,12 @@ class Watch:
             return
         subject = f"{self._names}: {watched.label} {value:{watched.format}}"
         if self._options["alert_below"] is not None and value < self._options["alert_below"]:
-            yield self._alert("below", watched.key, self._options["alert_below"], f"{subject} is below {self._options['alert_below']:g}.")
+            yield self._alert(
+                "below",
+                watched.key,
+                self._options["alert_below"],
+                f"{subject} is below {self._options['alert_below']:g}.",
+            )
         if self._options["alert_drop"] is None:
             return
         recent = comparable(self.earlier, self.today, self.outcome.pair, watched)[-self._options["recent_runs"] :]

@@ -13,7 +13,17 @@ from embsim.settings import Settings
 from embsim.study.plan import PlannedCorpus, PlannedPair
 
 Row = dict[str, Any]
-_OF_READING = ("format", "encoding", "allow_pickle", "delimiter", "quoting", "no_header", "time_column", "days", "workers")
+_OF_READING = (
+    "format",
+    "encoding",
+    "allow_pickle",
+    "delimiter",
+    "quoting",
+    "no_header",
+    "time_column",
+    "days",
+    "workers",
+)
 
 
 def method_of(pair: PlannedPair, dictionary_digest: str | None, inputs: Mapping[str, Any]) -> str:

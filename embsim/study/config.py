@@ -3,21 +3,31 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import product
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from embsim.errors import InputError, suggestion
 from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES
 from embsim.options import SpaceOptions, declared, sort_out
 from embsim.settings import Settings, from_options
-from embsim.study.model import ComparisonOptions, CorpusEntry, Days, DeclaredCorpus, Induced, Keys, PairEntry, Path, Routes, Study
+from embsim.study.model import (
+    ComparisonOptions,
+    CorpusEntry,
+    Days,
+    DeclaredCorpus,
+    Induced,
+    Keys,
+    PairEntry,
+    Path,
+    Routes,
+    Study,
+)
 from embsim.study.yaml_file import Place, YamlFile
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -193,7 +203,9 @@ def _validated(model: type[Model], raw: Any, place: Place, file: YamlFile, also:
     """Report unknown keys and pass over them, so that the rest can still be checked."""
     known_keys = model.model_fields
     if not isinstance(raw, dict):
-        file.complain(place, f"must have the keys {', '.join(name for name in known_keys if known_keys[name].is_required())}.")
+        file.complain(
+            place, f"must have the keys {', '.join(name for name in known_keys if known_keys[name].is_required())}."
+        )
         return None
     for key in raw.keys() - known_keys.keys() - set(also):
         file.complain((*place, key), f"is not known. {suggestion(key, [*known_keys, *also])}")

@@ -1,28 +1,28 @@
 """One date of a study: its work, set against the history and added to it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from embsim.tasks.compare.run import Unscored
 from embsim.errors import CodedWarning, EmbsimError, NoText, TooLittleText, warnings_in
 from embsim.measures.catalogue import columns_of
-from embsim.settings import EngineSettings
-from embsim.study.shared_tables import SharedTables
-from embsim.study.view import StudyView
 from embsim.progress import stage
 from embsim.report.masking import Masker
-from embsim.tasks.results import NOT_JSON, OPTIONAL, Result, plain
+from embsim.settings import EngineSettings
 from embsim.study.alerts import Alert, Notice, Watch
 from embsim.study.baselines import Row
 from embsim.study.history import DRIFT_COLUMNS, History, LeftOut
 from embsim.study.identity import claim_name
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
+from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Cache
+from embsim.study.view import StudyView
 from embsim.study.work import CachedWork, Outcome, Preparations, Prepared
+from embsim.tasks.compare.run import Unscored
+from embsim.tasks.results import NOT_JSON, OPTIONAL, Result, plain
 
 _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 
@@ -154,9 +154,7 @@ def run_day(plan: Plan, engine: EngineSettings, tables: SharedTables, overwrite:
     )
 
 
-def _excuse(
-    outcome: Outcome, prepared: Preparations, earlier: Sequence[Row], plan: Plan
-) -> Notice | None:
+def _excuse(outcome: Outcome, prepared: Preparations, earlier: Sequence[Row], plan: Plan) -> Notice | None:
     """Return why it is no failure that the pair has no scores, if it is none."""
     pair = outcome.pair
     a, b = prepared[pair.a.name], prepared[pair.b.name]

@@ -4,17 +4,17 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
-from embsim.tasks.dictionary.run import dictionary_between
 from embsim.errors import InputError
 from embsim.io.saved.formats import digest
 from embsim.io.word_lists import read_dictionary
 from embsim.mapping.lexicon import Lexicon, Origin, compose
-from embsim.study.model import PairEntry
-from typing import Any
 from embsim.spaces.space import Space
+from embsim.study.model import PairEntry
 from embsim.study.plan import PlannedCorpus, PlannedDictionary
 from embsim.study.store import Cache
+from embsim.tasks.dictionary.run import dictionary_between
 
 _IN_MEMORY = 12
 

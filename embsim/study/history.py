@@ -92,7 +92,9 @@ class History:
         file = self._file(day)
         content = _read(file) if file.kind() else []
         if isinstance(content, LeftOut):
-            raise InputError(f"{file} {content.reason}, and this run would replace it. Move it, or add `overwrite=True`.")
+            raise InputError(
+                f"{file} {content.reason}, and this run would replace it. Move it, or add `overwrite=True`."
+            )
 
     def write(self, day: date, rows: Iterable[Row]) -> None:
         """Replace the date's file, so a rerun adds no second set of rows."""

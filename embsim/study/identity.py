@@ -5,7 +5,7 @@ from typing import Any
 
 from embsim.errors import EmbsimError, InputError
 from embsim.io.saved.formats import Format
-from embsim.io.saved.outputs import not_ours
+from embsim.io.saved.outputs import in_the_way_error
 from embsim.io.stores.locations import Location, without_secrets
 from embsim.study.config import read_study
 from embsim.study.model import Study
@@ -17,7 +17,7 @@ def claim_name(study: Study, overwrite: bool) -> None:
     record, identity = study.store / "studies" / f"{study.name}.json", _identity(study)
     if record.kind() and not overwrite:
         if not IDENTITY.is_at(record):
-            raise not_ours(record)
+            raise in_the_way_error(record)
         holder = IDENTITY.read(record)
         if holder.items() >= identity.items():
             return

@@ -158,7 +158,11 @@ class PlannedPair:
     def key(self) -> str:
         sides = [(side.name, side.key) for side in (self.a, self.b)]
         dictionary = [(source.key, vars(leg)) for source, leg in zip(self.dictionaries, self.entry.route, strict=True)]
-        test = [self.entry.options[name] for name in ("permutations", "alpha", "stop_after")] if self.entry.has_test else None
+        test = (
+            [self.entry.options[name] for name in ("permutations", "alpha", "stop_after")]
+            if self.entry.has_test
+            else None
+        )
         return fingerprint(sides, dictionary or None, self.entry.scoring, test, measure_versions())
 
     @property
@@ -264,7 +268,9 @@ class Preview(Result):
         ]
         listings = [corpus.listing for corpus in plan.corpora.values()]
         listings += [source.listing for pair in plan.pairs for source in pair.dictionaries if source.listing]
-        missing = dict.fromkeys(CodedWarning("missing-files", str(why)) for listing in listings for why in listing.missing)
+        missing = dict.fromkeys(
+            CodedWarning("missing-files", str(why)) for listing in listings for why in listing.missing
+        )
         return cls(str(plan.date), corpora, list(map(_pair_row, plan.pairs)), list(missing))
 
 

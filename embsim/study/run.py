@@ -5,22 +5,23 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from embsim.tasks.command import task
-from embsim.tasks.results import check_out
 from typing_extensions import Unpack
-from embsim.study.shared_tables import SharedTables
-from embsim.settings import EngineSettings, from_options
+
 from embsim.engines.choice import adopt_spark_settings
 from embsim.errors import EmbsimError, InputError
 from embsim.io.stores.locations import Location, PathLike
 from embsim.options import RunOptions
 from embsim.progress import log
+from embsim.settings import EngineSettings, from_options
 from embsim.study.announcements import announce
 from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day
 from embsim.study.model import Study
 from embsim.study.outcomes import record_outcome
 from embsim.study.plan import make_plan
+from embsim.study.shared_tables import SharedTables
+from embsim.tasks.command import task
+from embsim.tasks.results import check_out
 
 Day = datetime.date | str | None
 

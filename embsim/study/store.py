@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from embsim.tasks.embed.run import Embedding
 from embsim.errors import InputError, NoText
 from embsim.io.saved.bundles import MANIFEST, SAVED_SPACE, load_with_manifest, save_space
 from embsim.io.saved.formats import USES, Format, fingerprint
-from embsim.io.saved.outputs import not_ours
+from embsim.io.saved.outputs import in_the_way_error
 from embsim.io.stores.listing import File, list_files
 from embsim.io.stores.locations import Location
 from embsim.progress import log
+from embsim.tasks.embed.run import Embedding
 
 PAIR = Format("embsim pair", 2)
 _FIRST_SOUND_SPACE = 3
@@ -75,7 +75,7 @@ class Cache:
         """Object stores keep no access times, so pruning goes by these records."""
         file = self.store / "uses" / f"{study}-{day}.json"
         if file.kind() and not (overwrite or USES.is_at(file)):
-            raise not_ours(file)
+            raise in_the_way_error(file)
         USES.write(file, {"keys": sorted(set(keys))})
 
     def _embedding(self, key: str, name: str) -> Embedding | None:

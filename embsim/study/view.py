@@ -57,11 +57,14 @@ class StudyView(SignificanceView):
     def terminal(self) -> list[str]:
         is_backfill = bool(self.result.get("runs"))
         counts = [
-            f"{run['study']}, {run['date']}: {len(run['built'])} built, {len(run['reused'])} reused, {len(run['failed'])} failed."
+            f"{run['study']}, {run['date']}: {len(run['built'])} built, {len(run['reused'])} reused, "
+            f"{len(run['failed'])} failed."
             for run in self.result.get("runs") or [self.result]
         ]
         details = [part for drift in self.result["drifts"] for part in DriftView(drift).terminal()]
-        alerts = [f"ALERT {alert['date'] + ' ' if is_backfill else ''}{alert['message']}" for alert in self.result["alerts"]]
+        alerts = [
+            f"ALERT {alert['date'] + ' ' if is_backfill else ''}{alert['message']}" for alert in self.result["alerts"]
+        ]
         return [paragraph(counts), *([] if is_backfill else [*details, self.printed_scores()]), paragraph(alerts)]
 
     def tables(self) -> dict[str, Table]:
@@ -71,7 +74,9 @@ class StudyView(SignificanceView):
 
     def cautions(self) -> list[str]:
         failures = [f"{name} failed: {reason}" for name, reason in self.result.get("failures", {}).items()]
-        untested = ["{a} and {b} could not be tested: {reason}".format_map(pair) for pair in self.result.get("untested", ())]
+        untested = [
+            "{a} and {b} could not be tested: {reason}".format_map(pair) for pair in self.result.get("untested", ())
+        ]
         notes = [note for drift in self.drifts for note in drift.result["notes"]]
         return [*failures, *untested, *super().cautions(), *notes]
 
@@ -91,7 +96,9 @@ class StudyView(SignificanceView):
         panels = []
         for (a, b), rows in self._history_of("documents").items():
             if (a, b) in shares:
-                panels.append(_Panel(f"{short(a, 16)}: share unlike {short(b, 16)}", shares[a, b], "new_share", ["drift"]))
+                panels.append(
+                    _Panel(f"{short(a, 16)}: share unlike {short(b, 16)}", shares[a, b], "new_share", ["drift"])
+                )
             panels.append(_Panel(f"{short(a)}: documents", rows, "documents", ["volume"]))
         yield from _history_chart("drift-history", "Day by day", "The band is the share's interval.", panels)
         if len(self.drifts) > 1:
@@ -144,7 +151,9 @@ class StudyView(SignificanceView):
         by_pair: dict[Names, list[Record]] = {}
         for row in self.result.get("history", ()):
             by_pair.setdefault((row["a"], row["b"]), []).append(row)
-        ordered = sorted(by_pair.items(), key=lambda item: (not item[1][-1]["alert"], not any(row["alert"] for row in item[1])))
+        ordered = sorted(
+            by_pair.items(), key=lambda item: (not item[1][-1]["alert"], not any(row["alert"] for row in item[1]))
+        )
         with_key = {names: [row for row in rows if key in row] for names, rows in ordered}
         return {names: rows for names, rows in with_key.items() if len(rows) > 1}
 
@@ -153,7 +162,9 @@ class StudyView(SignificanceView):
         for (a, b), rows in self._history_of("heldout").items():
             scores = [row["heldout"] for row in rows]
             alerts = sum(bool(row["alert"]) for row in rows)
-            summaries.append({"a": a, "b": b, "runs": len(rows), "median": median(scores), "latest": scores[-1], "alerts": alerts})
+            summaries.append(
+                {"a": a, "b": b, "runs": len(rows), "median": median(scores), "latest": scores[-1], "alerts": alerts}
+            )
         return Table.of(summaries)
 
 
@@ -210,7 +221,9 @@ def _domains(bars: dict[tuple[str, str], float], figure: Any) -> None:
     axes = figure.subplots()
     handles = []
     step = 0.82 / len(languages)
-    for place, (language, colour, hatch) in enumerate(zip(languages, cycle(COLOURS[:-1]), cycle(_HATCHES), strict=False)):
+    for place, (language, colour, hatch) in enumerate(
+        zip(languages, cycle(COLOURS[:-1]), cycle(_HATCHES), strict=False)
+    ):
         present = [domain for domain in domains if (domain, language) in bars]
         places = [domains.index(domain) + (place - (len(languages) - 1) / 2) * step for domain in present]
         lengths = [bars[domain, language] for domain in present]

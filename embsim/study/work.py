@@ -99,7 +99,11 @@ class CachedWork:
 
     def _look_up(self, outcome: Outcome, prepared: Preparations) -> None:
         failed = _failed_sides(outcome.pair, prepared)
-        cached = EmbsimError(f"{' and '.join(failed)} failed.") if failed else _attempt(self._cache.load_pair, outcome.pair.key)
+        cached = (
+            EmbsimError(f"{' and '.join(failed)} failed.")
+            if failed
+            else _attempt(self._cache.load_pair, outcome.pair.key)
+        )
         if isinstance(cached, EmbsimError):
             outcome.score_failure = cached
         else:
@@ -216,7 +220,9 @@ def _failed_sides(pair: PlannedPair, prepared: Preparations) -> list[str]:
 
 def _job(pair: PlannedPair) -> PairJob:
     sides = ((side.key, side.name, pair.entry.needs_halves) for side in (pair.a, pair.b))
-    return PairJob((*sides, *(source.key for source in pair.dictionaries)), partial(_score, pair.entry, pair.a.settings.seed))
+    return PairJob(
+        (*sides, *(source.key for source in pair.dictionaries)), partial(_score, pair.entry, pair.a.settings.seed)
+    )
 
 
 def _score(entry: PairEntry, seed: int, a: Embedding, b: Embedding, *dictionaries: Dictionary) -> dict[str, Any]:

@@ -125,7 +125,8 @@ def lexicon_from(dictionary: Dictionary | None, options: Options) -> Lexicon | N
         return None
     if isinstance(dictionary, str | os.PathLike):
         return read_dictionary(Location.of(dictionary), options.get("encoding"))
-    entries = tuple(dictionary.items() if isinstance(dictionary, Mapping) else getattr(dictionary, "pairs", dictionary))
+    pairs: Any = dictionary.items() if isinstance(dictionary, Mapping) else getattr(dictionary, "pairs", dictionary)
+    entries = tuple(pairs)
     if not all(is_list_of_strings(entry) and len(entry) == 2 for entry in entries):
         raise InputError("A dictionary is a path, or pairs of strings.")
     origins = dict.fromkeys(entry.origin for entry in entries if isinstance(entry, InducedPair))

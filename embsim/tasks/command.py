@@ -48,7 +48,9 @@ def task(function: Function) -> Function:
             return result
 
     options = declared(group).values()
-    parameters += [inspect.Parameter(o.name, rest.KEYWORD_ONLY, default=o.default, annotation=o.value_type) for o in options]
+    parameters += [
+        inspect.Parameter(o.name, rest.KEYWORD_ONLY, default=o.default, annotation=o.value_type) for o in options
+    ]
     checked.__signature__ = signature.replace(parameters=[*parameters, rest])  # type: ignore[attr-defined]
     explained = "\n".join(map(_explained, options))
     checked.__doc__ = f"{inspect.getdoc(function)}\n\nOther Parameters\n----------------\n{explained}\n"
@@ -56,7 +58,11 @@ def task(function: Function) -> Function:
 
 
 def task_command(
-    group: Any, view: type[View] | None = None, written: Sequence[str] = (REPORT,), prints_json: bool = True, summary: str = ""
+    group: Any,
+    view: type[View] | None = None,
+    written: Sequence[str] = (REPORT,),
+    prints_json: bool = True,
+    summary: str = "",
 ) -> Callable[[Callable[..., Result | None]], click.Command]:
     """Make a command with a flag for each option of `group`. It prints the result that its function returns.
 
@@ -78,7 +84,11 @@ def task_command(
                         _print(error.result, as_json, [])
                     raise
                 if result is not None:
-                    places = [] if values.get("out") is None else [line.format(Location.of(values["out"])) for line in written]
+                    places = (
+                        []
+                        if values.get("out") is None
+                        else [line.format(Location.of(values["out"])) for line in written]
+                    )
                     sys.exit(_print(result, as_json, places))
 
         folder = import_module(function.__module__.rpartition(".")[0])
@@ -92,7 +102,9 @@ def task_command(
     return decorate
 
 
-def out_flag(help: str = "Write results.json and report.html here.", required: bool = False) -> Callable[[Function], Function]:
+def out_flag(
+    help: str = "Write results.json and report.html here.", required: bool = False
+) -> Callable[[Function], Function]:
     return click.option("--out", metavar="DIR", required=required, help=help)
 
 

@@ -1,10 +1,7 @@
 """What a caller passes to a task, as named inputs: each a finished space, or a corpus that has not been read yet."""
 
-import glob
 import os
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,7 +17,14 @@ from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.io.vectors.columns import spell_keys
 from embsim.io.vectors.models import is_model_folder, read_model
-from embsim.io.vectors.reading import Keys, from_keyed_vectors, keys_for_each, loader_of_files, loader_of_table, with_keys
+from embsim.io.vectors.reading import (
+    Keys,
+    from_keyed_vectors,
+    keys_for_each,
+    loader_of_files,
+    loader_of_table,
+    with_keys,
+)
 from embsim.io.vectors.rows import space_of_matrix
 from embsim.progress import log, stage
 from embsim.settings import EngineSettings, Options, Settings, from_options, spell_where
@@ -73,7 +77,11 @@ class CorpusInput:
         return replace(self, options={**self.options, **changes})
 
     def read(
-        self, also: Sequence[str] = (), all_columns: bool = False, spills: bool = False, meanwhile: Callable[[], object] = lambda: None
+        self,
+        also: Sequence[str] = (),
+        all_columns: bool = False,
+        spills: bool = False,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> "Corpus":
         """Infer the corpus's schema, and return its records unread.
 

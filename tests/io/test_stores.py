@@ -47,14 +47,14 @@ def test_one_slash_is_never_a_local_folder():
     ],
 )
 def test_s3a_settings(given, expected):
-    assert ({key: bucket(given).options().get(key) for key in expected}, bucket(given).beyond_s3fs()) == (expected, [])
+    assert ({key: bucket(given).options().get(key) for key in expected}, bucket(given).unsupported_settings()) == (expected, [])
 
 
 @pytest.mark.parametrize(
     "given", ["encryption.algorithm=CSE-KMS", "aws.credentials.provider=com.example.Vault", "accesspoint.required=true"]
 )
 def test_what_s3fs_cannot_honour_is_named(given):
-    [named] = bucket(given).beyond_s3fs()
+    [named] = bucket(given).unsupported_settings()
     assert given.split("=")[0] in named
 
 

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from scipy import stats
 
 from embsim.measures import drift
-from embsim.measures.novelty import foreignness, novelty
+from embsim.measures.novelty import foreignness, estimate_new_share
 
 
 def documents(seed, reference=60, new=25, words=80):
@@ -13,14 +13,14 @@ def documents(seed, reference=60, new=25, words=80):
     cells = rng.random((reference + new, words)) < np.outer(
         rng.gamma(1, 1, reference + new), 1 / np.arange(2, words + 2)
     )
-    return drift.Documents(sp.csr_matrix(cells.astype(np.float32)), np.arange(reference + new) >= reference)
+    return drift.LabelledCounts(sp.csr_matrix(cells.astype(np.float32)), np.arange(reference + new) >= reference)
 
 
 def test_without_drift_p_values_are_uniform_alone_and_corrected_together():
-    evidence = [drift.evidence_of_drift(documents(seed), 99, np.random.default_rng(seed)) for seed in range(300)]
-    alone = [drift.p_values([each])[0] for each in evidence]
+    evidence = [drift.combined_statistic(documents(seed), 99, np.random.default_rng(seed)) for seed in range(300)]
+    alone = [drift.adjusted_p_values([each])[0] for each in evidence]
     assert stats.kstest(alone, "uniform").pvalue > 0.01
-    together = [min(drift.p_values(evidence[at : at + 5])) for at in range(0, 300, 5)]
+    together = [min(drift.adjusted_p_values(evidence[at : at + 5])) for at in range(0, 300, 5)]
     assert stats.kstest(together, "uniform").pvalue > 0.01
 
 
@@ -37,12 +37,12 @@ def test_surging_words_are_fishers_test_times_the_number_of_words():
 
 def test_noise_gives_no_share_and_no_words():
     cases = [(documents(seed, 700, 300, 2000), np.random.default_rng(seed)) for seed in range(10)]
-    assert np.mean([novelty(*case).share for case in cases]) < 0.025
+    assert np.mean([estimate_new_share(*case).share for case in cases]) < 0.025
     assert sum(len(drift.moved_words(*case)[0]) > 0 for case in cases) <= 2
 
 
 @pytest.mark.parametrize("cells", [np.zeros((30, 3)), np.ones((30, 3)), np.eye(30)])
 def test_documents_that_cannot_be_told_apart(cells):
-    same, rng = drift.Documents(sp.csr_matrix(cells, dtype=np.float32), np.arange(30) < 12), np.random.default_rng(0)
-    assert drift.p_values([drift.evidence_of_drift(same, 19, rng)])[0] > 0.05
-    assert (novelty(same, rng).share, np.isfinite(foreignness(same)).all()) == (0, True)
+    same, rng = drift.LabelledCounts(sp.csr_matrix(cells, dtype=np.float32), np.arange(30) < 12), np.random.default_rng(0)
+    assert drift.adjusted_p_values([drift.combined_statistic(same, 19, rng)])[0] > 0.05
+    assert (estimate_new_share(same, rng).share, np.isfinite(foreignness(same)).all()) == (0, True)

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from embsim import machine
-from embsim.engines.spark.engine import SparkEngine, promised_cores, python_memory
+from embsim.engines.spark.engine import SparkEngine, expected_cores, python_memory
 from tests.samples import write_lines
 
 
@@ -21,7 +21,7 @@ def settings(text):
     ],
 )
 def test_work_is_planned_for_the_cores_to_come(given, cores):
-    assert promised_cores(settings(given)) == cores
+    assert expected_cores(settings(given)) == cores
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from embsim.engines.blocks import Blocks
 from embsim.engines.spark.engine import SparkEngine
 from embsim.engines.spark.frame_blocks import Batches, arrow_schema
 from embsim.engines.spark.session import cluster_of
-from embsim.errors import InputError
 from embsim.io.records.reading import extract_records
 from embsim.io.records.records import Records, Rows
 from embsim.io.records.samples import Sample

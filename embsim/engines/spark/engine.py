@@ -41,7 +41,7 @@ class SparkEngine(Engine):
         if not isinstance(cluster, SparkContext):  # Spark Connect does not tell
             partitions = str(cluster.conf.get("spark.sql.shuffle.partitions", None))
             return int(partitions) if partitions.isdigit() else _UNKNOWN_CORES  # Databricks takes "auto"
-        return max(cluster.defaultParallelism, promised_cores(self._settings))
+        return max(cluster.defaultParallelism, expected_cores(self._settings))
 
     @property
     def driver_memory(self) -> int:
@@ -114,7 +114,7 @@ class SparkEngine(Engine):
         return self.cluster if isinstance(self.cluster, SparkContext) and can_shuffle(self.cluster) else None
 
 
-def promised_cores(settings: Mapping[str, str]) -> int:
+def expected_cores(settings: Mapping[str, str]) -> int:
     """Count the cores to come. Executors may still be starting, and dynamic allocation adds them only if tasks wait."""
     if settings.get("spark.master", "local").startswith("local") or "spark.default.parallelism" in settings:
         return 1

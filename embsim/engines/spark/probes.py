@@ -43,7 +43,9 @@ def executor_versions(engine: SparkEngine, packages: Sequence[str]) -> list[dict
     return [{**json.loads(versions), "Java": java} for versions, java in sorted(set(map(tuple, rows)))]
 
 
-def on_an_executor(engine: SparkEngine, check: Callable[[Location], str], locations: Sequence[Location]) -> list[Any]:
+def check_on_executor(
+    engine: SparkEngine, check: Callable[[Location], str], locations: Sequence[Location]
+) -> list[Any]:
     """Return each check's answer or error. With no locations, this still sends a block through Arrow and back."""
 
     def attempt(location: Location) -> str | EmbsimError:

@@ -54,7 +54,7 @@ def merged_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
     return _joined(fields, [field.name if field.name.lower() in apart else field.name.lower() for field in fields])
 
 
-def storable(schema: pa.Schema) -> pa.Schema:
+def storable_schema(schema: pa.Schema) -> pa.Schema:
     """Return the schema to write. Spark reads no nanoseconds, so these digits get a column of their own."""
     kinds = {}
     for field in schema:

@@ -69,7 +69,7 @@ def matching_name(names: Sequence[str], wanted: str) -> str | None:
     return next((name for name in names if str(name).lower() == folded), None)
 
 
-def shared_start(paths: Sequence[Path]) -> Path:
+def common_prefix(paths: Sequence[Path]) -> Path:
     """Return the longest common prefix of the paths."""
     steps = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
     return tuple(names[0] for names in steps)

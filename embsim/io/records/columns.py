@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from embsim.errors import InputError
-from embsim.io.records.cells import Path, matching_name, shared_start, text_at
-from embsim.io.records.misreadings import whole_text_beside
+from embsim.io.records.cells import Path, common_prefix, matching_name, text_at
+from embsim.io.records.misreadings import find_untruncated_field
 from embsim.io.records.samples import Fields, Sample, path_to_documents
 from embsim.settings import NEXT_CONDITION, ReadSettings
 
@@ -137,7 +137,7 @@ def _infer_text(source: object, sample: Sample, labels: Iterable[Path]) -> tuple
     text = _text_path(source, _dotted(certain), sample) if _below(certain, fields) else certain
     others = [path for path in _prose(candidates) if path != certain]
     _require_one_name(source, sample, text, others)
-    return text, whole_text_beside(sample, text, others)
+    return text, find_untruncated_field(sample, text, others)
 
 
 def _certain(fields: Fields) -> Path | None:
@@ -148,7 +148,7 @@ def _certain(fields: Fields) -> Path | None:
     wordy = [path for path in wordy if not _is_constant(texts[path])] or wordy
     usual = [path for path in texts if path[-1].strip().lower() in USUAL_NAMES]
     # One that is nested counts only if all the prose is there too, as under a "payload".
-    around_the_prose = shared_start([path[:-1] for path in wordy])
+    around_the_prose = common_prefix([path[:-1] for path in wordy])
     usual = [path for path in usual if len(path) == 1] or [path for path in usual if path[:-1] == around_the_prose]
     if len(usual) == 1:
         # A column that is called "content" may hold a category, with the text beside it.

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from embsim.errors import InputError
 from embsim.io.records.formats import format_by_name
-from embsim.io.records.partitions import with_one_spelling, with_partitions, with_splits
+from embsim.io.records.partitions import normalise_partitions, with_partitions, with_splits
 from embsim.io.records.table_logs import live_files
-from embsim.io.saved.outputs import own_output
+from embsim.io.saved.outputs import files_written_by_embsim
 from embsim.io.saved.selections import PART, require_finished
-from embsim.io.stores.listing import File, list_with_markers, no_files_in
+from embsim.io.stores.listing import File, list_with_markers, no_files_error
 from embsim.io.stores.locations import Location
 from embsim.progress import log
 
@@ -33,11 +33,11 @@ def input_files(location: Location) -> list[File]:
     listed = files
     files = live_files(listed, markers, around)
     if not (files or listed):
-        raise no_files_in(location)
+        raise no_files_error(location)
     skipped = len(set(listed) - set(files))
     if skipped:
         log.info("%s: passed over %d files that are deleted or not committed", location, skipped)
-    passed_over = own_output(files, beside, location)
+    passed_over = files_written_by_embsim(files, beside, location)
     # A selection is a corpus in its own right, but no part of one that it lies in.
     selected = {file for file in files if PART.fullmatch(file.location.name)}
     if set(files) - passed_over - selected:
@@ -54,7 +54,7 @@ def input_files(location: Location) -> list[File]:
             f"{location} holds no data, only what embsim wrote, or a table has deleted or not yet committed. "
             "Check the path."
         )
-    return with_one_spelling(with_splits(kept, [*beside, *(file.location for file in passed_over)], root))
+    return normalise_partitions(with_splits(kept, [*beside, *(file.location for file in passed_over)], root))
 
 
 def _about_tables(files: Set[File]) -> set[File]:

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.json
 
 from embsim.errors import InputError
-from embsim.io.decoding import LONGEST_LINE, read_pieces, wrong_encoding
-from embsim.io.records.arrow_tables import schema_of, storable
+from embsim.io.decoding import LONGEST_LINE, read_pieces, wrong_encoding_error
+from embsim.io.records.arrow_tables import schema_of, storable_schema
 from embsim.io.records.cells import JSON_DECODER, Path, decode_json, fields_of
 from embsim.io.records.records import Rows
 from embsim.io.records.splits import FileOrigin, Split
@@ -72,7 +72,7 @@ def read_json(split: Split, encoding: str | None) -> Iterator[Rows]:
                     )
                 yield Rows([value if isinstance(value, dict) else {"text": value} for value in values])
         except UnicodeDecodeError:
-            raise wrong_encoding(location, encoding or "utf-8") from None
+            raise wrong_encoding_error(location, encoding or "utf-8") from None
     if rest or in_array:
         raise InputError(
             f"{location} is not valid JSON, or is cut short, from record {records_read + 1} on. "
@@ -103,7 +103,7 @@ def _regular_rows(data: bytes, text: Sequence[Path]) -> pa.RecordBatch | None:
     if not head or not all(isinstance(record, dict) for record in head):
         return None
     try:
-        schema = storable(schema_of(Rows(head)))
+        schema = storable_schema(schema_of(Rows(head)))
         read_options = pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
         parse_options = pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
         table = pa.json.read_json(pa.BufferReader(data), read_options, parse_options).combine_chunks()

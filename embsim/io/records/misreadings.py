@@ -62,7 +62,7 @@ def require_plain_text(name: object, texts: Sequence[str], encoding: str | None)
         )
 
 
-def whole_text_beside(sample: Sample, text: Path, others: Sequence[Path]) -> Path:
+def find_untruncated_field(sample: Sample, text: Path, others: Sequence[Path]) -> Path:
     """Return the field among the others that holds all of a text that is cut short, as a tweet's `full_text` does."""
     if not others:
         return ()
@@ -77,7 +77,7 @@ def whole_text_beside(sample: Sample, text: Path, others: Sequence[Path]) -> Pat
     return ()
 
 
-def warnings_about(name: str, sample: str, tokenizer: str, may_be_a_table: bool) -> Iterator[CodedWarning]:
+def text_warnings(name: str, sample: str, tokenizer: str, may_be_a_table: bool) -> Iterator[CodedWarning]:
     """Warn of markup, of words that the tokeniser would cut apart, and of a table that is read as plain text."""
     if len(sample) > _SAMPLE_CHARACTERS:
         sample = sample[: _SAMPLE_CHARACTERS // 2] + sample[-_SAMPLE_CHARACTERS // 2 :]

@@ -37,7 +37,7 @@ def values_in_path(folder: Location) -> Partition:
     return tuple((unquote(column), None if value in _NULLS else unquote(value)) for column, value in pairs)
 
 
-def with_one_spelling(files: Sequence[File]) -> list[File]:
+def normalise_partitions(files: Sequence[File]) -> list[File]:
     """Spell partitions alike where the writers of a table disagree, as in `month=03` and `Month=3`.
 
     A column's numbers lose their leading zeros only if one of them is spelled in two ways, so zip codes keep theirs.

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Ints, Mask
-from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE, too_long, without_strays
+from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE, drop_invalid_bytes, too_long_error
 from embsim.io.records.columns import Columns
 from embsim.io.records.records import Records, Rows, Text, blank_as_null
 from embsim.io.records.samples import unnested
@@ -142,7 +142,7 @@ def _texts_of_rows(rows: Rows, columns: Columns, source: Location) -> tuple[pa.A
         is_whole = np.asarray(pc.binary_length(whole).fill_null(0)) > 0
         text = pc.if_else(is_whole & ~whole_is_not_text, whole, text)
     if (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_LINE:
-        raise too_long(source)
+        raise too_long_error(source)
     return text, is_not_text
 
 
@@ -178,7 +178,7 @@ def _as_utf8(cells: pa.Array, encoding: str | None, source: Location) -> tuple[p
     recoded = [
         cell and cell.decode(encoding or "utf-8", "surrogateescape").encode(errors="surrogateescape") for cell in raw
     ]
-    strays = without_strays(b"\n".join(filter(None, recoded)), encoding or "utf-8", source, 0)[1]
+    strays = drop_invalid_bytes(b"\n".join(filter(None, recoded)), encoding or "utf-8", source, 0)[1]
     return pa.array([cell and cell.decode(errors="ignore").encode() for cell in recoded], pa.large_binary()), strays
 
 

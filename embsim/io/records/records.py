@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
-from embsim.threads import lazy
-from datetime import date
 from embsim.io.records.cells import NOT_TEXT, Path, cells_at, label_at, matching_name, text_at
 from embsim.io.stores.locations import Location
 from embsim.read_stats import ReadStats
+from embsim.threads import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +77,6 @@ class Rows:
         name = matching_name(names, path[0])
         column = pa.nulls(len(self)) if name is None else self.content[names.index(name)]
         return cells_at(column, path[1:], value_at)
-
-
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,12 +15,12 @@ from embsim.arrays import Ints
 from embsim.io.records.cells import (
     Path,
     as_python,
+    common_prefix,
     decode_json,
     field_of,
     fields_of,
     is_missing,
     label_at,
-    shared_start,
     starts_like_json,
     text_at,
 )
@@ -107,7 +107,7 @@ class Sample:
 
 def path_to_documents(sample: Sample, texts: Sequence[Path], labels: Iterable[Path]) -> Path:
     """Return the path of the innermost list, on the way to the text, whose items are documents. It may be empty."""
-    shared = shared_start(texts)
+    shared = common_prefix(texts)
     label_paths = list(labels)
     documents = Path()
     parents = list(sample.records[:_RECORDS_JUDGED])

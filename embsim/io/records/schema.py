@@ -14,7 +14,7 @@ from embsim.io.records.csv_dialects import Head, infer_dialect
 from embsim.io.records.csv_files import Dialect, read_csv
 from embsim.io.records.formats import HEAD_BYTES, format_by_name, format_of
 from embsim.io.records.json_files import read_json, read_json_lines
-from embsim.io.records.misreadings import require_plain_text, warnings_about
+from embsim.io.records.misreadings import require_plain_text, text_warnings
 from embsim.io.records.records import Rows
 from embsim.io.records.samples import Sample
 from embsim.io.records.splits import Split
@@ -120,7 +120,7 @@ def infer_schema(name: str, files: Sequence[File], settings: ReadSettings, also:
             layout = replace(layout, columns=_with_date_order(name, layout.columns, times, settings))
         layouts[claimed] = layout
         may_be_a_table = layout.format == "text" and settings.format != "text"
-        for warning in warnings_about(name, "\n".join(texts), settings.tokenizer, may_be_a_table):
+        for warning in text_warnings(name, "\n".join(texts), settings.tokenizer, may_be_a_table):
             warnings[warning.code] = warning
     sampled_files = tuple(file for group in sampled.values() for file in group)
     return CorpusSchema(settings, layouts, tuple(warnings.values()), sampled_files)
@@ -137,7 +137,7 @@ def infer_table_schema(
     texts = _texts_in(sample, columns)
     require_plain_text(name, texts, settings.encoding)
     columns = _with_date_order(name, columns, batches, settings)
-    warnings = tuple(warnings_about(name, "\n".join(texts), settings.tokenizer, False))
+    warnings = tuple(text_warnings(name, "\n".join(texts), settings.tokenizer, False))
     return CorpusSchema(settings, {None: Layout("dataframe", columns)}, warnings)
 
 

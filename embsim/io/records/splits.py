@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from embsim.io import decoding
 from embsim.io.decoding import CHUNK_BYTES, encoding_of
 from embsim.io.records.formats import HEAD_BYTES, format_of
-from embsim.io.records.partitions import require_chosen_split, with_one_spelling
+from embsim.io.records.partitions import normalise_partitions, require_chosen_split
 from embsim.io.stores.listing import File, Partition
 from embsim.io.stores.locations import Location
 from embsim.io.stores.versions import Version
@@ -61,7 +61,7 @@ def parts_for(size: int, cores: int, largest: int) -> int:
 
 def plan_tasks(files: Sequence[File], cores: int, settings: ReadSettings) -> list[list[Split]]:
     """`files` is the whole corpus, which a study may have joined from the listings of several days."""
-    files = with_one_spelling(files)
+    files = normalise_partitions(files)
     require_chosen_split(files, settings)
     total = text_bytes(files) + _COST_OF_OPENING * len(files)
     share = total / parts_for(total, cores, LARGEST_TASK_BYTES)

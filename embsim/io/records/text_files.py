@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator
 from typing import IO
 
 from embsim.errors import InputError
-from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE, read_chunks, whole_lines, without_strays
+from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE, drop_invalid_bytes, read_chunks, whole_lines
 from embsim.io.records.records import Rows, Text
 from embsim.io.records.splits import Split
 from embsim.read_stats import ReadStats
@@ -26,7 +26,9 @@ def read_text(split: Split, asked_encoding: str | None) -> Generator[Text, None,
             chunks = whole_lines(_lines_starting_in(stream, split.start, split.stop, split.chunk_bytes), location)
         for chunk in chunks:
             ended = chunk if chunk.endswith(b"\n") else chunk + b"\n"
-            data, strays = without_strays(ended, asked_encoding or "utf-8", location, min(split.file.size, CHUNK_BYTES))
+            data, strays = drop_invalid_bytes(
+                ended, asked_encoding or "utf-8", location, min(split.file.size, CHUNK_BYTES)
+            )
             yield Text(data, read_stats=ReadStats(stray_bytes=strays))
 
 

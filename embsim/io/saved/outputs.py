@@ -41,7 +41,7 @@ _STORE_FOLDERS = ("spaces", "pairs", "reshuffles", "uses", "studies", "history",
 _USES_SAMPLED = 3
 
 
-def not_ours(file: Location) -> InputError:
+def in_the_way_error(file: Location) -> InputError:
     return InputError(
         f"{file} is in the way, and is not as embsim wrote it. Move it, write elsewhere, or add `overwrite=True`."
     )
@@ -74,9 +74,9 @@ class Outputs:
                 continue
             checksum = new_checksum(name)
             if not checksum or checksum != _checksum_of(file):
-                raise not_ours(file)
+                raise in_the_way_error(file)
 
-    def own_files(self) -> list[str]:
+    def written_files(self) -> list[str]:
         """Name the files in the folder that are still as embsim wrote them."""
         is_listed = _RESULT_NAME.fullmatch if self._ledger is None else self._ledger.__contains__
         listed = [name for name in self.folder.children() if is_listed(name)]
@@ -90,7 +90,7 @@ class Outputs:
         """
         checksums = {name: _checksum([data]) for name, data in files.items()}
         self.require_free(files, checksums.get)
-        earlier = self.own_files()
+        earlier = self.written_files()
         self._record(earlier, checksums)
         if clear_others:
             self._clear(set(earlier) - set(list(files)[:1]), rewritten=files)
@@ -99,7 +99,7 @@ class Outputs:
 
     def withdraw(self) -> None:
         """Remove the earlier results, before the records or the space that they speak of are replaced."""
-        if self.own_files():
+        if self.written_files():
             self.write({}, clear_others=True)
 
     def _clear(self, names: Iterable[str], rewritten: Container[str]) -> None:
@@ -167,7 +167,7 @@ def notes_on_export(file: Location) -> Mapping[str, Any]:
     return {}
 
 
-def own_output(files: Sequence[File], beside: Sequence[Location], root: Location) -> set[File]:
+def files_written_by_embsim(files: Sequence[File], beside: Sequence[Location], root: Location) -> set[File]:
     """Return those of a corpus's files that embsim wrote. `beside` holds what else is known to lie among them."""
     seen = {*beside, *(file.location for file in files)}
     by_content = {location for location in seen if _NAMED_BY_CONTENT.fullmatch(location.name)}

@@ -95,7 +95,7 @@ def _swap_folder(stage: Location, folder: Location) -> bool:
     earlier = Parts(folder / SELECTED)
     if not folder.is_local or set(earlier.folder.children()) - {MARKER, *earlier.names()}:
         return False
-    replaced = {stage.name, *stage.children(), *Outputs(folder).own_files(), RESULTS_LEDGER}
+    replaced = {stage.name, *stage.children(), *Outputs(folder).written_files(), RESULTS_LEDGER}
     return _swap_in(stage.url, folder.url, replaced)
 
 

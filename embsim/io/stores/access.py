@@ -86,7 +86,7 @@ class Bucket:
     name: str
     access: Access
 
-    def beyond_s3fs(self) -> list[str]:
+    def unsupported_settings(self) -> list[str]:
         """Name the settings that bear on security or destination, and that only Hadoop's connector can honour."""
         settings = self.access.settings
         names = [f"fs.s3a.{name}" for name in _ONLY_IN_S3A if self._setting(name) not in ("", "false")]
@@ -116,7 +116,7 @@ class Bucket:
 
     def object_store_options(self) -> dict[str, str]:
         """Return the options for reading with Rust's object_store."""
-        unsupported = self.beyond_s3fs()
+        unsupported = self.unsupported_settings()
         if unsupported:
             raise InputError(f"its reader cannot honour {', '.join(unsupported)}")
         s3fs = self.options()

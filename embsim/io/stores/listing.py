@@ -39,11 +39,11 @@ def list_files(location: Location) -> list[File]:
     """List in name order. A file that is named outright is always listed; markers inside folders are not."""
     files, _ = list_with_markers(location)
     if not files:
-        raise no_files_in(location)
+        raise no_files_error(location)
     return files
 
 
-def no_files_in(location: Location) -> NoText:
+def no_files_error(location: Location) -> NoText:
     return NoText(f"{location}: there are no data files here. Check the path.")
 
 

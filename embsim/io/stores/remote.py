@@ -36,7 +36,7 @@ def filesystem_for(url: str) -> tuple[Any, str]:
     bucket = _bucket_of(url)
     pattern = _HADOOP_ONLY_SETTINGS.get(scheme)
     unsupported = [name for name in access.settings if pattern and re.fullmatch(pattern, name)]
-    unsupported += bucket.beyond_s3fs() if bucket else []
+    unsupported += bucket.unsupported_settings() if bucket else []
     cure = "Check the URL, or put its Hadoop connector on Spark's class path."
     if unsupported:
         cure = f"Only Hadoop's connector honours {', '.join(unsupported)}. Put it on Spark's class path, or unset that."

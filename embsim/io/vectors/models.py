@@ -13,7 +13,7 @@ import numpy as np
 from embsim.arrays import Floats
 from embsim.errors import InputError
 from embsim.io.stores.locations import Location
-from embsim.io.vectors.rows import tidy_space
+from embsim.io.vectors.rows import clean_space
 from embsim.spaces.space import Space, is_word
 
 _TOKEN_TABLE = re.compile(r"(.*\.)?(word_embeddings|wte|embed_tokens|shared|embed_in|tok_embeddings)\.weight")
@@ -60,7 +60,7 @@ def read_model(folder: Location, name: str, limit: int | None) -> Space:
         if not words:
             raise InputError(f"{folder} has no token that is a whole word. Use another model.")
         table = _token_table(folder, tensors, max(vocabulary.values()) + 1, max(words))
-        return tidy_space(name, list(words.values())[:limit], table[list(words)[:limit]])
+        return clean_space(name, list(words.values())[:limit], table[list(words)[:limit]])
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, struct.error):

@@ -1,41 +1,30 @@
 """Which inputs hold vectors and not text, and loading them in any of the usual formats."""
 
 import os
-from collections.abc import Callable, Sequence
+import shutil
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
-from embsim.errors import InputError
+from embsim.errors import EmbsimError, InputError
+from embsim.io.decoding import open_decompressed
 from embsim.io.records.formats import format_by_name
 from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location, PathLike
 from embsim.io.vectors.columns import holds_vectors, list_columns, numbers_in, spell_keys, without_structs
-from embsim.io.vectors.formats import as_utf8, first_bytes, sniff
-from embsim.io.vectors.rows import read_numpy, space_of_matrix
+from embsim.io.vectors.formats import FASTTEXT_MAGIC, as_utf8, first_bytes, sniff
+from embsim.io.vectors.rows import clean_space, read_numpy, space_of_matrix
 from embsim.io.vectors.tables import read_head, read_table, space_of_table, with_range_index, with_stored_index
 from embsim.io.vectors.text_tables import is_json, json_head, may_hold_vectors
+from embsim.io.vectors.word2vec import read_vector_binary, read_vector_text
 from embsim.io.word_lists import read_keys
+from embsim.scratch import temporary_folder
 from embsim.settings import VECTOR_FORMATS, Settings
 from embsim.spaces.space import UNSURE_KEYS, Space
-
-import os
-import shutil
-import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
-from embsim.errors import EmbsimError, InputError
-from embsim.io.decoding import open_decompressed
-from embsim.io.stores.locations import Location
-from embsim.io.vectors.formats import FASTTEXT_MAGIC
-from embsim.io.vectors.rows import tidy_space
-from embsim.io.vectors.word2vec import read_vector_binary, read_vector_text
-from embsim.scratch import temporary_folder
-from embsim.settings import Settings
-from embsim.spaces.space import Space
 
 Keys = PathLike | Sequence[Any]
 Loader = Callable[[], Space]
@@ -143,7 +132,6 @@ def _is_word2vec_with_tabs(head: pa.Table) -> bool:
     return bool(head.num_columns) and head.column_names[0] == "column 0." and numbers_in(head[0]) is None
 
 
-
 _SUPERVISED = 3
 
 
@@ -167,7 +155,7 @@ def read_vectors(location: Location, name: str, kind: str, settings: Settings) -
 
 def from_keyed_vectors(model: Any, name: str, limit: int | None = None) -> Space:
     words = [str(key) for key in model.index_to_key[:limit]]
-    return tidy_space(name, words, model.vectors[: len(words)])
+    return clean_space(name, words, model.vectors[: len(words)])
 
 
 def _load_fasttext(location: Location) -> Any:

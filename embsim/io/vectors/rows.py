@@ -73,10 +73,10 @@ class VectorRows:
             notes["spaced-keys"] = f"{len(spaced):,} keys hold a space, the first in row {spaced[0]:,}."
         vectors = np.concatenate(self._blocks)
         self._blocks.clear()
-        return tidy_space(name, words, vectors, notes)
+        return clean_space(name, words, vectors, notes)
 
 
-def tidy_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[str, str] | None = None) -> Space:
+def clean_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping[str, str] | None = None) -> Space:
     """Drop a total, rows without a direction and repeats of a word, and warn of it. `notes` are warnings by code."""
     vectors = vectors if isinstance(vectors, np.memmap) else np.asarray(vectors, np.float32)
     notes = dict(notes or {})
@@ -108,7 +108,7 @@ def space_of_matrix(
     """Return a space of the rows that have a key. `doubtful` names the columns that may hold the missing `keys`."""
     _require_matrix(name, matrix)
     if keys is None:
-        space = tidy_space(name, list(map(str, range(len(matrix))))[:limit], matrix[:limit])
+        space = clean_space(name, list(map(str, range(len(matrix))))[:limit], matrix[:limit])
         doubt = CodedWarning(
             UNSURE_KEYS,
             f"{name}: embsim cannot tell whether {' or '.join(doubtful):.200} holds its keys. Name their column with "
@@ -120,12 +120,12 @@ def space_of_matrix(
         raise InputError(f"{name} has {len(matrix):,} rows and {len(keys):,} keys. Give `keys` one for each row.")
     keys, matrix = keys[:limit], matrix[:limit]
     if all(keys):
-        return tidy_space(name, keys, matrix)
+        return clean_space(name, keys, matrix)
     rows = [row for row, key in enumerate(keys) if key]
     if not rows:
         raise InputError(f"{name} has only empty keys. Name the column that holds them with `key_column`.")
     notes = {"missing-keys": f"{len(keys) - len(rows):,} rows without a key were dropped."}
-    return tidy_space(name, [keys[row] for row in rows], matrix[rows], notes)
+    return clean_space(name, [keys[row] for row in rows], matrix[rows], notes)
 
 
 def read_numpy(location: Location, name: str, limit: int | None, key_array: str | None = None) -> Space:

@@ -71,7 +71,9 @@ def similarity_charts(scored: ScoredPairs) -> Iterator[Chart]:
             "Each cell is a pair's heldout; darker is more alike, white unscored. Like stands next to like, and "
             "columns go by the rows' numbers."
         )
-        yield Chart("matrix", "Similarity", caption, 0.9 + row_height * min(count, _MOST_NAMED), partial(_matrix, scored))
+        yield Chart(
+            "matrix", "Similarity", caption, 0.9 + row_height * min(count, _MOST_NAMED), partial(_matrix, scored)
+        )
     ranked = [pair for pair in scored.nearest_first if pair[scored.measure] is not None][: scored.most_drawn]
     if not ranked:
         return
@@ -178,5 +180,3 @@ def _dimensions(scored: ScoredPairs, ranked: list[Record], figure: Any) -> None:
     axes.set(xlabel="dimension", ylabel="correlation", ylim=(0, 1.02))
     axes.grid(axis="y")
     legend(figure, handles, [_label(scored, pair) for pair in shown], 2)
-
-

@@ -12,7 +12,7 @@ from embsim.engines.tiles import PairJob, run_in_tiles
 from embsim.errors import CodedWarning
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.catalogue import MEASURES
-from embsim.measures.changed_words import ChangedWord, Changes, queries_for
+from embsim.measures.changed_words import ChangedWord, Changes, overlap_sample_size
 from embsim.measures.cleaning import Entries
 from embsim.measures.evidence import Evidence, Scoring
 from embsim.progress import log
@@ -117,7 +117,11 @@ def score_pair(a: Embedding, b: Embedding, scoring: Scoring, seed: int, lexicon:
 
 
 def score_many(
-    jobs: Sequence[PairJob], fetch: Callable[[Any], Any], space_bytes: int, asked: EngineSettings, done: Callable[[int, Any], None],
+    jobs: Sequence[PairJob],
+    fetch: Callable[[Any], Any],
+    space_bytes: int,
+    asked: EngineSettings,
+    done: Callable[[int, Any], None],
 ) -> str:
     """Call `run_in_tiles` on the engine that suits so many pairs of spaces of this size, and return its name."""
     engine: Engine = LocalEngine()
@@ -138,8 +142,8 @@ def masked_word(word: ChangedWord, masker: Masker) -> ChangedWord:
         word,
         word=masker.mask(word.word),
         word_b=masker.mask(word.word_b),
-        neighbours_a=masker.mask_each(word.neighbours_a),
-        neighbours_b=masker.mask_each(word.neighbours_b),
+        neighbours_a=masker.mask_all(word.neighbours_a),
+        neighbours_b=masker.mask_all(word.neighbours_b),
     )
 
 
@@ -157,14 +161,14 @@ def _figures(evidence: Evidence) -> dict[str, Any]:
         if measure.interval:
             figures[f"{measure.key}_interval"] = measure.interval(evidence)
     if not (evidence.lexicon and evidence.lexicon.is_induced):  # whose mistakes would pass for change
-        changed_words = Changes.of(evidence.candidates, evidence.noise).standing_out()
+        changed_words = Changes.of(evidence.candidates, evidence.noise).top_words()
         figures["changed_words"] = tuple(masked_word(word, masker) for word in changed_words)
     figures["keys_are"] = evidence.scored.noun
-    queries = queries_for(len(evidence.scored))
+    queries = overlap_sample_size(len(evidence.scored))
     figures["neighbours_sampled"] = queries if queries < len(evidence.scored) else None
     if evidence.frequencies:
         typical = evidence.frequencies.typical_words(evidence.halves)
-        figures["typical_a"], figures["typical_b"] = map(masker.mask_each, typical)
+        figures["typical_a"], figures["typical_b"] = map(masker.mask_all, typical)
     if evidence.cleaning:
         figures["kept_pairs"] = evidence.cleaning.entries(True)
         figures["rejected_pairs"] = evidence.cleaning.entries(False)
@@ -184,5 +188,3 @@ def _warnings(a: Space, b: Space, figures: Mapping[str, Any]) -> Iterator[CodedW
         yield CodedWarning(
             "different-settings", f"{a.name} and {b.name} were built with different {differing}, which shows too."
         )
-
-

@@ -22,7 +22,7 @@ from embsim.measures.joint import Joint, joint_cca
 from embsim.measures.shared_vocabulary import matching_case, same_language
 from embsim.progress import stage
 from embsim.settings import EngineSettings, Options, Settings, from_options
-from embsim.spaces.factorise import TooFewWords, workable_options
+from embsim.spaces.factorise import TooFewWords, suggest_settings
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from, one_by_one, unique_names
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
@@ -78,7 +78,11 @@ class Comparison(Result):
 
 @task
 def compare(
-    *inputs: Source, dictionary: Dictionary | None = None, keys: Keys | None = None, out: PathLike | None = None, **options: Unpack[CompareOptions],
+    *inputs: Source,
+    dictionary: Dictionary | None = None,
+    keys: Keys | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[CompareOptions],
 ) -> Comparison:
     """Score every pair of the inputs.
 
@@ -122,7 +126,9 @@ def command(inputs: tuple[str, ...], **options: Any) -> Comparison:
     return compare(*inputs, **options)
 
 
-def inputs_to_compare(sources: Sequence[Source], keys: Keys | None, options: Options, undivided: int = 0) -> list[Input]:
+def inputs_to_compare(
+    sources: Sequence[Source], keys: Keys | None, options: Options, undivided: int = 0
+) -> list[Input]:
     """Resolve the sources, and divide all but the first `undivided` into their groups."""
     inputs = resolve(one_by_one(sources), options, keys)
     if not options["group_by"]:
@@ -186,11 +192,13 @@ def require_scores(result: Comparison, spaces: Sequence[Space | None]) -> None:
     reasons = list(dict.fromkeys(pair.reason for pair in result.unscored))
     counted = [space for space in spaces if space is not None and space.word_counts]
     if len(counted) == len(spaces) and not all(counted):  # advice for one corpus may not suit them all
-        reasons = [*(_ADVICE.sub("", reason) for reason in reasons[:3]), workable_options(counted)]
+        reasons = [*(_ADVICE.sub("", reason) for reason in reasons[:3]), suggest_settings(counted)]
     raise InputError("\n".join(reasons))
 
 
-def _score(scoring: Scoring, seed: int, among_others: bool, a: Embedding, b: Embedding, lexicon: Lexicon | None) -> Pair:
+def _score(
+    scoring: Scoring, seed: int, among_others: bool, a: Embedding, b: Embedding, lexicon: Lexicon | None
+) -> Pair:
     if not (lexicon and among_others and same_language(a.space, b.space)):
         return score_pair(a, b, scoring, seed, lexicon)
     pair = score_pair(a, b, scoring, seed)

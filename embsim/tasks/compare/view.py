@@ -68,7 +68,9 @@ class PairsView(View):
         else:
             parts = [self._printed_matrix(), self.printed_scores()]
         if self.result.get("joint"):
-            parts.append("Jointly, on {shared:,} words: gcca {gcca:.3f}, heldout {heldout:.3f}".format_map(self.result["joint"]))
+            parts.append(
+                "Jointly, on {shared:,} words: gcca {gcca:.3f}, heldout {heldout:.3f}".format_map(self.result["joint"])
+            )
         return parts
 
     def printed_scores(self) -> str:
@@ -76,7 +78,7 @@ class PairsView(View):
             return scores_table(self.pairs).to_text()
         ordered = self.scored.nearest_first
         ends = scores_table([*ordered[:_ENDS], *ordered[-_ENDS:]]).to_text()
-        return f"{ends}\nThese are the {_ENDS} nearest and farthest of {len(ordered):,} pairs. --json and pairs.csv have all."
+        return f"{ends}\nThese are the {_ENDS} nearest and farthest of {len(ordered):,} pairs. --json has all."
 
     def tables(self) -> dict[str, Table]:
         changed = []
@@ -144,10 +146,11 @@ class PairsView(View):
     def _extremes(self, best: Record, others: Sequence[Record]) -> Iterator[str]:
         worst = others[-1]
         if self.scored.target:
-            yield f"Nearest to {best['a']} is {best['b']} ({best['heldout']:.2f}). Farthest is {worst['b']} ({worst['heldout']:.2f})."
+            yield "Nearest to {a} is {b} ({heldout:.2f}).".format_map(best)
+            yield "Farthest is {b} ({heldout:.2f}).".format_map(worst)
         else:
-            yield f"Of {len(self.pairs):,} pairs, the most alike are {best['a']} and {best['b']} ({best['heldout']:.2f})."
-            yield f"The least alike are {worst['a']} and {worst['b']} ({worst['heldout']:.2f})."
+            yield f"Of {len(self.pairs):,} pairs, " + "the most alike are {a} and {b} ({heldout:.2f}).".format_map(best)
+            yield "The least alike are {a} and {b} ({heldout:.2f}).".format_map(worst)
         rivals = [self.scored.label(pair) for pair in others if _is_tied(best, pair)]
         if rivals:
             more = f" and {len(rivals) - 3} more" if len(rivals) > 3 else ""
@@ -200,7 +203,9 @@ def _words_on_page(pair: Record) -> Iterator[Markup]:
             yield sentence(", ".join(pair[f"typical_{side}"][:12]), f"Typical of {pair[side]}")
     rejected = [" / ".join(entry) for entry in reversed(pair.get("rejected_pairs", ()))]
     if rejected:
-        yield sentence(", ".join(rejected[:20]), f"Rejected dictionary pairs, worst first ({shown(len(rejected))} in all)")
+        yield sentence(
+            ", ".join(rejected[:20]), f"Rejected dictionary pairs, worst first ({shown(len(rejected))} in all)"
+        )
 
 
 def _changed_words(pair: Record, most: int, neighbours: int, joint: str) -> Table:

@@ -4,8 +4,10 @@ import ast
 import bz2
 import random
 import re
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,6 @@ from typing import Any
 from embsim.errors import EmbsimError
 from embsim.io.saved.outputs import Outputs
 from embsim.io.stores.locations import Location
-import textwrap
-import click
-from dataclasses import dataclass, fields
 from embsim.options import RunOptions
 from embsim.progress import stage
 from embsim.scratch import temporary_folder
@@ -110,5 +109,3 @@ def _folder(package: str) -> Path:
     if spec is None or spec.origin is None:
         raise EmbsimError(f"The demo reads {package}'s files. Run `pip install {package}`.")
     return Path(spec.origin).parent
-
-

@@ -46,7 +46,7 @@ class DictionaryView(View):
             "The dictionary is {verdict}: its trust is {trust:.2f} of 1. Fits on two halves of the words agree on "
             "{agreement:.0%} of the commonest, and from a random start on {chance:.0%}.".format_map(result),
             f"The first {sure:,} pairs are the surest. Even in a sound dictionary, most of the others are wrong.",
-            "Its pairs were chosen for agreeing, so scores through it flatter these corpora, and may understate others.",
+            "Its pairs were chosen for agreeing, so scores through it flatter these corpora and may understate others.",
         ]
 
     def summary(self) -> Table:
@@ -113,7 +113,9 @@ class InducedDictionary(Result):
 
 
 @task
-def induce_dictionary(a: Source, b: Source, out: PathLike | None = None, **options: Unpack[DictionaryOptions]) -> InducedDictionary:
+def induce_dictionary(
+    a: Source, b: Source, out: PathLike | None = None, **options: Unpack[DictionaryOptions]
+) -> InducedDictionary:
     """Translate the words of `a` into those of `b`, from the text alone. If that fails, raise `InputError`.
 
     Parameters

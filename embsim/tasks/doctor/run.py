@@ -1,21 +1,22 @@
 """Checks of the driver, the executors and the stores, before a night is lost to them."""
 
 import json
-import click
-from embsim.options import MasterOptions
-from embsim.report.view import View, paragraph
-from embsim.tasks.command import task_command
-from embsim.tasks.results import Result
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+import click
+
 from embsim.engines.spark.java import find_java, java_version, suitable_versions, under_spark_submit
 from embsim.errors import EmbsimError
 from embsim.io.stores.listing import list_files
 from embsim.io.stores.locations import Location
+from embsim.options import MasterOptions
+from embsim.report.view import View, paragraph
+from embsim.tasks.command import task_command
+from embsim.tasks.results import Result
 
 _ON_EXECUTORS = ("embsim", "numpy", "scipy", "numba", "pyarrow", "pandas", "fsspec")
 
@@ -29,7 +30,10 @@ class Check:
 
 class ChecksView(View):
     def terminal(self) -> list[str]:
-        lines = (f"{'ok  ' if check['ok'] else 'FAIL'}  {check['name']}: {' '.join(check['detail'].split())}" for check in self.result["checks"])
+        lines = (
+            f"{'ok  ' if check['ok'] else 'FAIL'}  {check['name']}: {' '.join(check['detail'].split())}"
+            for check in self.result["checks"]
+        )
         return [paragraph(lines)]
 
 
@@ -68,7 +72,7 @@ def examine(urls: Sequence[str], stores: Sequence[str], master: str | None) -> I
 
 def _examine_spark(locations: Sequence[Location], master: str | None) -> Iterator[Check]:
     from embsim.engines.spark.engine import SparkEngine
-    from embsim.engines.spark.probes import executor_versions, on_an_executor, version_reader
+    from embsim.engines.spark.probes import check_on_executor, executor_versions, version_reader
     from embsim.engines.spark.session import get_cluster
 
     on_driver = json.loads(version_reader((*_ON_EXECUTORS, "gensim", "pyspark"))())
@@ -79,13 +83,15 @@ def _examine_spark(locations: Sequence[Location], master: str | None) -> Iterato
     engine = SparkEngine(get_cluster(master))
     spark = engine.session
     for on_executor in executor_versions(engine, _ON_EXECUTORS):
-        problems = [f"{name} differs from the driver's" for name in _ON_EXECUTORS if on_executor[name] != on_driver[name]]
+        problems = [
+            f"{name} differs from the driver's" for name in _ON_EXECUTORS if on_executor[name] != on_driver[name]
+        ]
         wanted = suitable_versions(spark.version)
         if int(on_executor["Java"].removeprefix("1.")) not in wanted:
             problems.append(f"Spark {spark.version}'s Arrow needs Java {' or '.join(map(str, wanted))}")
         cure = f": {'; '.join(problems)}. Give every node the same environment." if problems else ""
         yield Check("executors", not problems, _listed(on_executor) + cure)
-    answers = on_an_executor(engine, _read, locations)
+    answers = check_on_executor(engine, _read, locations)
     yield Check("Arrow between Spark and Python", True, "works")
     for location, answer in zip(locations, answers, strict=True):
         yield Check(f"executors read {location}", isinstance(answer, str), str(answer))

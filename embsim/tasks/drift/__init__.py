@@ -19,5 +19,7 @@ class DriftTestOptions(SegmentOptions, total=False):
 class DriftOptions(DriftTestOptions, DocumentOptions, RunOptions, total=False):
     reference_days: Annotated[
         str | None,
-        Help("As --days, for the reference. By default all, or in the same file all earlier days.", metavar="FIRST..LAST"),
+        Help(
+            "As --days, for the reference. By default all, or in the same file all earlier days.", metavar="FIRST..LAST"
+        ),
     ]

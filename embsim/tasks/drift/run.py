@@ -18,7 +18,7 @@ from embsim.errors import CodedWarning, InputError
 from embsim.io.stores.locations import PathLike
 from embsim.measures import drift as statistics
 from embsim.measures.drift import LabelledCounts
-from embsim.measures.novelty import foreignness, novelty
+from embsim.measures.novelty import estimate_new_share, foreignness
 from embsim.measures.significance import too_few_permutations
 from embsim.progress import stage
 from embsim.report.masking import QUOTED, Masker
@@ -139,7 +139,9 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
         raise InputError(f"{earlier.name} and {later.name} need the same `tokenizer` to be tested for drift.")
     reference = _read(earlier, options["group_by"])
     if not reference.summary["tokens"]:
-        raise InputError(f"{reference.name} holds no words. " + (" ".join(reference.warnings) or "Check `text_column`."))
+        raise InputError(
+            f"{reference.name} holds no words. " + (" ".join(reference.warnings) or "Check `text_column`.")
+        )
     new = _read(later, options["group_by"])
     rng = np.random.default_rng(later.settings.seed)
     masker = Masker(options["show_personal"])
@@ -148,15 +150,17 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
         sample = PooledSample.of(reference, new, TOKENIZERS[later.settings.tokenizer], masker)
         uniform = np.flatnonzero(sample.details["uniform"])
         counts = sample.counts.take(uniform)
-        [p_value] = statistics.p_values([statistics.evidence_of_drift(counts, options["permutations"], rng)])
-        estimate = novelty(counts, rng)
+        [p_value] = statistics.adjusted_p_values([statistics.combined_statistic(counts, options["permutations"], rng)])
+        estimate = estimate_new_share(counts, rng)
         foreign_first = _foreign_first(counts)
         came, went = _moved_words(counts, foreign_first, estimate.share, rng)
         if len(uniform) < reference.stats.documents + new.stats.documents:
             rare_words, p_rare = _surging(reference, new, sample, options["alpha"])
             p_value = min(1, p_value / (1 - _FOR_RARE_WORDS), p_rare / _FOR_RARE_WORDS)
             came = np.array(list(dict.fromkeys([*came.tolist(), *rare_words])))
-            notes.append(f"Words were counted in all documents. The rest comes from a random sample of {len(uniform):,}.")
+            notes.append(
+                f"Words were counted in all documents. The rest comes from a random sample of {len(uniform):,}."
+            )
         segments, mix = _segments(reference, new, sample, options, rng) if options["group_by"] else ((), None)
 
     different = p_value <= options["alpha"]
@@ -204,7 +208,7 @@ def _surging(reference: Side, new: Side, sample: PooledSample, alpha: float) -> 
     sizes = reference.stats.documents, new.stats.documents
     buckets, p_values = statistics.surging_words(reference.document_frequency, new.document_frequency, sizes)
     # A bucket is named by the commonest of its words among the sample's new documents.
-    in_new = sample.counts.words[sample.counts.is_new].getnnz(0)
+    in_new = sample.counts.presence[sample.counts.is_new].getnnz(0)
     rarest_first = np.argsort(in_new, kind="stable")[np.count_nonzero(in_new == 0) :]
     word_of_bucket = dict(zip(buckets_of(sample.words)[rarest_first].tolist(), rarest_first.tolist(), strict=True))
     certain = buckets[p_values <= alpha * _FOR_RARE_WORDS].tolist()
@@ -216,14 +220,18 @@ def _foreign_first(counts: LabelledCounts) -> Ints:
     return rows[np.argsort(-foreignness(counts)[rows], kind="stable")]
 
 
-def _moved_words(counts: LabelledCounts, foreign_first: Ints, share: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Return the words that came and went. Few of a new topic's words are certain alone, so its documents add theirs."""
+def _moved_words(
+    counts: LabelledCounts, foreign_first: Ints, share: float, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Return the words that came and went. Few words of a new topic are certain alone, so its markers are added."""
     came, went = statistics.moved_words(counts, rng)
-    markers = statistics.words_of(counts, foreign_first[: round(share * len(foreign_first))])
+    markers = statistics.marker_words(counts, foreign_first[: round(share * len(foreign_first))])
     return np.concatenate([came, markers[~np.isin(markers, came)]]), went
 
 
-def _examples(sample: PooledSample, rows: Ints, segment_names: Mapping[str, str], options: Options) -> Iterator[Example]:
+def _examples(
+    sample: PooledSample, rows: Ints, segment_names: Mapping[str, str], options: Options
+) -> Iterator[Example]:
     _, firsts, copies = np.unique(sample.details["key"].to_numpy()[rows], return_index=True, return_counts=True)
     for distinct in np.argsort(firsts)[:_EXAMPLES]:
         [row] = sample.details.slice(rows[firsts[distinct]], 1).to_pylist()
@@ -244,10 +252,12 @@ def _segments(
         counts = sample.counts.take(labels == name)
         if min(np.bincount(counts.is_new, minlength=2)) >= _FEWEST_IN_A_SEGMENT:
             tested[name] = counts
-    evidence = [statistics.evidence_of_drift(counts, options["permutations"], rng) for counts in tested.values()]
-    for (name, counts), p_value in zip(tested.items(), statistics.p_values(evidence) if tested else (), strict=True):
+    evidence = [statistics.combined_statistic(counts, options["permutations"], rng) for counts in tested.values()]
+    for (name, counts), p_value in zip(
+        tested.items(), statistics.adjusted_p_values(evidence) if tested else (), strict=True
+    ):
         different = p_value <= options["alpha"]
-        share = novelty(counts, rng).share
+        share = estimate_new_share(counts, rng).share
         words: tuple[str, ...] = ()
         if different:
             came, _ = _moved_words(counts, _foreign_first(counts), share, rng)
@@ -255,5 +265,7 @@ def _segments(
         segments[name] = replace(segments[name], p_value=p_value, different=different, new_share=share, new_words=words)
     earlier, later = (np.array([side.stats.segments[name] for name in names]) for side in (reference, new))
     p_mix = statistics.mix_p_value(earlier, later, options["permutations"], rng)
-    ranked = sorted(segments.values(), key=lambda segment: (segment.p_value or 2, -(segment.new_share or 0) * segment.documents))
+    ranked = sorted(
+        segments.values(), key=lambda segment: (segment.p_value or 2, -(segment.new_share or 0) * segment.documents)
+    )
     return tuple(ranked), Mix(p_mix, p_mix <= options["alpha"])

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,9 @@ def read_side(corpus: Corpus, segment_column: str | None) -> Side:
     if read_stats.wordless_documents > _MANY_WORDLESS * stats.documents:
         text = f"{corpus.name}: {read_stats.wordless_documents:,} documents hold no word, and count as {_NO_WORDS}."
         warnings.append(CodedWarning("wordless-documents", text))
-    shown_ids = pa.array([name.encode(errors="replace") for name in stats.ids_of(counts.sample, corpus.root)], pa.binary())
+    shown_ids = pa.array(
+        [name.encode(errors="replace") for name in stats.ids_of(counts.sample, corpus.root)], pa.binary()
+    )
     return Side(
         name=corpus.name,
         stats=stats,
@@ -155,7 +157,13 @@ class PooledSample:
         order = pc.sort_indices(details, sort_keys).to_numpy()
         alphabetical = pc.sort_indices(lines.words).to_numpy()
         counts = lines.as_counts(np.argsort(alphabetical), len(alphabetical))[order]
-        return cls(LabelledCounts(counts, is_new[order]), lines.words.take(alphabetical), details.take(order), tokenizer, masker)
+        return cls(
+            LabelledCounts(counts, is_new[order]),
+            lines.words.take(alphabetical),
+            details.take(order),
+            tokenizer,
+            masker,
+        )
 
     def quotable_words(self, columns: Ints, among: Mask) -> tuple[str, ...]:
         """Return the first of these words that the documents `among` use outside of personal data.
@@ -180,13 +188,16 @@ class PooledSample:
 
     @cached_property
     def _by_word(self) -> sp.csc_matrix:
-        return self.counts.words.tocsc()
+        return self.counts.presence.tocsc()
 
     def _open_words(self, row: int) -> set[str]:
         """Return the words that this document has outside of personal data."""
         if row not in self._open_words_by_row:
             text = self.masker.without_personal(self.details["text"][row].as_py())
-            self._open_words_by_row[row] = {*self.tokenizer.split(unicodedata.normalize("NFC", text)), *_symbols_in(text)}
+            self._open_words_by_row[row] = {
+                *self.tokenizer.split(unicodedata.normalize("NFC", text)),
+                *_symbols_in(text),
+            }
         return self._open_words_by_row[row]
 
 

@@ -63,7 +63,11 @@ class DriftView(View):
     def terminal(self) -> list[str]:
         examples = self.summary()
         rows = tuple({**row, "text": row["text"] and row["text"][:_PRINTED_CHARACTERS]} for row in examples.rows)
-        return [paragraph(self.brief()), self._segments().head(_SEGMENTS_SHOWN).to_text(), Table(examples.columns, rows).to_text()]
+        return [
+            paragraph(self.brief()),
+            self._segments().head(_SEGMENTS_SHOWN).to_text(),
+            Table(examples.columns, rows).to_text(),
+        ]
 
     def tables(self) -> dict[str, Table]:
         return drift_tables([self]) | super().tables()
@@ -92,7 +96,13 @@ class DriftView(View):
     def body(self) -> Iterator[Part]:
         changed = self.changed_segments[:_SEGMENTS_SHOWN]
         caption = "The whole with its interval, and each segment that changed."
-        yield Chart("share", "Share unlike the reference", caption, 0.9 + 0.25 * len(changed), partial(_bars, self.result, changed))
+        yield Chart(
+            "share",
+            "Share unlike the reference",
+            caption,
+            0.9 + 0.25 * len(changed),
+            partial(_bars, self.result, changed),
+        )
 
     def _verdict(self) -> str:
         drift = self.result
@@ -107,7 +117,10 @@ class DriftView(View):
     def _about_segments(self) -> Iterator[str]:
         changed = self.changed_segments
         if changed:
-            named = [f"{segment['name']} ({segment['new_share']:.0%} of its documents)" for segment in changed[:_SEGMENTS_NAMED]]
+            named = [
+                f"{segment['name']} ({segment['new_share']:.0%} of its documents)"
+                for segment in changed[:_SEGMENTS_NAMED]
+            ]
             more = f" and {len(changed) - len(named)} more" if len(changed) > len(named) else ""
             yield f"The change is within {', '.join(named)}{more}."
         if self.mix_changed:
@@ -117,7 +130,9 @@ class DriftView(View):
             yield f"The mix of segments changed{besides}: {name} went from {before:.0%} to {now:.0%} of the documents."
 
     def _words(self) -> Iterator[tuple[str, str]]:
-        came = self.result["new_words"] or [word for segment in self.result["segments"] for word in segment["new_words"]]
+        came = self.result["new_words"] or [
+            word for segment in self.result["segments"] for word in segment["new_words"]
+        ]
         for label, words in (("Words that came", came), ("Words that went", self.result["gone_words"])):
             if words:
                 yield label, ", ".join(words[:_WORDS_SHOWN])
@@ -134,7 +149,9 @@ class DriftView(View):
             for segment in self.result["segments"]
         )
         labels = {"share_before": "was", "share_now": "is", "new_share": "unlike"}
-        return Table.of(rows, Column("p_value", "p", ".2g"), *(Column(key, label, ".0%") for key, label in labels.items()))
+        return Table.of(
+            rows, Column("p_value", "p", ".2g"), *(Column(key, label, ".0%") for key, label in labels.items())
+        )
 
     def _shares(self, segment: Record) -> tuple[float, float]:
         before = segment["reference_documents"] / self.result["reference_documents"]
@@ -161,5 +178,3 @@ def _bars(drift: Record, changed: list[Record], figure: Any) -> None:
     axes.set_yticks(rows, [short(drift["new"]), *(short(segment["name"]) for segment in changed)])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, max(0.1, axes.get_xlim()[1])))
     axes.xaxis.set_major_formatter("{x:.0%}")
-
-

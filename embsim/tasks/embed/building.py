@@ -4,23 +4,20 @@ import math
 from dataclasses import replace
 
 import numpy as np
-
-from embsim import machine
-from embsim.corpus.statistics import WordCounts
-from embsim.errors import TooLittleText
-from embsim.corpus.tokenised import TokenisedCorpus
-from embsim.tasks.embed.counting import MemoryBudget, fetch
-from embsim.tasks.embed.counting import RowPlan, count_blocks
 import pyarrow as pa
 import pyarrow.compute as pc
-from embsim.scratch import temporary_folder
+
+from embsim import machine
 from embsim.corpus.lines import Lines
+from embsim.corpus.statistics import WordCounts
+from embsim.corpus.tokenised import TokenisedCorpus
+from embsim.errors import TooLittleText
 from embsim.progress import stage
+from embsim.scratch import temporary_folder
 from embsim.spaces.factorise import TooFewWords, factorise, require_enough_words
 from embsim.spaces.ppmi import PpmiBlock, to_ppmi, unfold
 from embsim.spaces.space import Space, Statistics
-from embsim.spaces.sparse import SparseRows
-from embsim.spaces.svd import load_kernel
+from embsim.tasks.embed.counting import MemoryBudget, RowPlan, count_blocks, fetch
 
 
 def build_space(corpus: TokenisedCorpus) -> Space:
@@ -29,9 +26,7 @@ def build_space(corpus: TokenisedCorpus) -> Space:
     stats = corpus.stats
     vocabulary = stats.vocabulary(settings)
     warnings = (*corpus.warnings, *stats.read_stats.warnings(name))
-    statistics = Statistics(
-        stats.lines, stats.tokens, len(vocabulary), input=stats.read_stats, layouts=corpus.layouts
-    )
+    statistics = Statistics(stats.lines, stats.tokens, len(vocabulary), input=stats.read_stats, layouts=corpus.layouts)
     try:
         require_enough_words(name, len(vocabulary), settings, warnings)
     except TooLittleText as error:

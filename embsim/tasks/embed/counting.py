@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from embsim.corpus.lines import Lines
 from embsim.corpus.statistics import WordCounts
+from embsim.corpus.tokenised import TokenisedCorpus
 from embsim.engines.blocks import Blocks, T
 from embsim.errors import InputError
-from embsim.spaces.svd import is_done_densely
-from embsim.corpus.tokenised import TokenisedCorpus
 from embsim.spaces.counts import CountBlock, add, count_windows, expected_cells
 from embsim.spaces.sparse import balanced_bounds
+from embsim.spaces.svd import is_done_densely
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -75,7 +75,9 @@ class Space(spaces.Space, Result):
 
 
 @task
-def embed(corpus: Source, out: PathLike | None = None, *, keys: Keys | None = None, **options: Unpack[EmbedOptions]) -> Space:
+def embed(
+    corpus: Source, out: PathLike | None = None, *, keys: Keys | None = None, **options: Unpack[EmbedOptions]
+) -> Space:
     """Build a space from a corpus.
 
     Parameters
@@ -218,5 +220,3 @@ def succeeded(outcome: U | InputError) -> U:
     if isinstance(outcome, InputError):
         raise outcome
     return outcome
-
-

@@ -20,7 +20,12 @@ from embsim.tasks.translate.run import load_mapping
 
 @task
 def export(
-    space: Source, file: PathLike, *, binary: bool | None = None, mapping: PathLike | None = None, **options: Unpack[ExportOptions]
+    space: Source,
+    file: PathLike,
+    *,
+    binary: bool | None = None,
+    mapping: PathLike | None = None,
+    **options: Unpack[ExportOptions],
 ) -> Space:
     """Write a space in word2vec's format, and return it as it was written.
 

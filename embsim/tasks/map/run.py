@@ -83,7 +83,13 @@ class _JointFits(Result):
 
 @task
 def fit_mapping(
-    source: Source, target: Source, dictionary: Dictionary | None = None, *, test_dictionary: Dictionary | None = None, out: PathLike | None = None, **options: Unpack[MapOptions],
+    source: Source,
+    target: Source,
+    dictionary: Dictionary | None = None,
+    *,
+    test_dictionary: Dictionary | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[MapOptions],
 ) -> MappingFit:
     """Map `source` into `target`, and score it on seen and unseen words.
 
@@ -126,7 +132,12 @@ def fit_mapping(
 
 @task
 def fit_joint_mappings(
-    sources: Sequence[Source], target: Source, dictionaries: Sequence[Dictionary] = (), *, test_dictionaries: Sequence[Dictionary] = (), **options: Unpack[JointMapOptions],
+    sources: Sequence[Source],
+    target: Source,
+    dictionaries: Sequence[Dictionary] = (),
+    *,
+    test_dictionaries: Sequence[Dictionary] = (),
+    **options: Unpack[JointMapOptions],
 ) -> tuple[MappingFit, ...]:
     """Map each source into the target through the consensus of all the spaces, by generalised Procrustes.
 
@@ -148,7 +159,10 @@ def fit_joint_mappings(
     testing = [lexicon_from(given, options) for given in test_dictionaries] or [None] * len(sources)
     *spaces, pivot = spaces_of([*sources, target], options)
     seed = from_options(Settings, options).seed
-    splits = [_Split.of(space, pivot, seen, unseen, seed) for space, seen, unseen in zip(spaces, training, testing, strict=True)]
+    splits = [
+        _Split.of(space, pivot, seen, unseen, seed)
+        for space, seen, unseen in zip(spaces, training, testing, strict=True)
+    ]
     fitted = fit_generalised(spaces, pivot, [split.train for split in splits])
     return tuple(
         _scored(weights, "generalised-procrustes", space, pivot, split, options["retrieval"])
@@ -163,7 +177,12 @@ def fit_joint_mappings(
 @click.option("--test-dictionary", metavar="FILE", multiple=True, help="[default: hold out a fifth of the words]")
 @out_flag()
 def command(
-    sources: Sequence[str], target: str, dictionary: Sequence[str], test_dictionary: Sequence[str], out: str | None, **options: Any
+    sources: Sequence[str],
+    target: str,
+    dictionary: Sequence[str],
+    test_dictionary: Sequence[str],
+    out: str | None,
+    **options: Any,
 ) -> Result:
     if max(len(dictionary), len(test_dictionary)) > len(sources):
         raise click.UsageError("There are more dictionaries than sources.")
@@ -228,7 +247,10 @@ def _fit_and_score(source: Space, target: Space, lexicons: Sequence[Lexicon | No
     seed = from_options(Settings, options).seed
     split = _Split.of(source, target, lexicons[0], lexicons[1], seed)
     rng = np.random.default_rng(seed)
-    watched = [part.of_words(rng.permutation(np.unique(part.source_rows))[:_WORDS_WATCHED]) for part in (split.train, split.test)]
+    watched = [
+        part.of_words(rng.permutation(np.unique(part.source_rows))[:_WORDS_WATCHED])
+        for part in (split.train, split.test)
+    ]
     retriever = Retriever.of(target.vectors)
     epochs: list[Epoch] = []
 

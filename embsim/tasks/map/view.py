@@ -22,12 +22,15 @@ class MappingsView(View):
         return self.result.get("mappings") or [self.result, *filter(None, [self.result.get("reverse")])]
 
     def answer(self) -> list[str]:
-        return [
-            f"Mapped from {fit['source']} to {fit['target']} by {fit['method']}, {fit['test']['lmd_accuracy']['1']:.0%} "
-            f"of {fit['test']['words']:,} unseen words land on a true translation, and "
-            f"{fit['test']['lmd_accuracy']['10']:.0%} have one among the ten nearest."
-            for fit in self.fits
-        ]
+        lines = []
+        for fit in self.fits:
+            hits = fit["test"]["lmd_accuracy"]
+            lines.append(
+                f"Mapped from {fit['source']} to {fit['target']} by {fit['method']}, {hits['1']:.0%} of "
+                f"{fit['test']['words']:,} unseen words land on a true translation, and {hits['10']:.0%} have one "
+                "among the ten nearest."
+            )
+        return lines
 
     def summary(self) -> Table:
         rows = (

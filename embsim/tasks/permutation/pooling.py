@@ -12,9 +12,9 @@ from embsim.arrays import Hashes, Ints, Mask
 from embsim.corpus.hashing import scramble
 from embsim.corpus.lines import Lines, concatenate
 from embsim.corpus.sampling import RankRange
+from embsim.corpus.tokenised import BLOCK_BYTES, TokenisedCorpus
 from embsim.engines.blocks import Blocks
 from embsim.io.records.splits import parts_for
-from embsim.corpus.tokenised import BLOCK_BYTES, TokenisedCorpus
 
 MOST_UNITS_COUNTED = 100
 _BYTES_A_TOKEN = 6
@@ -75,7 +75,9 @@ def open_pool(a: TokenisedCorpus, b: TokenisedCorpus) -> Iterator[Pool]:
     with blocks.cached() as blocks, blocks.map(PooledLines.movable).cached() as movable:
         tokens, pinned, checksums, units = zip(*blocks.map(_describe).collect(), strict=True)
         # A word outside the pool's `max_vocab` may still be inside a side's.
-        whole = TokenisedCorpus("pool", blocks.map(lambda block: block.lines), partitions, replace(a.settings, max_vocab=None))
+        whole = TokenisedCorpus(
+            "pool", blocks.map(lambda block: block.lines), partitions, replace(a.settings, max_vocab=None)
+        )
         fingerprint = hashlib.sha256(str(sum(checksums) % 2**64).encode()).hexdigest()
         distinct = min(len(set().union(*units)), MOST_UNITS_COUNTED)
         yield Pool(blocks, movable, whole, sum(tokens), distinct, sum(pinned), fingerprint)

@@ -17,19 +17,17 @@ import numpy as np
 from embsim import machine
 from embsim.arrays import Ints
 from embsim.corpus.lines import Lines
-from embsim.corpus.sampling import Order, Purpose, RankRange
+from embsim.corpus.sampling import Order, Purpose, RankRange, find_cuts
 from embsim.corpus.statistics import WordCounts
 from embsim.engines.blocks import Blocks, T
 from embsim.measures.catalogue import Measure
 from embsim.measures.significance import NullScore, null_score
 from embsim.settings import Settings
-from embsim.tasks.embed.counting import CELLS_IN_ONE_FETCH, MemoryBudget, fetch
-from embsim.tasks.permutation.pooling import Pool, PooledLines
-from embsim.corpus.sampling import find_cuts
-from embsim.tasks.permutation.sides import SideEmbedder
-from embsim.tasks.embed.counting import RowPlan, count_blocks, sum_blocks
 from embsim.spaces.counts import CountBlock, assemble, count_windows
 from embsim.spaces.space import Space
+from embsim.tasks.embed.counting import CELLS_IN_ONE_FETCH, MemoryBudget, RowPlan, count_blocks, fetch, sum_blocks
+from embsim.tasks.permutation.pooling import Pool, PooledLines
+from embsim.tasks.permutation.sides import SideEmbedder
 from embsim.threads import single_threaded_blas, thread_pool
 
 _CELLS_A_REDUCER = 8_000_000

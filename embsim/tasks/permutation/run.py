@@ -69,7 +69,12 @@ class PermutationTest(Pair):
 
 @task
 def permutation_test(
-    a: Source, b: Source, *, dictionary: Dictionary | None = None, out: PathLike | None = None, **options: Unpack[PermutationOptions]
+    a: Source,
+    b: Source,
+    *,
+    dictionary: Dictionary | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[PermutationOptions],
 ) -> PermutationTest:
     """Test whether two corpora come from one domain.
 
@@ -125,14 +130,16 @@ def run_test(
     scoring = scoring_from(options)
     seed = corpora[0].settings.seed
     # A test takes all shared words, and across languages it needs the order in which cleaning puts the pairs.
-    pair = score_pair(a, b, replace(scoring, sample_words=None, relative=False, clean_dictionary=bool(lexicon)), seed, lexicon)
+    pair = score_pair(
+        a, b, replace(scoring, sample_words=None, relative=False, clean_dictionary=bool(lexicon)), seed, lexicon
+    )
     if lexicon:
         return _test_translated(corpora, pair, scoring, options, folder)
     return _test(corpora, a, b, pair, options, folder)
 
 
 def added_figures(test: PermutationTest) -> dict[str, Any]:
-    """Return what a test adds to a pair's JSON. After translation or sampling, it tested other scores than the pair's."""
+    """Return what a test adds to a pair's JSON. After translation or sampling, other scores were tested."""
     whole = test.to_dict()
     figures = {key: whole[key] for key in ("permutations", "alpha", "different", "effect_size", "unit", "notes")}
     for measure in _tested_measures():
@@ -202,7 +209,9 @@ def _test_translated(
     return replace(result, warnings=warnings, notes=(note, *result.notes))
 
 
-def _draw_null(pool: "Pool", pair: Pair, settings: Settings, options: Options, folder: Location | None) -> list[NullScore]:
+def _draw_null(
+    pool: "Pool", pair: Pair, settings: Settings, options: Options, folder: Location | None
+) -> list[NullScore]:
     """Score the reshuffles. Each is kept as it arrives, so that a killed run resumes and a longer one only adds."""
     from embsim.tasks.permutation.reshuffles import null_scores
 

@@ -29,7 +29,11 @@ class SignificanceView(PairsView):
             return
         for test in self.tests:
             names = f"{test['a']} and {test['b']}"
-            verdict = f"The difference between {names} is real" if test["different"] else f"There is no evidence that {names} differ"
+            verdict = (
+                f"The difference between {names} is real"
+                if test["different"]
+                else f"There is no evidence that {names} differ"
+            )
             verdict += f" (p = {test['p_value']:.2g})."
             if test["different"] and test["effect_size"] is not None:
                 verdict += f" They lack {test['effect_size']:.0%} of the agreement that one domain would show."
@@ -46,7 +50,9 @@ class SignificanceView(PairsView):
     def evidence(self) -> Iterator[Part]:
         yield from super().evidence()
         for number, test in enumerate(self.tests[:_TESTS_DRAWN], 1):
-            caption = f"{test['permutations']} reshuffles by {test['unit']}. A real difference puts the line left of them."
+            caption = (
+                f"{test['permutations']} reshuffles by {test['unit']}. A real difference puts the line left of them."
+            )
             title = f"{test['a']} and {test['b']} against their reshuffles"
             yield Chart(f"null-{number}", title, caption, 3.0, partial(_null, test))
 
@@ -73,5 +79,3 @@ def _null(test: Record, figure: Any) -> None:
         axes.locator_params(nbins=5)
         axes.yaxis.get_major_locator().set_params(integer=True, nbins=3)
     legend(figure, [line, bars], ["observed", "reshuffled"], 2)
-
-

@@ -13,10 +13,10 @@ from typing_extensions import Unpack
 from embsim.errors import CodedWarning, InputError, code_of
 from embsim.io.stores.locations import PathLike
 from embsim.io.vectors.reading import Keys
-from embsim.measures.frequency import Frequencies, margin_between
+from embsim.measures.frequency import Frequencies, jensen_shannon_margin
 from embsim.measures.shared_vocabulary import same_language
 from embsim.report.masking import Masker
-from embsim.spaces.factorise import WORDS_A_DIMENSION
+from embsim.spaces.factorise import MIN_WORDS_PER_DIMENSION
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, unpacked
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
@@ -43,7 +43,12 @@ class Ranking(Comparison):
 
 @task
 def rank(
-    target: Source, *candidates: Source, dictionary: Dictionary | None = None, keys: Keys | None = None, out: PathLike | None = None, **options: Unpack[PairOptions],
+    target: Source,
+    *candidates: Source,
+    dictionary: Dictionary | None = None,
+    keys: Keys | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[PairOptions],
 ) -> Ranking:
     """Score each candidate against the target, best first: by `heldout`, or by word frequencies if text is scarce.
 
@@ -69,7 +74,9 @@ def rank(
     by_name = {space.name: space for space in spaces[1:] if space is not None}
     standings = _Standings(None, ())
     if target_space is not None:
-        standings = _standings(target_space, by_name, comparison.pairs, dictionary is not None, options["show_personal"])
+        standings = _standings(
+            target_space, by_name, comparison.pairs, dictionary is not None, options["show_personal"]
+        )
     require_scores(replace(comparison, pairs=standings.pairs), spaces)
     return saved(_ranking(comparison, standings, [space for space in spaces if space is not None]), out, options)
 
@@ -98,9 +105,11 @@ def _standings(
     pairs = {pair.b: pair for pair in scored}
     counted = [name for name, space in candidates.items() if _has_counts(target) and _has_counts(space)]
     foreign = {name for name, space in candidates.items() if not (is_translated or same_language(target, space))}
-    words_a_dimension = [pair.shared / max(target.dim, candidates[pair.b].dim) for pair in scored if pair.b not in foreign]
+    words_a_dimension = [
+        pair.shared / max(target.dim, candidates[pair.b].dim) for pair in scored if pair.b not in foreign
+    ]
     lacks_a_space = bool(set(counted) - set(pairs) - foreign)
-    is_thin = lacks_a_space or not words_a_dimension or median(words_a_dimension) < WORDS_A_DIMENSION
+    is_thin = lacks_a_space or not words_a_dimension or median(words_a_dimension) < MIN_WORDS_PER_DIMENSION
     measure = "heldout"
     warnings = []
     if scored and all(pair.relative is not None for pair in scored) and set(counted) <= set(pairs):
@@ -115,7 +124,7 @@ def _standings(
         gap = abs(getattr(first, measure) - getattr(second, measure))
         if measure == "jensen_shannon":
             sides = (target, candidates[first.b], candidates[second.b])
-            return gap <= margin_between(*(side.word_counts or {} for side in sides))
+            return gap <= jensen_shannon_margin(*(side.word_counts or {} for side in sides))
         return gap <= math.hypot(_interval_width(first, measure), _interval_width(second, measure)) / 2 + 1e-9
 
     ordered = sorted(pairs.values(), key=lambda pair: (pair.b in foreign, -getattr(pair, measure)))
@@ -127,7 +136,9 @@ def _standings(
         text = f"{target.name} seems to be in another language than the candidates, so none wins. Give `dictionary`."
         return _Standings(None, ranked, (CodedWarning("different-languages", text),))
     if ranked and measure != "jensen_shannon" and ranked[0].heldout_interval[0] <= 0:
-        return _Standings(None, ranked, (CodedWarning("no-winner", "No candidate scores clearly above 0, so none wins."),))
+        return _Standings(
+            None, ranked, (CodedWarning("no-winner", "No candidate scores clearly above 0, so none wins."),)
+        )
     return _Standings(measure, ranked, tuple(warnings))
 
 
@@ -169,7 +180,7 @@ def _has_counts(space: Space) -> bool:
 def _pair_of_counts(a: Space, b: Space, show_personal: bool) -> Pair:
     frequencies = Frequencies.of(a.word_counts or {}, b.word_counts or {})
     figures: dict[str, Any] = dict.fromkeys(("shared", "cca", "chance", "heldout", "heldout_interval"))
-    figures["typical_a"], figures["typical_b"] = map(Masker(show_personal).mask_each, frequencies.typical_words())
+    figures["typical_a"], figures["typical_b"] = map(Masker(show_personal).mask_all, frequencies.typical_words())
     return Pair(a.name, b.name, correlations=(), jensen_shannon=frequencies.jensen_shannon(), **figures)
 
 

@@ -3,7 +3,6 @@
 Of documents with the same wording one stays, and one that is in the target is no candidate.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -73,7 +72,9 @@ class Candidates:
     def sample(self, seed: int) -> Lines:
         """Return the tokens of a random sample that the driver can hold, in the order of their wordings."""
         documents = self.documents.sum()
-        share = max(_FEWEST_SAMPLED / documents, min(_SAMPLED_DOCUMENTS / documents, _SAMPLED_TOKENS / self.tokens.sum()))
+        share = max(
+            _FEWEST_SAMPLED / documents, min(_SAMPLED_DOCUMENTS / documents, _SAMPLED_TOKENS / self.tokens.sum())
+        )
         order = Order(seed, Purpose.SAMPLE)
 
         def draw(block: DistinctBlock) -> Lines:
@@ -130,7 +131,9 @@ def model_target(target: Candidates, pool: Candidates, lexicon: Lexicon | None, 
     seen = target_lines.take(order[held_count:])
     words = WordCounts.sum([WordCounts.of(seen), WordCounts.of(pool_lines)]).commonest(2).words
     with single_threaded_blas():
-        relevance = fit_relevance(*(lines.as_counts(lines.places_in(words), len(words) + 1) for lines in (seen, pool_lines)))
+        relevance = fit_relevance(
+            *(lines.as_counts(lines.places_in(words), len(words) + 1) for lines in (seen, pool_lines))
+        )
     return TargetModel(words, relevance, held.words, np.append(held.counts / max(held.counts.sum(), 1), 0), warnings)
 
 
@@ -175,7 +178,9 @@ def _counted(blocks: Blocks[DistinctBlock], corpora: Sequence[Corpus]) -> Candid
         summaries.append(corpus.summary(int(documents[number]), int(tokens[number]), read_stats))
     text_columns = {layout.get("text_column", "text") for corpus in corpora for layout in corpus.schema.described()}
     if len(text_columns) > 1:
-        warnings.append(CodedWarning("text-columns", f"The text stays in each source's own column: {sorted(text_columns)}."))
+        warnings.append(
+            CodedWarning("text-columns", f"The text stays in each source's own column: {sorted(text_columns)}.")
+        )
     if not documents.any():
         why = "only documents of the target" if left_out["in_target"] else "no text. Check `text_column` and any filter"
         raise NoText(f"{', '.join(corpus.name for corpus in corpora)} holds {why}.")
@@ -193,5 +198,7 @@ def _translated(lines: Lines, lexicon: Lexicon, target: Space, pool: Space) -> L
     if not len(target_rows):
         raise InputError(f"{lexicon.name} pairs no word of {target.name} with one of the pool. Check its languages.")
     into = {target.words[a]: pool.words[b] for a, b in zip(target_rows[::-1], pool_rows[::-1], strict=True)}
-    coded = pc.dictionary_encode(pa.array([into.get(word, word) for word in lines.words.to_pylist()], pa.large_string()))
+    coded = pc.dictionary_encode(
+        pa.array([into.get(word, word) for word in lines.words.to_pylist()], pa.large_string())
+    )
     return replace(lines, words=coded.dictionary, ids=coded.indices.to_numpy()[lines.ids])

@@ -87,7 +87,9 @@ def score(block: DistinctBlock, model: TargetModel, seed: int, is_sampling: bool
     bits = priorities.view(np.uint32)
     falling = np.where(bits >> 31, bits, bits ^ np.uint32(0x7FFFFFFF)).astype(np.uint64)
     ranks = falling << np.uint64(32) | keys & np.uint64(0xFFFFFFFF)
-    return Scored(block.documents, np.exp(log_odds.astype(np.float64)), ranks, Order(seed, Purpose.SELECTION, 1).ranks(keys))
+    return Scored(
+        block.documents, np.exp(log_odds.astype(np.float64)), ranks, Order(seed, Purpose.SELECTION, 1).ranks(keys)
+    )
 
 
 def find_limits(blocks: Blocks[tuple[Sequence[Hashes], Ints]], budgets: Sequence[tuple[int, int]]) -> list[int]:
@@ -117,7 +119,9 @@ def is_below(ranks: Hashes, limit: int) -> Mask:
     return ranks <= np.uint64(limit - 1) if limit else np.zeros(len(ranks), bool)
 
 
-def evidence(scored: Blocks[Scored], model: TargetModel, pool: Candidates, cuts: Cuts, options: Options) -> dict[str, Any]:
+def evidence(
+    scored: Blocks[Scored], model: TargetModel, pool: Candidates, cuts: Cuts, options: Options
+) -> dict[str, Any]:
     """Return the figures of a `Selection`."""
     word_counts: Any = 0
     taken = np.zeros((2, len(pool.names)), np.int64)
@@ -140,7 +144,10 @@ def evidence(scored: Blocks[Scored], model: TargetModel, pool: Candidates, cuts:
         for budget, chosen, random in zip(cuts.limits, *word_counts, strict=False)
     }
     masker = Masker(options["show_personal"])
-    quoted = [replace(pick, text=None if options["hide_text"] else masker.excerpt(pick.text or "", 0, QUOTED)) for _, pick in picks]
+    quoted = [
+        replace(pick, text=None if options["hide_text"] else masker.excerpt(pick.text or "", 0, QUOTED))
+        for _, pick in picks
+    ]
     sources = (
         {"name": name, "documents": count, "tokens": size, "share": count / taken[0].sum(), "available": offered}
         for name, count, size, offered in zip(pool.names, *taken.tolist(), pool.documents.tolist(), strict=True)
@@ -156,7 +163,9 @@ def evidence(scored: Blocks[Scored], model: TargetModel, pool: Candidates, cuts:
     }
 
 
-def _summarise(block: Scored, held_words: Any, names: Sequence[str], cuts: Cuts) -> tuple[Ints, Ints, list[tuple[int, Pick]]]:
+def _summarise(
+    block: Scored, held_words: Any, names: Sequence[str], cuts: Cuts
+) -> tuple[Ints, Ints, list[tuple[int, Pick]]]:
     """Return a block's word counts within each budget, what it gives from each corpus, and its best and last picks."""
     documents = block.documents
     lines = documents.lines
@@ -164,9 +173,13 @@ def _summarise(block: Scored, held_words: Any, names: Sequence[str], cuts: Cuts)
     width = len(held_words) + 1
     word_counts = []  # for each order, those within each budget, and last those of the whole pool
     for order, ranks in enumerate((block.ranks, block.random_ranks)):
-        budgets_missed = np.sum([~is_below(ranks, limits[order]) for limits in cuts.limits.values()], axis=0, dtype=np.int32)
+        budgets_missed = np.sum(
+            [~is_below(ranks, limits[order]) for limits in cuts.limits.values()], axis=0, dtype=np.int32
+        )
         cells = np.repeat(budgets_missed * width, lines.lengths) + columns
-        word_counts.append(np.bincount(cells, minlength=(len(cuts.limits) + 1) * width).reshape(-1, width).cumsum(axis=0))
+        word_counts.append(
+            np.bincount(cells, minlength=(len(cuts.limits) + 1) * width).reshape(-1, width).cumsum(axis=0)
+        )
     chosen = np.flatnonzero(is_below(block.ranks, cuts.limit))
     taken = [np.bincount(documents["corpus"][chosen], weights, len(names)) for weights in (None, lines.lengths[chosen])]
     best_first = chosen[np.argsort(-block.scores[chosen], kind="stable")]
@@ -185,5 +198,3 @@ def _histograms(block: tuple[Sequence[Hashes], Ints], wanted: Sequence[tuple[int
         inside = digits >> np.uint64(8) == np.uint64(prefix)
         histograms[row] = np.bincount((digits[inside] & np.uint64(255)).astype(np.intp), costs[inside], 256)
     return histograms
-
-

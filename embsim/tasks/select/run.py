@@ -17,7 +17,7 @@ from embsim.corpus.hashing import rows_by_bucket
 from embsim.engines.blocks import Blocks
 from embsim.engines.choice import adopt_spark_settings
 from embsim.errors import CodedWarning, InputError
-from embsim.io.records.arrow_tables import as_table, joined_schema, merged_schema, schema_of, storable
+from embsim.io.records.arrow_tables import as_table, joined_schema, merged_schema, schema_of, storable_schema
 from embsim.io.records.formats import format_by_name
 from embsim.io.records.records import Rows
 from embsim.io.saved.outputs import PAGE
@@ -27,7 +27,6 @@ from embsim.io.saved.staging import recover, staging
 from embsim.io.stores.locations import Location, PathLike
 from embsim.io.stores.permissions import attach_restrictions
 from embsim.progress import stage
-from embsim.settings import Options
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from, one_by_one, unpacked
 from embsim.tasks.command import REPORT, dictionary_flag, out_flag, task, task_command
 from embsim.tasks.inputs import CorpusInput, resolve, with_text
@@ -76,7 +75,9 @@ class Selection(Result):
         frame = records.to_pandas(integer_object_nulls=True)
         for column in records.schema:
             if pa.types.is_integer(column.type) and records[column.name].null_count:
-                frame[column.name] = frame[column.name].astype(str(column.type).replace("uint", "UInt").replace("int", "Int"))
+                frame[column.name] = frame[column.name].astype(
+                    str(column.type).replace("uint", "UInt").replace("int", "Int")
+                )
         return frame
 
     def _save(self, folder: Location, overwrite: bool) -> Location:
@@ -95,7 +96,11 @@ class Selection(Result):
 
 @task
 def select(
-    target: Source, *pool: Source, out: PathLike | None = None, dictionary: Dictionary | None = None, **options: Unpack[SelectOptions]
+    target: Source,
+    *pool: Source,
+    out: PathLike | None = None,
+    dictionary: Dictionary | None = None,
+    **options: Unpack[SelectOptions],
 ) -> Any:
     """Choose the documents of a pool that are most like a target, up to a budget of `documents` or `tokens`.
 
@@ -134,7 +139,9 @@ def select(
         _require_apart(folder / SELECTED, [target_input, *sources])
     lexicon = lexicon_from(dictionary, options)
     seed = target_input.settings.seed
-    target_corpus, *corpora = (source.read(all_columns=True, spills=True) for source in (_as_target(target_input), *sources))
+    target_corpus, *corpora = (
+        source.read(all_columns=True, spills=True) for source in (_as_target(target_input), *sources)
+    )
     with ExitStack() as cached:
         with stage("Reading the target and the pool"):
             wanted = cached.enter_context(candidates_in([target_corpus], np.empty(0, np.uint64)))
@@ -194,7 +201,9 @@ def _require_apart(selected: Location, inputs: Sequence[CorpusInput]) -> None:
 
 def _doubts(similarity: Mapping[str, float | None], cuts: Cuts) -> Iterator[CodedWarning]:
     if cuts.asked > cuts.available:
-        yield CodedWarning("small-pool", f"The pool has only {cuts.available:,} {cuts.unit} to offer, so all were taken.")
+        yield CodedWarning(
+            "small-pool", f"The pool has only {cuts.available:,} {cuts.unit} to offer, so all were taken."
+        )
     elif cuts.budget < cuts.available and (similarity["selected"] or 1) <= (similarity["random"] or 0):
         yield CodedWarning("no-gain", "The selection is no more like the target than a random draw is.")
 
@@ -206,13 +215,17 @@ def _chosen_records(
     by_corpus = [item for schemas in scored.map(partial(_schemas, limit=limit)).collect() for item in schemas.items()]
     by_corpus.sort(key=lambda item: (item[0], -len(item[1]), item[1].names))
     merged = merged_schema(columns for _, columns in by_corpus)
-    schema = storable(pa.schema(column for column in merged if column.name.lower() not in (SCORE, SOURCE)))
+    schema = storable_schema(pa.schema(column for column in merged if column.name.lower() not in (SCORE, SOURCE)))
 
     def scatter(block: Scored) -> Iterator[tuple[int, tuple[int, pa.Table]]]:
         tables = []
         for source, rows, documents in _picked(block, limit):
             table = _with_partition(as_table(rows, schema), source.partition)
-            added = {SCORE: block.scores[documents], SOURCE: pa.repeat(names[source.corpus], len(documents)), _KEY: block.documents["wording"][documents]}
+            added = {
+                SCORE: block.scores[documents],
+                SOURCE: pa.repeat(names[source.corpus], len(documents)),
+                _KEY: block.documents["wording"][documents],
+            }
             tables.append(pa.Table.from_arrays([*table.columns, *added.values()], [*schema.names, *added]))
         if tables:
             whole = pa.concat_tables(tables)

@@ -16,11 +16,14 @@ class SelectionView(View):
         selection = self.result
         sources = selection["sources"]
         offered = sum(source["available"] for source in sources)
-        lines = [f"{selection['documents']:,} of {offered:,} documents ({selection['tokens']:,} tokens) were selected for {selection['target']}."]
+        size = f"{selection['documents']:,} of {offered:,} documents ({selection['tokens']:,} tokens)"
+        lines = [f"{size} were selected for {selection['target']}."]
         if None not in selection["similarity"].values():
             lines.append(
                 "In word frequencies they score {selected:.3f} against a held-out part of the target, where a random "
-                "draw of that size scores {random:.3f} and the whole pool {pool:.3f}.".format_map(selection["similarity"])
+                "draw of that size scores {random:.3f} and the whole pool {pool:.3f}.".format_map(
+                    selection["similarity"]
+                )
             )
         if len(sources) > 1:
             lines.append(f"The largest share, {sources[0]['share']:.0%}, is from {sources[0]['name']}.")
@@ -36,9 +39,13 @@ class SelectionView(View):
     def body(self) -> Iterator[Part]:
         points = [point for point in self.result["curve"] if None not in point.values()]
         if len(points) > 1:
-            caption = "Similarity of word frequencies to the held-out part of the target. More text raises it by itself."
+            caption = (
+                "Similarity of word frequencies to the held-out part of the target. More text raises it by itself."
+            )
             yield Chart("budgets", "At other budgets", caption, 2.8, partial(_curve, self.result, points))
-        yield from table_section("Sources", self.summary(), "Available are the distinct documents that are not in the target.")
+        yield from table_section(
+            "Sources", self.summary(), "Available are the distinct documents that are not in the target."
+        )
         for title, picks in (("The best picks", self.result["best"]), ("The last picks", self.result["last"])):
             if picks:
                 yield heading(title)

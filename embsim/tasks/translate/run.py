@@ -15,7 +15,7 @@ from embsim.io.saved.results import MAPPING
 from embsim.io.stores.locations import Location, PathLike
 from embsim.mapping import mapping as mappings
 from embsim.mapping.lmd import Retriever
-from embsim.options import validated
+from embsim.options import TranslationOptions, validated
 from embsim.progress import log
 from embsim.report.table import Table
 from embsim.report.view import View
@@ -25,7 +25,6 @@ from embsim.tasks.command import task_command
 from embsim.tasks.embed.run import load
 from embsim.tasks.results import Result
 from embsim.tasks.translate import TranslateOptions
-from embsim.options import TranslationOptions
 
 
 class TranslationsView(View):

@@ -16,7 +16,7 @@ from embsim.errors import InputError
 from embsim.io.stores.locations import Location, PathLike
 from embsim.io.vectors.reading import Keys
 from embsim.io.word_lists import read_keys
-from embsim.measures.changed_words import Changes, commonest_first
+from embsim.measures.changed_words import ChangedWord, Changes, commonest_first
 from embsim.measures.noise import Noise
 from embsim.measures.shared_vocabulary import SharedVocabulary, pair_rows
 from embsim.progress import stage
@@ -37,15 +37,8 @@ _SPLITS = 5
 """Divisions into halves. With one, the seed decides for many words near the threshold."""
 
 
-@dataclass(frozen=True)
-class Word:
-    word: str
-    word_b: str
-    distance: float
-    excess: float
-    neighbours_a: tuple[str, ...]
-    neighbours_b: tuple[str, ...]
-    significant: bool | None
+@dataclass(frozen=True, kw_only=True)
+class Word(ChangedWord):
     count_a: int | None
     count_b: int | None
     examples_a: tuple[str, ...]
@@ -88,7 +81,14 @@ class Words(Result):
 
 @task
 def words(
-    a: Source, b: Source, words: PathLike | Iterable[str] | None = None, *, dictionary: Dictionary | None = None, keys: Keys | None = None, out: PathLike | None = None, **options: Unpack[WordsOptions],
+    a: Source,
+    b: Source,
+    words: PathLike | Iterable[str] | None = None,
+    *,
+    dictionary: Dictionary | None = None,
+    keys: Keys | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[WordsOptions],
 ) -> Words:
     """Score how differently word shared word is used, with its counts, neighbours and example lines.
 
@@ -130,13 +130,17 @@ def words(
     examples_b = _examples(inputs[1], [word.word_b for word in changed], options)
     described = []
     for word, in_a, in_b in zip(changed, examples_a, examples_b, strict=True):
-        counts = (shared.a.word_counts or {}).get(word.word), (shared.b.word_counts or {}).get(word.word_b)
-        described.append(Word(*vars(masked_word(word, masker)).values(), *counts, in_a, in_b))
+        count_a = (shared.a.word_counts or {}).get(word.word)
+        count_b = (shared.b.word_counts or {}).get(word.word_b)
+        shown = vars(masked_word(word, masker))
+        described.append(Word(**shown, count_a=count_a, count_b=count_b, examples_a=in_a, examples_b=in_b))
     result = Words(
         a=first.space.name,
         b=second.space.name,
         words=tuple(described),
-        missing=tuple(Missing(masker.mask(word), _why_missing(word, shared, bool(lexicon), masker)) for word in unpaired),
+        missing=tuple(
+            Missing(masker.mask(word), _why_missing(word, shared, bool(lexicon), masker)) for word in unpaired
+        ),
         scored=len(rows),
         significant=None if changes.movement is None else sum(map(bool, changes.significant(rows, len(rows)))),
         listed=asked is not None,

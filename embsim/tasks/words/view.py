@@ -58,7 +58,11 @@ class WordsView(View):
     def terminal(self) -> list[str]:
         is_cut = len(self.notable[: self.most_printed]) < len(self.notable)
         missing = paragraph(f"missing: {word['word']}: {word['reason']}" for word in self.result["missing"])
-        return [*super().terminal(), f"These are the first {_PRINTED}. --out writes them all." if is_cut else "", missing]
+        return [
+            *super().terminal(),
+            f"These are the first {_PRINTED}. --out writes them all." if is_cut else "",
+            missing,
+        ]
 
     def tables(self) -> dict[str, Table]:
         def flat(key: str, cell: Any) -> Any:
