@@ -23,7 +23,7 @@ test-clouds: $(VENV)/.dev java
 	EMBSIM_CLUSTER_TOOLS=$(VENV)/cluster $(BIN)/pytest tests/cluster -k "airflow or emulators" $(PYTEST_ARGS)
 
 # Python 3.10, Spark 3.5 and the lowest version of everything else.
-CORE_TESTS ?= tests/api tests/mapping tests/measures tests/pipeline tests/spaces tests/corpus tests/io/test_corpus_forms.py
+CORE_TESTS ?= tests/tasks tests/mapping tests/measures tests/engines tests/spaces tests/corpus tests/io/test_corpus_forms.py
 test-oldest: java
 	env -u EMBSIM_DATA scripts/test-oldest.sh $(VENV)/oldest $(CORE_TESTS) $(PYTEST_ARGS)
 

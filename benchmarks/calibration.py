@@ -15,9 +15,8 @@ import numpy as np
 from scipy.stats import binom
 
 import embsim
-from benchmarks.harness import scratch_folder
+from benchmarks.harness import Count, scratch_folder
 from benchmarks.reviews import write_records
-from embsim.cli.options import Count
 
 Document = list[str]
 _LINES_A_DOCUMENT = 40

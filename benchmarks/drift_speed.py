@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from benchmarks.generate import generate
-from benchmarks.harness import run_embsim, scratch_folder
-from embsim.cli.options import Count
+from benchmarks.harness import Count, run_embsim, scratch_folder
 
 
 def generate_documents(path: Path, tokens: int, seed: int) -> Path:

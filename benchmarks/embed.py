@@ -9,8 +9,7 @@ import click
 import numpy as np
 
 from benchmarks.generate import generate
-from benchmarks.harness import open_locally, report, run_embsim, run_module, scratch_folder
-from embsim.cli.options import Count
+from benchmarks.harness import Count, open_locally, report, run_embsim, run_module, scratch_folder
 
 _TARGETS = {"local": 12, "spark": 9}
 _TOKENISED_FILES = 40

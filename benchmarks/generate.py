@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.cli.options import Count
+from benchmarks.harness import Count
 
 _TYPES = 4_000_000
 _TOPICS = 256

@@ -10,11 +10,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import click
 import psutil
 
-from embsim.api.inputs import resolve
-from embsim.options import EngineOptions, Settings
-from embsim.pipeline.corpus import Corpus
+from embsim.corpus.tokenised import TokenisedCorpus
+from embsim.options import parse_count
+from embsim.tasks.inputs import resolve
+
+
+class Count(click.ParamType):
+    """A whole number that may be written 500k, 40M or 2.7B."""
+
+    name = "count"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return parse_count(str(value)) or int(value)
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ def cpu_seconds() -> float:
     return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(), *psutil.Process().children(recursive=True)))
 
 
-def open_locally(path: object) -> AbstractContextManager[Corpus]:
+def open_locally(path: object) -> AbstractContextManager[TokenisedCorpus]:
     """For a benchmark that needs a step's intermediate result."""
-    [found] = resolve([path], Settings(), EngineOptions("local"))
-    return found.open()
+    [source] = resolve([path], {"engine": "local"})
+    return source.tokenised()

@@ -5,8 +5,7 @@ import time
 import click
 import numpy as np
 
-from benchmarks.harness import run_embsim, scratch_folder
-from embsim.cli.options import Count
+from benchmarks.harness import Count, run_embsim, scratch_folder
 
 
 @click.command(help=__doc__)

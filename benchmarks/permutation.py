@@ -6,8 +6,7 @@ from functools import partial
 import click
 
 from benchmarks.generate import generate
-from benchmarks.harness import Run, report, run_embsim, run_module, scratch_folder
-from embsim.cli.options import Count
+from benchmarks.harness import Count, Run, report, run_embsim, run_module, scratch_folder
 
 _FEW = 4
 

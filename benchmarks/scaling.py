@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from benchmarks.generate import generate
-from benchmarks.harness import Run, report, run_module, scratch_folder
-from embsim.cli.options import Count
+from benchmarks.harness import Count, Run, report, run_module, scratch_folder
 
 
 def generate_files(folder: Path, count: int, tokens: int) -> list[Path]:

@@ -10,8 +10,7 @@ import click
 import numpy as np
 
 from benchmarks.generate import generate
-from benchmarks.harness import report, run_embsim, scratch_folder
-from embsim.cli.options import Count
+from benchmarks.harness import Count, report, run_embsim, scratch_folder
 from tests.cluster.services import LOOPBACK, standalone_cluster
 
 _DOMAINS = 4

@@ -12,10 +12,10 @@ from benchmarks.harness import open_locally, report, scratch_folder
 from embsim import machine
 from embsim.arrays import unit_rows
 from embsim.measures.cca import Moments, fit_cca
-from embsim.pipeline.embedding import collect_ppmi
 from embsim.spaces.ppmi import unfold
 from embsim.spaces.sparse import SparseRows
 from embsim.spaces.svd import arpack_svd, load_kernel, truncated_svd
+from embsim.tasks.embed.building import collect_ppmi
 from embsim.threads import single_threaded_blas
 
 _ROUNDS = 3
@@ -26,7 +26,7 @@ _FEW_WORDS = 3168
 @click.argument("corpus", required=False)
 def main(corpus: str | None) -> None:
     with scratch_folder() as folder, open_locally(corpus or generate(folder / "text", 40_000_000)) as opened:
-        matrix = unfold(collect_ppmi(opened, opened.totals.vocabulary(opened.settings)))
+        matrix = unfold(collect_ppmi(opened, opened.stats.vocabulary(opened.settings)))
     load_kernel(matrix)
     csr = matrix.to_scipy()
     csr.indices, csr.indptr = csr.indices.astype(np.int32), csr.indptr.astype(np.int32)  # SciPy's fastest form

@@ -49,12 +49,12 @@ def engine(request):
 def real_space(data):
     """Embeds each real corpus once for each choice of settings."""
     import embsim
-    from embsim.options import Settings
+    from tests.samples import settings_of
 
     built = {}
 
     def get(name, **chosen):
-        key = name, Settings.of(chosen), chosen.get("engine", "local")
+        key = name, settings_of(chosen), chosen.get("engine", "local")
         if key not in built:
             built[key] = embsim.embed(data / f"{name}.txt.gz", **chosen)
         return built[key]

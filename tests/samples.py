@@ -10,9 +10,16 @@ from embsim import Space
 from embsim.corpus.encoding import encode
 from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.io.records.records import Text
+from embsim.options import validated
+from embsim.settings import Settings, from_options
+from embsim.tasks.embed import EmbedOptions
 
 SMALL = {"min_count": 5, "dim": 10}
 SMALL_FLAGS = ("--min-count", 5, "--dim", 10)
+
+
+def settings_of(options):
+    return from_options(Settings, validated(EmbedOptions, options))
 
 
 def words(count):

@@ -1,6 +1,7 @@
+import ast
 import doctest
+import inspect
 import json
-import runpy
 from pathlib import Path
 
 import nbclient
@@ -12,7 +13,7 @@ import pytest
 
 import embsim
 from embsim import InputError
-from embsim.api.demo import write_corpora
+from embsim.tasks.demo.run import write_corpora
 from tests.samples import SMALL, tickets, topical_lines, write_lines
 
 ROOT = Path(__file__).parents[1]
@@ -63,10 +64,12 @@ def test_out_writes_what_the_command_does(cli, tmp_path):
     assert result.plot().axes[0].get_xlabel() == "heldout"
 
 
-def test_editors_see_todays_options(monkeypatch):
-    pytest.importorskip("ruff")
-    monkeypatch.chdir(ROOT)
-    assert runpy.run_path("scripts/write_stub.py")["stub"]() == (ROOT / "embsim/__init__.pyi").read_text()
+def test_editors_see_every_public_name_and_help_lists_its_options():
+    tree = ast.parse((ROOT / "embsim/__init__.py").read_text())
+    imported = {alias.name for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) for alias in node.names}
+    assert set(embsim.__all__) <= imported
+    assert inspect.signature(embsim.drift).parameters["permutations"].default == 999
+    assert "min_count : int, default 50" in embsim.compare.__doc__
 
 
 @pytest.fixture(scope="module")

@@ -87,7 +87,7 @@ def test_no_output_holds_a_secret(cli, tmp_path, monkeypatch, webhook, hide_text
         (1, "outcome", "study.yaml", "marked"),
         (0, "prune", "study.yaml", "--dry-run"),
     ]
-    assert commands.commands.keys() - {run[1] for run in runs} == {"demo", "doctor"}  # which read no records
+    assert set(commands.list_commands(None)) - {run[1] for run in runs} == {"demo", "doctor"}  # which read no records
 
     outputs = {}
     for number, (status, *arguments) in enumerate(runs):

@@ -152,11 +152,12 @@ def _flag(option: Option) -> click.Option:
         if option.value_type is not bool:
             spellings[0] += f"/--no-{name}"
         return click.Option(spellings, is_flag=True, default=None, help=option.help.text)
-    # Values stay text here, since the task validates them.
-    metavar = {int: "COUNT", float: "NUMBER"}.get(option.kind, "NAME")
-    metavar = f"[{'|'.join(option.choices)}]" if option.choices else option.help.metavar or metavar
+    kind = click.Choice(option.choices) if option.choices else None  # the task validates the others
+    metavar = None if kind else option.help.metavar or {int: "COUNT", float: "NUMBER"}.get(option.kind, "NAME")
     default = "" if option.default is None else f"  [default: {option.default}]"
-    return click.Option(spellings, metavar=metavar, multiple=option.takes_several, help=option.help.text + default)
+    return click.Option(
+        spellings, type=kind, metavar=metavar, multiple=option.takes_several, help=option.help.text + default
+    )
 
 
 def _explained(option: Option) -> str:

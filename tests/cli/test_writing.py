@@ -46,9 +46,9 @@ def inputs(tmp_path, monkeypatch):
         "comparisons": [{"a": "a", "b": "b", "alert_below": 0.9}],
     }
     Path("study.yaml").write_text(json.dumps(study))
-    monkeypatch.setattr("embsim.api.demo.docstrings", lambda name: topical_lines(3000, len(name)))
-    monkeypatch.setattr("embsim.api.demo.wikipedia", lambda: topical_lines(1500, domain=1))
-    monkeypatch.setattr("embsim.api.demo.SETTINGS", SMALL)
+    monkeypatch.setattr("embsim.tasks.demo.run.docstrings", lambda name: topical_lines(3000, len(name)))
+    monkeypatch.setattr("embsim.tasks.demo.run.wikipedia", lambda: topical_lines(1500, domain=1))
+    monkeypatch.setattr("embsim.tasks.demo.run.SETTINGS", SMALL)
 
 
 def files_in(folder):
@@ -57,7 +57,7 @@ def files_in(folder):
 
 @pytest.mark.parametrize("command", WRITERS)
 def test_a_users_files_under_embsims_names_stay_as_they_are(cli, monkeypatch, command):
-    monkeypatch.setattr("embsim.report.canvas.Chart.render", lambda *_: b"<svg/>")
+    monkeypatch.setattr("embsim.report.charts.Chart.render", lambda *_: b"<svg/>")
     cli(*["compare", "a.vec", "b.vec", "--out", "results"])
     assert {cli(*WRITERS[command].split()).status for _ in range(2)} <= {0, 3}
     # Caches are named by a hash of their content, and ledgers are hidden.
@@ -109,7 +109,7 @@ SELECT = "select a.txt b.txt --documents 20 --out out"
     ],
 )
 def test_another_run_is_not_written_among_records_or_spaces(cli, monkeypatch, first, second):
-    monkeypatch.setattr("embsim.report.page.charts_of", lambda _: iter(()))
+    monkeypatch.setattr("embsim.report.charts.Chart.render", lambda *_: b"<svg/>")
     embsim.compare("b.vec", "a.vec", out="results")
     assert cli(*first.split()).status == 0
     before, outcome = files_in("out"), cli(*second.split(), "--overwrite")
@@ -117,7 +117,7 @@ def test_another_run_is_not_written_among_records_or_spaces(cli, monkeypatch, fi
 
 
 def test_spaces_that_a_rerun_would_not_replace_go_only_with_overwrite(cli, monkeypatch):
-    monkeypatch.setattr("embsim.report.page.charts_of", lambda _: iter(()))
+    monkeypatch.setattr("embsim.report.charts.Chart.render", lambda *_: b"<svg/>")
     shutil.copy("a.vec", "c.vec")
     cli("compare", "a.vec", "b.vec", "c.vec", "--joint", "--out", "out")
     before, outcome = files_in("out"), cli(*WRITERS["compare"].split())
@@ -127,7 +127,7 @@ def test_spaces_that_a_rerun_would_not_replace_go_only_with_overwrite(cli, monke
 
 
 def test_no_report_or_figure_outlives_its_run(cli, monkeypatch):
-    monkeypatch.setattr("embsim.report.canvas.Chart.render", lambda *_: b"<svg/>")
+    monkeypatch.setattr("embsim.report.charts.Chart.render", lambda *_: b"<svg/>")
     embsim.compare("a.vec", "b.vec", out="compared")
     embsim.embed("a.vec").save("space")
     cli("report", "compared", "--figures", "svg", "--out", "out")
@@ -139,7 +139,7 @@ def test_no_report_or_figure_outlives_its_run(cli, monkeypatch):
 
 
 def test_results_are_those_of_one_run_at_every_moment_of_writing(monkeypatch):
-    monkeypatch.setattr("embsim.report.canvas.Chart.render", lambda *_: b"<svg/>")
+    monkeypatch.setattr("embsim.report.charts.Chart.render", lambda *_: b"<svg/>")
 
     def shown():
         return {path.name: path.read_bytes() for path in Path("out").glob("[!.]*")}

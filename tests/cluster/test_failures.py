@@ -12,10 +12,10 @@ from embsim.io.saved.selections import Parts
 from embsim.io.saved.staging import recover
 from embsim.io.stores.locations import Location
 from embsim.io.stores.remote import filesystem_for
-from tests.api.test_publishing import shown, staged, two_selections
 from tests.cluster.conftest import DATE, scores, write_study
 from tests.cluster.services import ROOT, SMALL_WORKERS, as_options, submit
 from tests.samples import correlated_spaces
+from tests.tasks.test_publishing import shown, staged, two_selections
 
 # Runs the command, but dies without warning just before its Nth write to the store.
 DYING_DRIVER = """
@@ -35,7 +35,7 @@ main(sys.argv[2:])
 DYING_EXECUTOR = """
 import os, sys, psutil
 from embsim.cli import job
-from embsim.pipeline import embedding, window_counting as counting
+from embsim.tasks.embed import building, counting
 marker, scatter = os.environ["MARKER"], counting.RowPlan.scatter
 class Plan(counting.RowPlan):
     def scatter(self, triangle):
@@ -46,17 +46,17 @@ class Plan(counting.RowPlan):
             return
         next(parent for parent in psutil.Process().parents() if parent.name() == "java").kill()
         os._exit(1)
-embedding.RowPlan = Plan
+building.RowPlan = Plan
 job("run")
 """
 
 # The same, just after it has written a part.
 DYING_WRITER = """
-import os, psutil, importlib
+import os, psutil
 from embsim.cli import job
-from embsim.pipeline import selection
-api, marker = importlib.import_module("embsim.api.select"), os.environ["MARKER"]
-class Parts(api.Parts):
+from embsim.tasks.select import run
+marker = os.environ["MARKER"]
+class Parts(run.Parts):
     def write(self, number, table):
         written = super().write(number, table)
         try:
@@ -65,7 +65,7 @@ class Parts(api.Parts):
             return written
         next(parent for parent in psutil.Process().parents() if parent.name() == "java").kill()
         os._exit(1)
-api.Parts, selection._PART_TOKENS = Parts, 2000
+run.Parts, run._PART_TOKENS = Parts, 2000
 job("select")
 """
 

@@ -14,11 +14,11 @@ from deltalake import write_deltalake
 from embsim import InputError
 from embsim.io.records import splits
 from embsim.io.records.folders import input_files
-from embsim.io.records.reading import read_texts
 from embsim.io.records.schema import infer_schema
 from embsim.io.stores.locations import Location
 from embsim.io.stores.remote import RemoteStream
-from embsim.options import Settings
+from embsim.settings import Settings
+from tests.io.tables import read_texts
 from tests.io.test_table_folders import copy_log, read
 from tests.samples import topical_lines
 

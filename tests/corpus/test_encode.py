@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from embsim.corpus import encoding as pieces
 from embsim.corpus.lines import concatenate
-from embsim.corpus.vocabulary import WordCounts
+from embsim.corpus.repeats import distinct_lines
+from embsim.corpus.statistics import WordCounts
 from tests import oracles
 from tests.samples import encoded
 
@@ -35,7 +36,7 @@ def test_whitespace_tokenizer_only_splits(lines):
 @given(REPETITIVE, REPETITIVE, st.integers(1, 7))
 def test_scattering_then_dropping_repeats_keeps_each_line_once_and_accounts_for_all(first, second, buckets):
     parts = [part for lines in (first, second) for part in encoded(lines).scatter(buckets)]
-    blocks = [concatenate([p for b, p in parts if b == bucket]).distinct() for bucket in {b for b, _ in parts}]
+    blocks = [distinct_lines(concatenate([p for b, p in parts if b == bucket])) for bucket in {b for b, _ in parts}]
     whole = concatenate(blocks)
     assert sorted(map(tuple, whole)) == sorted(oracles.clean(first + second))
     accounts = whole.read_stats
@@ -44,7 +45,7 @@ def test_scattering_then_dropping_repeats_keeps_each_line_once_and_accounts_for_
 
 def test_lines_whose_hashes_collide_are_both_kept():
     lines = replace(encoded(["aa bb", "bb aa"]), keys=np.zeros(2, np.uint64))
-    assert len(lines.distinct()) == 2
+    assert len(distinct_lines(lines)) == 2
 
 
 def test_copies_of_a_line_get_their_own_keys():

@@ -19,19 +19,18 @@ import pytest
 
 import embsim
 from embsim import InputError
-from embsim.api.demo import wikipedia
 from embsim.corpus.encoding import encode
 from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.io.decoding import zstd
 from embsim.io.records import splits
 from embsim.io.records.folders import input_files
-from embsim.io.records.reading import read_texts
-from embsim.io.records.records import join
+from embsim.io.records.records import join_texts
 from embsim.io.records.schema import infer_schema
 from embsim.io.stores.locations import Location
-from embsim.options import Settings
+from embsim.tasks.demo.run import wikipedia
 from tests import oracles
-from tests.samples import topical_lines, write_lines
+from tests.io.tables import read_texts
+from tests.samples import settings_of, topical_lines, write_lines
 
 
 def text(lines, end="\n"):
@@ -141,11 +140,11 @@ def lines(request):
 
 
 def read(path, cores=3, **chosen):
-    reading = infer_schema("corpus", files := input_files(Location.of(path)), Settings.of(chosen))
+    reading = infer_schema("corpus", files := input_files(Location.of(path)), settings_of(chosen))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(splits, "SMALLEST_TASK_BYTES", 1000)
-        tasks = splits.plan_tasks(files, cores, reading.options)
-    return encode(join([text for task in tasks for text in read_texts(task, reading)]), TOKENIZERS["gensim"])
+        tasks = splits.plan_tasks(files, cores, reading.settings)
+    return encode(join_texts([text for task in tasks for text in read_texts(task, reading)]), TOKENIZERS["gensim"])
 
 
 def assert_same(found, lines):

@@ -14,8 +14,8 @@ from embsim.io.stores.listing import list_files
 from embsim.io.stores.locations import Location
 from embsim.io.vectors.text_tables import parse_csv_table
 from embsim.io.word_lists import read_dictionary, read_keys
-from embsim.options import Settings
-from tests.samples import words
+from embsim.settings import Settings
+from tests.samples import settings_of, words
 
 SECRET = "zebrafish"
 PROSE = [f"{word} goes with the rest" for word in words(60)]
@@ -36,7 +36,7 @@ def saved(path, content):
 
 def dialect_of(content, **options):
     head = Head(list(io.StringIO(content, newline="\n")), True)
-    return infer_dialect("table", [head], Settings.of(options), False)
+    return infer_dialect("table", [head], settings_of(options), False)
 
 
 def read(folder, content, dialect=None, wanted=None, **options):
@@ -151,7 +151,7 @@ def test_parts_may_spell_a_name_in_another_case(tmp_path):
     ],
 )
 def test_the_header_of_a_sheet(rows, header):
-    assert find_header("sheet", rows, Settings.of({})) == header
+    assert find_header("sheet", rows, Settings()) == header
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,12 @@ from deltalake import DeltaTable, write_deltalake
 import embsim
 from embsim import InputError
 from embsim.io.records.folders import input_files
-from embsim.io.records.reading import read_records, read_texts
+from embsim.io.records.reading import read_records
 from embsim.io.records.schema import infer_schema
 from embsim.io.records.splits import Split
 from embsim.io.stores.locations import Location
-from embsim.options import Settings
+from embsim.settings import Settings
+from tests.io.tables import read_texts
 from tests.io.test_corpus_forms import read
 from tests.samples import SMALL, SMALL_FLAGS, topical_lines, write_lines
 

@@ -17,7 +17,7 @@ SMALL_TEXT = " ".join(map(str, SMALL_FLAGS))
 def inputs(tmp_path, monkeypatch):
     """Of the second corpus's files, the smaller is private."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("embsim.report.page.charts_of", lambda _: iter(()))
+    monkeypatch.setattr("embsim.report.charts.Chart.render", lambda *_: b"<svg/>")
     before = os.umask(0o022)
     write_lines(Path("a.txt"), topical_lines(300, 0))
     write_lines(Path("b/large.txt"), topical_lines(300, 1))

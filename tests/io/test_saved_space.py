@@ -29,7 +29,7 @@ def test_a_space_comes_back_whole(tmp_path, store):
 
 def test_the_files_are_plain_parquet_and_json(saved):
     manifest = json.loads((saved / "manifest.json").read_text())
-    assert manifest["format_version"] == 2
+    assert manifest["format_version"] == 3
     assert pq.read_table(saved / manifest["data"]["file"]).column_names == ["word", "vector"]
 
 
@@ -38,7 +38,7 @@ def test_the_files_are_plain_parquet_and_json(saved):
     [
         ("manifest.json", None, "never finished"),
         ("manifest.json", lambda data: data[:60], "damaged"),
-        ("manifest.json", lambda data: data.replace(b'version": 2', b'version": 9'), "Upgrade embsim"),
+        ("manifest.json", lambda data: data.replace(b'version": 3', b'version": 9'), "Upgrade embsim"),
         ("*.parquet", None, "has lost"),
         ("*.parquet", lambda data: data[:500] + b"x" + data[501:], "checksum"),
     ],

@@ -47,7 +47,10 @@ def test_one_slash_is_never_a_local_folder():
     ],
 )
 def test_s3a_settings(given, expected):
-    assert ({key: bucket(given).options().get(key) for key in expected}, bucket(given).unsupported_settings()) == (expected, [])
+    assert ({key: bucket(given).options().get(key) for key in expected}, bucket(given).unsupported_settings()) == (
+        expected,
+        [],
+    )
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from embsim.io.records.reading import read_records
 from embsim.io.records.schema import infer_schema
 from embsim.io.records.splits import plan_tasks
 from embsim.io.stores.locations import Location
-from embsim.options import Settings
+from embsim.settings import Settings
 from tests.samples import topical_lines, write_lines, write_records
 
 
@@ -26,7 +26,7 @@ def read(*paths, column=None, **options):
     """The sorted texts, or how many records have each value of the column. Several paths are joined as in a study."""
     files = [file for path in paths for file in folders.input_files(Location.of(path))]
     reading = infer_schema("corpus", files, Settings(**options), [column] if column else [])
-    splits = [split for task in plan_tasks(files, 2, reading.options) for split in task]
+    splits = [split for task in plan_tasks(files, 2, reading.settings) for split in task]
     chunks = [records for split in splits for records in read_records(split, reading) if len(records)]
     arrays = [records.labels[column] if column else records.text for records in chunks]
     cells = [cell and cell.decode() for array in arrays for cell in array.to_pylist()]

@@ -10,7 +10,7 @@ from embsim.io.records import text_files
 from embsim.io.records.splits import Split, plan_tasks
 from embsim.io.stores.listing import File, list_files
 from embsim.io.stores.locations import Location
-from embsim.options import Settings
+from embsim.settings import Settings
 from tests.samples import write_lines
 
 

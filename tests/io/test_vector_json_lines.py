@@ -79,7 +79,7 @@ def test_several_vectors_need_a_name(tmp_path):
 
 
 def test_a_plain_corpus_is_not_parsed_and_ignores_another_inputs_options(tmp_path, monkeypatch):
-    monkeypatch.delattr("embsim.api.vector_inputs.json_head")
+    monkeypatch.delattr("embsim.io.vectors.reading.json_head")
     path = write_records(tmp_path / "a.jsonl", [{"id": 1, "text": line, "score": 0.5} for line in topical_lines(40)])
     with pytest.raises(InputError, match="is a corpus"):
         embsim.load(path, key_column="id")

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from scipy import stats
 
 from embsim.measures import drift
-from embsim.measures.novelty import foreignness, estimate_new_share
+from embsim.measures.novelty import estimate_new_share, foreignness
 
 
 def documents(seed, reference=60, new=25, words=80):
@@ -43,6 +43,9 @@ def test_noise_gives_no_share_and_no_words():
 
 @pytest.mark.parametrize("cells", [np.zeros((30, 3)), np.ones((30, 3)), np.eye(30)])
 def test_documents_that_cannot_be_told_apart(cells):
-    same, rng = drift.LabelledCounts(sp.csr_matrix(cells, dtype=np.float32), np.arange(30) < 12), np.random.default_rng(0)
+    same, rng = (
+        drift.LabelledCounts(sp.csr_matrix(cells, dtype=np.float32), np.arange(30) < 12),
+        np.random.default_rng(0),
+    )
     assert drift.adjusted_p_values([drift.combined_statistic(same, 19, rng)])[0] > 0.05
     assert (estimate_new_share(same, rng).share, np.isfinite(foreignness(same)).all()) == (0, True)

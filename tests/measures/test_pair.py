@@ -10,7 +10,7 @@ import embsim
 from embsim import Space
 from embsim.measures.cca import Moments, assign_cells, fit_cca, folds, heldout
 from embsim.measures.shared_vocabulary import pair_by_word
-from embsim.options import Settings
+from embsim.settings import Settings
 from embsim.spaces.space import Statistics
 from tests import oracles
 from tests.samples import correlated_spaces, random_space, rotated_copy, space_of

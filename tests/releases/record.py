@@ -127,8 +127,12 @@ def output_of(command):
 
 def flags():
     return {
-        name: {flag: getattr(each.type, "choices", ()) for each in command.params for flag in spellings(each)}
-        for name, command in commands.commands.items()
+        name: {
+            flag: getattr(each.type, "choices", ())
+            for each in commands.get_command(None, name).params
+            for flag in spellings(each)
+        }
+        for name in commands.list_commands(None)
     }
 
 

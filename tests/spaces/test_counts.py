@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from embsim.corpus.vocabulary import WordCounts
+from embsim.corpus.statistics import WordCounts
 from embsim.spaces import counts as windows
 from embsim.spaces.counts import CountBlock, add, assemble
 from embsim.spaces.ppmi import to_ppmi, unfold

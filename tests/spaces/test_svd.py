@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import svds
 
 from embsim import InputError
-from embsim.options import Settings
+from embsim.settings import Settings
 from embsim.spaces.factorise import factorise
 from embsim.spaces.sparse import GramProduct, SparseRows
 from embsim.spaces.svd import hint_from, lanczos_svd, truncated_svd

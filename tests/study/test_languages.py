@@ -9,7 +9,8 @@ import pytest
 import embsim
 from embsim.report.page import stamp_of
 from embsim.study import dictionaries
-from embsim.study.routes import Routes
+from embsim.study.model import Routes
+from embsim.study.view import StudyView
 from tests.samples import random_space, rotated_copy, write_lines
 
 HUB = random_space(300, 12)
@@ -66,8 +67,9 @@ def test_a_pivot_gives_what_the_composed_pairs_give(study, tmp_path):
 def test_the_report_is_not_drawn_again_for_another_engine(study):
     file, _ = study(["en", "de", "es"], {"en-de": "en-de", "en-es": "en-es"}, [{"a": "de", "b": "es"}])
     first = {"command": "run", **embsim.run_study(file).to_dict()}
-    assert stamp_of(first | {"inputs": [each | {"engine": "spark"} for each in first["inputs"]]}) == stamp_of(first)
-    assert stamp_of(first | {"pairs": [each | {"heldout": 0.5} for each in first["pairs"]]}) != stamp_of(first)
+    on_spark = first | {"inputs": [each | {"engine": "spark"} for each in first["inputs"]]}
+    rescored = first | {"pairs": [each | {"heldout": 0.5} for each in first["pairs"]]}
+    assert stamp_of(StudyView(on_spark)) == stamp_of(StudyView(first)) != stamp_of(StudyView(rescored))
 
 
 def test_a_wrong_key_is_not_blamed_on_the_file(study, tmp_path):

@@ -41,7 +41,7 @@ def test_a_backfill_fires_on_the_right_days_and_a_rerun_comes_from_the_cache(run
     page = (tmp_path / "store/runs/study/2026-01-04/report.html").read_text()
     order = ["has drifted", "within phones", "unlike the", "Words that came", "most foreign", "Day by day", "Scores"]
     assert sorted(order, key=page.index) == order
-    monkeypatch.setattr("embsim.study.work.measure_drift", None)
+    monkeypatch.setattr("embsim.tasks.drift.run.measure_drift", None)
     assert run(4).json["drifts"] == backfill.json["drifts"]
 
 

@@ -55,7 +55,7 @@ def test_an_unexpected_error_is_told_without_its_message(cli, tmp_path, monkeypa
         raise KeyError(content)
 
     monkeypatch.delenv("EMBSIM_DEBUG", raising=False)
-    monkeypatch.setattr("embsim.study.work.measure_drift", failing)
+    monkeypatch.setattr("embsim.tasks.drift.run.measure_drift", failing)
     outcome = cli("run", write_study(tmp_path, "baseline.txt", alert_new_share=0.2))
     stored = b"".join(file.read_bytes() for file in (tmp_path / "store").rglob("*") if file.is_file())
     assert (outcome.status, "Unexpected KeyError" in outcome.err, "in failing" in outcome.err) == (1, True, True)

@@ -14,7 +14,7 @@ import pytest
 from embsim.io.records.folders import input_files
 from embsim.io.stores.locations import Location
 from embsim.study.announcements import announce
-from embsim.study.store import prune
+from embsim.study.store import prune_store
 from tests.samples import SMALL, topical_lines, write_lines
 
 PATHS = {
@@ -161,7 +161,7 @@ def test_a_rerun_posts_only_what_was_not_delivered(hook, cli, tmp_path):
     comparisons.append({"a": "a", "b": "c"})
     assert [posted(), posted()] == [["failed", "not scored"], []]
     assert posted("2026-01-02") == posted(path="/another/SECRET") == ["a and b", "failed", "not scored"]
-    prune(Location.of(tmp_path / "store"), 0, dry_run=False)
+    prune_store(Location.of(tmp_path / "store"), 0, dry_run=False)
     assert posted() == []
     write_lines(tmp_path / "store/history/study-2026-01-03.parquet", ["in the way"])
     assert [posted("2026-01-03"), posted("2026-01-03")] == [["failed"], []]

@@ -24,8 +24,8 @@ WRITES = {"os.rename", "os.remove", "os.link", "os.mkdir", "os.rmdir"}
 def two_selections(monkeypatch):
     """They have three parts and two. Their reports are cut down to one table and a page, which take no drawing."""
 
-    def report_files(document):
-        size = str(document["documents"]).encode()
+    def report_files(view):
+        size = str(view.result["documents"]).encode()
         return {"sources.csv": size, "report.html": size}
 
     monkeypatch.setattr("embsim.report.page.report_files", report_files)
@@ -33,7 +33,7 @@ def two_selections(monkeypatch):
     selections = []
     for documents, parts in ((40, 3), (30, 2)):
         tokens = embsim.select(TARGET, POOL, documents=documents).tokens
-        monkeypatch.setattr("embsim.pipeline.selection._PART_TOKENS", tokens // parts + 1)
+        monkeypatch.setattr("embsim.tasks.select.run._PART_TOKENS", tokens // parts + 1)
         selections.append(embsim.select(TARGET, POOL, documents=documents))
     return selections
 

@@ -7,7 +7,7 @@ import pytest
 import embsim
 from embsim import EmbsimError, InputError
 from embsim.engines.choice import Workload, choose_engine
-from embsim.options import EngineOptions
+from embsim.settings import EngineSettings
 from tests.samples import SMALL_FLAGS, topical_lines, write_lines
 
 GB = 10**9
@@ -27,13 +27,13 @@ GB = 10**9
 def test_auto_takes_spark_where_it_is_needed_or_quicker(monkeypatch, options, workload, cores, expected):
     monkeypatch.setattr("embsim.machine.memory_bytes", lambda: 16 * GB)
     monkeypatch.setattr("embsim.machine.cores", lambda: cores)
-    assert choose_engine(EngineOptions(**options), workload) == expected
+    assert choose_engine(EngineSettings(**options), workload) == expected
 
 
 def test_too_much_text_without_java_is_refused_before_it_is_read(monkeypatch):
     monkeypatch.setattr("embsim.engines.choice.has_java", lambda: False)
     with pytest.raises(EmbsimError, match="may not fit"):
-        choose_engine(EngineOptions(), Workload(10**15, 10**15))
+        choose_engine(EngineSettings(), Workload(10**15, 10**15))
 
 
 def test_a_dataframe_cannot_be_read_in_process(spark):

@@ -65,7 +65,7 @@ def test_engines_and_dataframes_agree(drift, spark, tmp_path):
 
 def test_large_sides_are_sampled_and_a_rare_topic_is_still_found(tmp_path, monkeypatch):
     """The file is cut into several splits, so line numbers have to be carried across them."""
-    monkeypatch.setattr("embsim.pipeline.document_counts.SAMPLE_DOCUMENTS", 500)
+    monkeypatch.setattr("embsim.tasks.drift.sides.SAMPLE_DOCUMENTS", 500)
     monkeypatch.setattr("embsim.io.records.splits.LARGEST_TASK_BYTES", 100_000)
     monkeypatch.setattr("embsim.io.records.splits.SMALLEST_TASK_BYTES", 100_000)
     reference, new = topical_lines(10_000), topical_lines(10_000, seed=1)

@@ -8,15 +8,14 @@ import pyarrow.parquet as pq
 import pytest
 
 import embsim
-from embsim.options import Settings
-from embsim.pipeline.pooling import open_pool
-from embsim.pipeline.reshuffles import Reshuffler, by_reshuffle, draw_samples
-from embsim.pipeline.sides import SideEmbedder
-from embsim.pipeline.window_counting import RowPlan, count_blocks
 from embsim.spaces.counts import assemble
+from embsim.tasks.embed.counting import RowPlan, count_blocks
+from embsim.tasks.permutation.pooling import open_pool
+from embsim.tasks.permutation.reshuffles import Reshuffler, by_reshuffle, draw_samples
+from embsim.tasks.permutation.sides import SideEmbedder
 from tests import oracles
-from tests.pipeline.corpora import opened
-from tests.samples import SMALL, topical_lines, write_lines
+from tests.engines.corpora import opened
+from tests.samples import SMALL, settings_of, topical_lines, write_lines
 
 SHARED = topical_lines(30, seed=5)
 A, B = topical_lines(400) + SHARED, topical_lines(1200, seed=1, domain=1) + SHARED
@@ -49,9 +48,9 @@ def sides_of(pool, sample):
 @pytest.mark.parametrize("chosen", [{}, {"drop_rare": True}, {"max_vocab": 100, "min_count": 2}])
 def test_a_side_equals_embedding_its_lines_from_scratch(engine, paths, tmp_path, chosen):
     chosen = {**SMALL, "min_count": 15, **chosen}
-    settings = Settings.of(chosen)
+    settings = settings_of(chosen)
     with pooled(engine, paths, **chosen) as pool:
-        vocabulary = pool.whole.totals.vocabulary(pool.whole.settings)
+        vocabulary = pool.whole.stats.vocabulary(pool.whole.settings)
         plan = RowPlan.of(pool.whole, vocabulary)
         reshuffler, samples = Reshuffler(SideEmbedder(vocabulary, settings), plan, ()), draw_samples(pool, 0, [3, 4])
         triangle = None if settings.drop_rare else assemble(count_blocks(pool.whole, vocabulary, plan).collect())
@@ -72,7 +71,7 @@ def test_a_side_equals_embedding_its_lines_from_scratch(engine, paths, tmp_path,
 def test_a_reshuffle_depends_on_seed_and_index_alone(engine, paths, monkeypatch):
     with pooled(engine, paths) as pool:
         first, second = (set(sides_of(pool, sample)[0]) for sample in draw_samples(pool, 0, [0, 1]))
-    monkeypatch.setattr("embsim.pipeline.pooling.parts_for", lambda *_: 3)
+    monkeypatch.setattr("embsim.tasks.permutation.pooling.parts_for", lambda *_: 3)
     with pooled(engine, paths, partitions=2) as pool:
         assert set(sides_of(pool, *draw_samples(pool, 0, [1]))[0]) == second != first
 

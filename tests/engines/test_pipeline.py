@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 
 import embsim
+from embsim.corpus.table import Corpus
 from embsim.engines.choice import start_engine
 from embsim.io.decoding import CHUNK_BYTES
-from embsim.io.records.schema import infer_schema
 from embsim.io.stores.listing import list_files
 from embsim.io.stores.locations import Location
-from embsim.options import EngineOptions, Settings
-from embsim.pipeline import embedding, memory_budget, reading, window_counting
+from embsim.settings import EngineSettings, Settings
 from embsim.spaces.ppmi import unfold
 from embsim.spaces.sparse import stack
+from embsim.tasks.embed import building, counting
 from tests import oracles
-from tests.pipeline.corpora import opened
+from tests.engines.corpora import opened
 from tests.samples import SMALL, topical_lines, write_lines
 
 LINES = [*topical_lines(600), "", "word", *topical_lines(50)]
@@ -29,7 +29,7 @@ def lines_of(corpus):
     ("partitions", "chosen"), [(1, {}), (2, {}), (7, {}), (2, {"drop_rare": True, "keep_duplicates": True})]
 )
 def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_path, monkeypatch, partitions, chosen):
-    monkeypatch.setattr(window_counting, "_FEWEST_CELLS_A_BLOCK", 100)
+    monkeypatch.setattr(counting, "_FEWEST_CELLS_A_BLOCK", 100)
     shuffled = random.Random(partitions).sample(LINES, len(LINES))
     for part in range(partitions):
         write_lines(tmp_path / f"part-{part}.txt", shuffled[part::partitions])
@@ -38,27 +38,23 @@ def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_pat
     expected = oracles.window_counts(lines, words, 5, chosen.get("drop_rare"))
 
     with opened(engine, tmp_path, partitions, **chosen) as corpus:
-        vocabulary = corpus.totals.vocabulary(corpus.settings)
-        blocks = window_counting.count_blocks(
-            corpus, vocabulary, window_counting.RowPlan.of(corpus, vocabulary)
-        ).collect()
-        monkeypatch.setattr(memory_budget, "CELLS_IN_ONE_FETCH", 0)
-        ppmi = unfold(embedding.collect_ppmi(corpus, vocabulary))
+        vocabulary = corpus.stats.vocabulary(corpus.settings)
+        blocks = counting.count_blocks(corpus, vocabulary, counting.RowPlan.of(corpus, vocabulary)).collect()
+        monkeypatch.setattr(counting, "CELLS_IN_ONE_FETCH", 0)
+        ppmi = unfold(building.collect_ppmi(corpus, vocabulary))
     assert vocabulary.words.to_pylist() == words
-    assert (corpus.totals.lines, corpus.totals.tokens) == (len(lines), sum(map(len, lines)))
+    assert (corpus.stats.lines, corpus.stats.tokens) == (len(lines), sum(map(len, lines)))
     np.testing.assert_array_equal(stack([b.counts for b in blocks], int).to_scipy().toarray(), np.tril(expected))
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(expected), atol=1e-6)
 
 
 def test_one_archive_is_tokenised_on_every_core(engine, tmp_path):
-    started = start_engine(EngineOptions(engine))
+    started = start_engine(EngineSettings(engine))
     lines = [f"line {number} of an archive that is several chunks long" for number in range(5 * CHUNK_BYTES // 48)]
     (tmp_path / "one.gz").write_bytes(gzip.compress("\n".join(lines).encode(), 0))
     files = list_files(Location.of(tmp_path))
-    texts = reading.read_files(started, files, infer_schema("one", files, Settings()))
-    lines_in_each = texts.chunks.reduce_partitions(
-        lambda texts: sum(text.data.count(b"\n") for text in texts)
-    ).collect()
+    texts = Corpus.of_files("one", started, files, Settings()).texts()
+    lines_in_each = texts.reduce_partitions(lambda texts: sum(text.data.count(b"\n") for text in texts)).collect()
     assert sum(lines_in_each) == len(lines)
     assert len(lines_in_each) >= min(started.cores, 5)
 
@@ -69,7 +65,7 @@ def test_samples_are_seeded_disjoint_and_of_the_size_asked(engine, tmp_path):
     for partitions, chosen in (1, {}), (3, {}), (2, {"sample_index": 1}), (1, {"seed": 1}):
         with opened(engine, path, partitions, sample_tokens=2000, **chosen) as corpus:
             samples.append(set(lines_of(corpus)))
-            assert abs(corpus.totals.tokens - 2000) < 20
+            assert abs(corpus.stats.tokens - 2000) < 20
     first, repartitioned, second, reseeded = samples
     assert first == repartitioned != reseeded
     assert not first & second

@@ -7,7 +7,7 @@ import pytest
 
 import embsim
 from embsim.engines.local import LocalEngine
-from embsim.pipeline.selection import find_limits
+from embsim.tasks.select.choosing import find_limits
 from tests.samples import foreign, tickets, topical_lines, words, write_lines, write_records
 
 TARGET = topical_lines(200, seed=99, domain=1)

@@ -1,7 +1,6 @@
 import pytest
 
-from embsim.api.names import name_parts, unique_names
-from embsim.io.stores.locations import Location
+from embsim.tasks.arguments import name_parts, unique_names
 
 
 @pytest.mark.parametrize(
@@ -17,4 +16,4 @@ from embsim.io.stores.locations import Location
     ],
 )
 def test_names(paths, expected):
-    assert unique_names([name_parts(Location.of(path)) for path in paths]) == expected
+    assert unique_names([name_parts(path) for path in paths]) == expected
