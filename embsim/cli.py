@@ -39,7 +39,7 @@ class _Commands(click.Group):
         if cmd_name in _FOLDERS:
             return import_module(f"embsim.tasks.{_FOLDERS[cmd_name]}.run").command
         if cmd_name in study.COMMANDS:
-            return getattr(import_module("embsim.study.commands"), cmd_name)
+            return getattr(import_module("embsim.study.run"), cmd_name)
         return self.commands.get(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -16,8 +16,10 @@ Group = TypeVar("Group")
 Options = Mapping[str, Any]
 """Options that have been validated, by keyword."""
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "fasttext", "gensim", "numpy", "vector-table")
-NEXT_CONDITION = re.compile(r"(?<!\\),(?=([^,=]+)=)")
-"""In `where`, the comma that ends a condition. One that belongs to a value has a backslash before it."""
+NEXT_CONDITION = re.compile(r",(?=([^,=]+)=)")
+"""In `where`, the comma that ends a condition."""
+COMMA_IN_A_VALUE = "\x1f"
+"""It stands for a comma that would be taken for one. No backslash is used, since a value may end in one."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class ReadSettings:
             column, equals, value = condition.partition("=")
             if not equals:
                 raise InputError(f"`where` takes COLUMN=VALUE, not {condition!r}.")
-            conditions.setdefault(column, []).append(re.sub(r"\\,(?=[^,=]+=)", ",", value))
+            conditions.setdefault(column, []).append(value.replace(COMMA_IN_A_VALUE, ","))
         return conditions
 
     @property
@@ -130,5 +132,5 @@ def spell_where(conditions: Mapping[str, Any]) -> str:
     spelled = []
     for column, values in conditions.items():
         for value in values if isinstance(values, list | tuple) else [values]:
-            spelled.append(f"{column}=" + NEXT_CONDITION.sub(r"\\,", str(value)))
+            spelled.append(f"{column}=" + NEXT_CONDITION.sub(COMMA_IN_A_VALUE, str(value)))
     return ",".join(spelled)

@@ -69,7 +69,7 @@ def require_clear_scope(schema: CorpusSchema) -> None:
     if settings.id_scope != "auto" or not settings.document_column or len(schema.sampled_files) < 2:
         return
     counters = {}
-    for file in schema.sampled_files:
+    for file in sorted(schema.sampled_files, key=lambda file: file.location.url):
         head = next(filter(len, read_records(Split(file, chunk_bytes=_HEAD_BYTES), schema)), None)
         ids = given_ids(head, settings).drop_null().to_pylist() if head else []
         if _is_counter(ids):

@@ -7,7 +7,7 @@ from statistics import median
 from embsim.errors import CodedWarning
 from embsim.measures.catalogue import Measure, measure_called
 from embsim.settings import Options
-from embsim.study.baselines import Row, comparable
+from embsim.study.history import Row, comparable
 from embsim.study.model import DRIFT_ALPHA
 from embsim.study.work import Outcome
 from embsim.tasks.drift.view import DriftView

@@ -13,12 +13,10 @@ from embsim.progress import stage
 from embsim.report.masking import Masker
 from embsim.settings import EngineSettings
 from embsim.study.alerts import Alert, Notice, Watch
-from embsim.study.baselines import Row
-from embsim.study.history import DRIFT_COLUMNS, History, LeftOut
-from embsim.study.identity import claim_name
+from embsim.study.history import DRIFT_COLUMNS, History, LeftOut, Row
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
 from embsim.study.shared_tables import SharedTables
-from embsim.study.store import Cache
+from embsim.study.store import Cache, claim_name
 from embsim.study.view import StudyView
 from embsim.study.work import CachedWork, Outcome, Preparations, Prepared
 from embsim.tasks.compare.run import Unscored

@@ -18,7 +18,7 @@ from embsim.errors import EmbsimError, few_of_each, warnings_in
 from embsim.io.saved.results import as_json
 from embsim.io.stores.locations import Location
 from embsim.io.stores.permissions import attach_restrictions, restricted, restrictions_of
-from embsim.options import Option, declared, validated
+from embsim.options import Option, RunOptions, SpaceOptions, declared, validated
 from embsim.report.console import showing_progress
 from embsim.report.table import printable
 from embsim.report.view import View
@@ -26,6 +26,7 @@ from embsim.tasks.results import Result, rewording
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 REPORT = "Report: {}/report.html"
+_SHARED_OPTIONS = declared(SpaceOptions) | declared(RunOptions)
 _OTHER_SPELLINGS = {"centre": ["--center"]}
 
 
@@ -93,7 +94,8 @@ def task_command(
 
         folder = import_module(function.__module__.rpartition(".")[0])
         command = click.command(help=summary or folder.__doc__)(run)
-        command.params += map(_flag, declared(group).values())
+        own_first = sorted(declared(group).values(), key=lambda option: option.name in _SHARED_OPTIONS)
+        command.params += map(_flag, own_first)
         if prints_json:
             command.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document."))
         command.view = view  # type: ignore[attr-defined]

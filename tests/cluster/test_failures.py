@@ -8,8 +8,7 @@ import pytest
 
 import embsim
 from embsim.io.records.folders import input_files
-from embsim.io.saved.selections import Parts
-from embsim.io.saved.staging import recover
+from embsim.io.saved.selections import Parts, recover
 from embsim.io.stores.locations import Location
 from embsim.io.stores.remote import filesystem_for
 from tests.cluster.conftest import DATE, scores, write_study
@@ -35,9 +34,9 @@ main(sys.argv[2:])
 DYING_EXECUTOR = """
 import os, sys, psutil
 from embsim.cli import job
-from embsim.tasks.embed import building, counting
-marker, scatter = os.environ["MARKER"], counting.RowPlan.scatter
-class Plan(counting.RowPlan):
+from embsim.tasks.embed import building
+marker, scatter = os.environ["MARKER"], building.RowPlan.scatter
+class Plan(building.RowPlan):
     def scatter(self, triangle):
         yield from scatter(self, triangle)
         try:
@@ -181,7 +180,7 @@ def test_a_selection_that_is_killed_at_any_write_loses_nothing(s3, tmp_path, mon
 
     with monkeypatch.context() as patch:
         patch.setattr(Location, "with_filesystem", note_and_call)
-        patch.setattr("embsim.io.saved.staging._COPIES_AT_ONCE", 1)
+        patch.setattr("embsim.io.saved.selections._COPIES_AT_ONCE", 1)
         later.save(out)
     new, half_published = objects(out), 0
     assert shown(old) != shown(new)

@@ -107,7 +107,7 @@ def test_a_long_document_is_read_whole(engine, parts):
 
 def test_a_document_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("embsim.corpus.table.LONGEST_LINE", 1 << 20)
-    with pytest.raises(InputError, match="a document of over 1 MiB.*document_column"):
+    with pytest.raises(InputError, match=r"a document of over 1 MiB.*document_column"):
         drift([{"id": "x", "text": "many words " * 1000}] * 100, document_column="id")
 
 
@@ -130,14 +130,8 @@ def test_the_limit_on_broken_records_is_of_the_whole_corpus(tmp_path, engine):
         drift(tmp_path)
 
 
-CHINESE = [
-    "".join(
-        random.Random(n).sample(
-            ["我们", "今天", "喜欢", "学习", "中文", "朋友", "工作", "电脑", "音乐", "城市", "时间", "问题"], 6
-        )
-    )
-    for n in range(60)
-]
+CHINESE_WORDS = ["我们", "今天", "喜欢", "学习", "中文", "朋友", "工作", "电脑", "音乐", "城市", "时间", "问题"]
+CHINESE = ["".join(random.Random(seed).sample(CHINESE_WORDS, 6)) for seed in range(60)]
 
 
 @pytest.mark.parametrize(

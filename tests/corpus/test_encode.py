@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from embsim.corpus import encoding as pieces
 from embsim.corpus.lines import concatenate
-from embsim.corpus.repeats import distinct_lines
+from embsim.corpus.repeats import distinct_lines, keys_of_copies
 from embsim.corpus.statistics import WordCounts
 from tests import oracles
 from tests.samples import encoded
@@ -49,7 +49,7 @@ def test_lines_whose_hashes_collide_are_both_kept():
 
 
 def test_copies_of_a_line_get_their_own_keys():
-    assert len(set(encoded(["aa bb"] * 5 + ["cc dd"]).with_distinct_keys().keys)) == 6
+    assert len(set(keys_of_copies(encoded(["aa bb"] * 5 + ["cc dd"]).keys))) == 6
 
 
 @given(REPETITIVE, st.integers(1, 6))

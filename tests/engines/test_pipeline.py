@@ -13,7 +13,7 @@ from embsim.io.stores.locations import Location
 from embsim.settings import EngineSettings, Settings
 from embsim.spaces.ppmi import unfold
 from embsim.spaces.sparse import stack
-from embsim.tasks.embed import building, counting
+from embsim.tasks.embed import building
 from tests import oracles
 from tests.engines.corpora import opened
 from tests.samples import SMALL, topical_lines, write_lines
@@ -29,7 +29,7 @@ def lines_of(corpus):
     ("partitions", "chosen"), [(1, {}), (2, {}), (7, {}), (2, {"drop_rare": True, "keep_duplicates": True})]
 )
 def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_path, monkeypatch, partitions, chosen):
-    monkeypatch.setattr(counting, "_FEWEST_CELLS_A_BLOCK", 100)
+    monkeypatch.setattr(building, "_FEWEST_CELLS_A_BLOCK", 100)
     shuffled = random.Random(partitions).sample(LINES, len(LINES))
     for part in range(partitions):
         write_lines(tmp_path / f"part-{part}.txt", shuffled[part::partitions])
@@ -39,8 +39,8 @@ def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_pat
 
     with opened(engine, tmp_path, partitions, **chosen) as corpus:
         vocabulary = corpus.stats.vocabulary(corpus.settings)
-        blocks = counting.count_blocks(corpus, vocabulary, counting.RowPlan.of(corpus, vocabulary)).collect()
-        monkeypatch.setattr(counting, "CELLS_IN_ONE_FETCH", 0)
+        blocks = building.count_blocks(corpus, vocabulary, building.RowPlan.of(corpus, vocabulary)).collect()
+        monkeypatch.setattr(building, "CELLS_IN_ONE_FETCH", 0)
         ppmi = unfold(building.collect_ppmi(corpus, vocabulary))
     assert vocabulary.words.to_pylist() == words
     assert (corpus.stats.lines, corpus.stats.tokens) == (len(lines), sum(map(len, lines)))
@@ -78,7 +78,7 @@ def test_a_dataframe_gives_the_same_space_as_a_file(spark, tmp_path):
     from_file = embsim.embed(write_lines(tmp_path / "corpus.txt", LINES), **SMALL)
     assert from_frame.words == from_file.words
     np.testing.assert_allclose(from_frame.vectors, from_file.vectors, atol=1e-5)
-    assert from_frame.statistics.input.null_cells == 1
+    assert from_frame.statistics.input.null_cells == 2  # one is blank
 
 
 @pytest.mark.parametrize("chosen", [{}, {"sample_tokens": 3000, "relative": True}, {"model": "cbow", "epochs": 1}])

@@ -199,12 +199,12 @@ def test_other_encodings_need_the_option_and_stray_bytes_are_counted(tmp_path, l
 def test_broken_records_are_counted_and_too_many_are_an_error(tmp_path, lines, name, form, fault):
     (tmp_path / name).write_bytes(form(lines) + fault)
     assert_same(found := read(tmp_path / name), lines)
-    found.read_stats.require_sound("corpus")
+    found.read_stats.require_few_broken("corpus")
     assert f"of {tmp_path / name}" in found.read_stats.warnings("corpus")[0]
     assert found.read_stats.broken_records == 3
     (tmp_path / name).write_bytes(form(lines) + fault * 20)
     with pytest.raises(InputError, match="records are broken, over 5%"):
-        read(tmp_path / name).read_stats.require_sound("corpus")
+        read(tmp_path / name).read_stats.require_few_broken("corpus")
 
 
 def zipped():

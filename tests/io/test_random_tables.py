@@ -94,7 +94,7 @@ def write_nested(rng, columns, name, folder):
 
 def lines_of(path, **chosen):
     found = read(path, tokenizer="unicode", **chosen)
-    found.read_stats.require_sound("table")
+    found.read_stats.require_few_broken("table")
     return Counter(map(tuple, found)), found.read_stats.broken_records
 
 

@@ -57,7 +57,7 @@ def test_figures_can_be_saved(visit, report_of, kind, start):
 
 
 def test_a_study_shows_its_tests_languages_and_history(visit, report_of):
-    document = results_for(4)
+    document = results_for(4) | {"command": "run", "study": "s", "date": "2026-01-02", "alerts": []}
     for each, (language, domain) in zip(document["inputs"], ("ax", "ay", "bx", "by"), strict=True):
         each |= {"language": language, "domain": domain}
     first = document["pairs"][0]

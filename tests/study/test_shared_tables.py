@@ -44,7 +44,7 @@ def test_more_days_read_no_more(study, monkeypatch):
 
 def test_a_day_gives_what_it_does_alone(study, tmp_path, engine):
     run = embsim.run_study(study("store"), DAYS[3], DAYS[4], engine=engine)
-    table, dated = tmp_path / "table.jsonl", {"time_column": "created", "days": DAYS[4]}
+    table, dated = tmp_path / "table.jsonl", {"time_column": "created", "days": f"{DAYS[4]}..{DAYS[4]}"}
     alone = embsim.drift(table, table, reference_days=f"{DAYS[2]}..{DAYS[3]}", **dated).to_dict()
     for key in ("p_value", "new_share", "documents", "reference_documents", "examples"):
         assert run.drifts[0][key] == alone[key]

@@ -13,8 +13,8 @@ import pytest
 
 from embsim.io.records.folders import input_files
 from embsim.io.stores.locations import Location
-from embsim.study.announcements import announce
 from embsim.study.store import prune_store
+from embsim.study.webhook import announce
 from tests.samples import SMALL, topical_lines, write_lines
 
 PATHS = {

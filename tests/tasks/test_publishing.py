@@ -12,8 +12,7 @@ import pytest
 
 import embsim
 from embsim.io.records.folders import input_files
-from embsim.io.saved.selections import Parts
-from embsim.io.saved.staging import recover
+from embsim.io.saved.selections import Parts, recover
 from embsim.io.stores.locations import Location
 from tests.samples import topical_lines, write_lines
 
@@ -81,7 +80,7 @@ def cannot_exchange(*_):
 @pytest.mark.parametrize("swaps", ["the folder", "the records", "nothing"])
 def test_a_kill_at_any_write_loses_nothing(tmp_path, monkeypatch, swaps):
     if swaps == "nothing":
-        monkeypatch.setattr("embsim.io.saved.staging._exchange", cannot_exchange)
+        monkeypatch.setattr("embsim.io.saved.selections._exchange", cannot_exchange)
         monkeypatch.setattr("os.link", cannot_exchange)
     earlier, later = two_selections(monkeypatch)
     for name, selection in (("old", earlier), ("new", later)):
@@ -117,8 +116,8 @@ def test_a_rerun_completes_the_last_run_even_if_it_fails_itself(tmp_path, monkey
     write_lines(tmp_path / "pool/a.txt", POOL)
     earlier.save(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr("embsim.io.saved.staging._swap_in", lambda *_: False)
-        patch.setattr("embsim.io.saved.staging._copy", None)
+        patch.setattr("embsim.io.saved.selections._swap_in", lambda *_: False)
+        patch.setattr("embsim.io.saved.selections._copy", None)
         later.save(tmp_path)
     assert "never finished" in cli("report", tmp_path).err
     assert [file.location.name for file in input_files(Location.of(tmp_path))] == ["a.txt"]

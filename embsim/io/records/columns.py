@@ -9,7 +9,7 @@ from embsim.errors import InputError
 from embsim.io.records.cells import Path, common_prefix, matching_name, text_at
 from embsim.io.records.misreadings import find_untruncated_field
 from embsim.io.records.samples import Fields, Sample, path_to_documents
-from embsim.settings import NEXT_CONDITION, ReadSettings
+from embsim.settings import COMMA_IN_A_VALUE, NEXT_CONDITION, ReadSettings
 
 USUAL_NAMES = ("text", "body", "content", "sentence")
 _PROSE_WORDS = 4
@@ -71,7 +71,7 @@ def with_whole_values(settings: ReadSettings, sample: Sample) -> ReadSettings:
     """In `where='size=S,colour=red'`, the comma belongs to the value unless the table has a column `colour`."""
 
     def respelled(comma: re.Match[str]) -> str:
-        return comma[0] if _find(comma[1], sample.fields) else r"\,"
+        return comma[0] if _find(comma[1], sample.fields) else COMMA_IN_A_VALUE
 
     return replace(settings, where=NEXT_CONDITION.sub(respelled, settings.where)) if settings.where else settings
 

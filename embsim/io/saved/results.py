@@ -12,8 +12,7 @@ from embsim.errors import InputError
 from embsim.io.saved.bundles import SAVED_MAPPING, SAVED_SPACE, Bundle
 from embsim.io.saved.formats import RESULTS
 from embsim.io.saved.outputs import RESULTS_FILE, Outputs
-from embsim.io.saved.selections import SELECTED, Parts
-from embsim.io.saved.staging import require_published, unpublished
+from embsim.io.saved.selections import SELECTED, Parts, require_published, unpublished
 from embsim.io.stores.locations import Location
 
 JOINT, MAPPING, MAPPINGS, DICTIONARY = "joint", "mapping", "mappings", "dictionary.txt"

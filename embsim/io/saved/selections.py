@@ -1,16 +1,33 @@
-"""A folder of Parquet parts that executors write. It is whole only once it has its marker."""
+"""Selected records as a folder of Parquet parts. They are staged with their report, and published once both are whole.
 
+A local folder is swapped in one step where that can be done. Elsewhere the stage is marked as ready and published
+in several steps, which can be repeated: the stage stays whole until the last, so the next run completes a killed one.
+"""
+
+import ctypes
+import errno
+import os
 import re
-from collections.abc import Mapping, Sequence
+import shutil
+import sys
+import uuid
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from embsim.errors import EmbsimError, InputError
 from embsim.io.saved.formats import Format
+from embsim.io.saved.outputs import PAGE, RESULTS_FILE, RESULTS_LEDGER, Outputs
 from embsim.io.stores.locations import Location
 from embsim.io.stores.permissions import Restriction, current_restrictions, restricted
+from embsim.scratch import draft_name, is_draft, remove_abandoned_drafts, removed_if_stopped
+from embsim.threads import thread_pool
 
 SELECTION = Format("embsim selection", 2)
 SELECTED = "selected"
@@ -19,6 +36,14 @@ MARKER = "_SUCCESS"
 PART_LIST = ".embsim-selection.json"
 """It lies beside the folder."""
 PART = re.compile(r"part-\d{5,}\.embsim\.parquet")
+# The C library's function that can exchange two names, and the number that stands for the working folder in it.
+_RENAME, _WORKING_FOLDER = ("renameatx_np", -2) if sys.platform == "darwin" else ("renameat2", -100)
+_EXCHANGE = 2
+_STAGE = re.compile(r"\.embsim-staged-[0-9a-f]{32}")
+_READY = ".ready"
+_COPIES_AT_ONCE = 8
+_COPIES_WITHIN = ("s3://", "s3a://", "gs://")
+"""These stores have finished a copy when they answer. Azure's may still be at it."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +96,182 @@ def require_finished(files: Sequence[Location]) -> None:
     for folder in {file.parent for file in files if PART.fullmatch(file.name)}:
         if not (folder / MARKER).kind():
             raise InputError(f"{folder} is a selection that was never finished. Run `embsim select` again.")
+
+
+@contextmanager
+def staging(folder: Location, overwrite: bool) -> Iterator[Location]:
+    """Yield a stage to write `selected/` and the report in. They reach `folder` only if nothing fails."""
+    recover(folder)
+    stage = folder / f".embsim-staged-{uuid.uuid4().hex}"
+    try:
+        with removed_if_stopped(stage.url):
+            yield stage
+        staged = Parts(stage / SELECTED)
+        _remove_drafts(staged.folder)  # of executors that were lost
+        Outputs(folder, overwrite).require_free(_report_in(stage))
+        Parts(folder / SELECTED).require_free()
+        staged.require_all(staged.listed())
+        if _swap_folder(stage, folder):
+            return
+    except BaseException:
+        with suppress(EmbsimError):  # the store may be what failed
+            _discard(stage)
+        raise
+    (stage / _READY).write(b"")
+    _publish(stage, folder)
+
+
+def recover(folder: Location) -> None:
+    """Complete a selection whose run was killed while publishing, and remove what other killed runs left."""
+    for stage in unpublished(folder):
+        _publish(stage, folder)
+    for stage in _stages(folder):
+        _discard(stage)
+    if folder.is_local:
+        remove_abandoned_drafts(os.path.dirname(os.path.realpath(folder.url)))
+        remove_abandoned_drafts(folder.url)
+    else:
+        _remove_drafts(folder)
+    _remove_drafts(folder / SELECTED)
+
+
+def unpublished(folder: Location) -> list[Location]:
+    """Return the stages that are whole, and whose publishing has begun."""
+    return [stage for stage in _stages(folder) if (stage / _READY).kind()]
+
+
+def require_published(folder: Location) -> None:
+    if unpublished(folder):
+        raise InputError(f"{folder} holds a selection that was never finished. Run `embsim select` again.")
+
+
+def _stages(folder: Location) -> list[Location]:
+    return [folder / name for name in folder.children() if _STAGE.fullmatch(name)]
+
+
+def _report_in(stage: Location) -> list[str]:
+    """Name the report's files in the order of writing: the results first, and the page last."""
+    names = [name for name in stage.children() if name != SELECTED and not name.startswith(".")]
+    return sorted(names, key=lambda name: (name != RESULTS_FILE, name == PAGE))
+
+
+def _swap_folder(stage: Location, folder: Location) -> bool:
+    earlier = Parts(folder / SELECTED)
+    if not folder.is_local or set(earlier.folder.children()) - {MARKER, *earlier.names()}:
+        return False
+    replaced = {stage.name, *stage.children(), *Outputs(folder).written_files(), RESULTS_LEDGER}
+    return _swap_in(stage.url, folder.url, replaced)
+
+
+def _swap_in(new: str, folder: str, replaced: Collection[str]) -> bool:
+    """Make `folder` hold what `new` does, in place of the `replaced` names. Its other files stay, as does `new`.
+
+    Return False, with nothing changed, where that cannot be done at once: in a mount point or the working folder,
+    beside other folders, or on a disk that cannot link files or exchange names.
+    """
+    target = Path(os.path.realpath(folder))
+    # It lies beside the target, since no folder can change places with one inside it. Ctrl-C does not clear it,
+    # as the twin might become the target while it was being emptied.
+    workshop = target.parent / draft_name()
+    try:
+        if Path.cwd().is_relative_to(target) or any((target / name).is_symlink() for name in replaced):
+            return False
+        workshop.mkdir(0o700)
+        twin = Path(shutil.copytree(new, workshop / "twin", copy_function=os.link))
+        if target.exists():
+            _replace(target, twin, replaced)
+        else:
+            twin.rename(target)
+    except OSError:
+        return False
+    finally:
+        shutil.rmtree(workshop, ignore_errors=True)
+    return True
+
+
+def _replace(target: Path, twin: Path, replaced: Collection[str]) -> None:
+    """Give the twin the target's owner, modes and other files, and then its place."""
+    names = set(os.listdir(target))
+    subfolders = [name for name in names if (twin / name).is_dir()]
+    for name in (*subfolders, "."):
+        status = (target / name).stat()
+        os.chown(twin / name, status.st_uid, status.st_gid)
+        shutil.copystat(target / name, twin / name)
+        os.utime(twin / name)
+    for name in names - set(replaced):
+        os.link(target / name, twin / name, follow_symlinks=False)  # this fails for a folder
+    _exchange(twin, target)
+    for name in set(os.listdir(twin)) - names:  # somebody wrote these meanwhile
+        (twin / name).rename(target / name)
+
+
+def _exchange(first: Path, second: Path) -> None:
+    rename = getattr(ctypes.CDLL(None, use_errno=True), _RENAME, None)
+    if rename is None:
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+    if rename(_WORKING_FOLDER, bytes(first), _WORKING_FOLDER, bytes(second), _EXCHANGE):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _publish(stage: Location, folder: Location) -> None:
+    """The records never lie beside the report of another run, and have their marker only while they are whole."""
+    staged, published = Parts(stage / SELECTED), Parts(folder / SELECTED)
+    marker = published.folder / MARKER
+    (stage / RESULTS_FILE).note_as_input()  # the run that completes this one keeps its files as private
+    report = {name: (stage / name).read() for name in _report_in(stage)}
+    if folder.is_local:
+        Outputs(folder).withdraw()
+    is_swapped = folder.is_local and _swap_in(staged.folder.url, published.folder.url, [MARKER, *published.names()])
+    if not is_swapped:
+        if marker.kind():
+            marker.remove()
+        Outputs(folder).withdraw()
+        _copy_parts(staged, published)
+    (folder / PART_LIST).write((stage / PART_LIST).read())
+    Outputs(folder, overwrite=True).write(report, clear_others=True)  # the names were checked before it was ready
+    if not is_swapped:
+        marker.write(b"")
+    with suppress(InputError):  # a store may allow writing and not removing
+        _discard(stage)
+
+
+def _copy_parts(staged: Parts, published: Parts) -> None:
+    """One earlier part stays until a new one takes its name, so that readers are told that the folder is unfinished."""
+    names = list(staged.listed())
+    for name in set(published.names()) - set(names[:1]):
+        (published.folder / name).remove()
+    with thread_pool(_COPIES_AT_ONCE) as pool:
+        for batch in (names[:1], names[1:]):
+            list(pool.map(lambda name: _copy(staged.folder / name, published.folder / name), batch))
+
+
+def _copy(source: Location, target: Location) -> None:
+    may_copy_within = target.url.startswith(_COPIES_WITHIN)
+    if not (may_copy_within and target.with_filesystem(partial(_copy_within_store, source), "write")):
+        with source.open() as reading, target.create() as writing:
+            shutil.copyfileobj(reading, writing)
+
+
+def _copy_within_store(source: Location, filesystem: Any, path: str) -> bool:
+    if not filesystem.async_impl:  # Hadoop's connector stands in for the store's own client
+        return False
+    filesystem.cp_file(source.url, path)
+    return True
+
+
+def _discard(stage: Location) -> None:
+    (stage / _READY).remove()  # first, or a later run would publish what is left
+    _remove_tree(stage)
+
+
+def _remove_drafts(folder: Location) -> None:
+    for name in filter(is_draft, folder.children()):
+        with suppress(InputError):  # a store may allow writing and not removing
+            _remove_tree(folder / name)
+
+
+def _remove_tree(location: Location) -> None:
+    if not (location.is_local and os.path.islink(location.url)):
+        for name in location.children():
+            _remove_tree(location / name)
+    location.remove()

@@ -20,8 +20,7 @@ from embsim.progress import stage
 from embsim.scratch import temporary_folder
 from embsim.tasks.command import out_flag, task_command
 from embsim.tasks.compare.view import printed_words
-from embsim.tasks.rank.run import Ranking, rank
-from embsim.tasks.rank.view import RankingView
+from embsim.tasks.rank.run import Ranking, RankingView, rank
 from embsim.tasks.results import check_out, saved
 
 _WIKIPEDIA = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"

@@ -25,7 +25,7 @@ from embsim.measures.significance import NullScore, null_score
 from embsim.settings import Settings
 from embsim.spaces.counts import CountBlock, assemble, count_windows
 from embsim.spaces.space import Space
-from embsim.tasks.embed.counting import CELLS_IN_ONE_FETCH, MemoryBudget, RowPlan, count_blocks, fetch, sum_blocks
+from embsim.tasks.embed.building import CELLS_IN_ONE_FETCH, MemoryBudget, RowPlan, count_blocks, fetch, sum_blocks
 from embsim.tasks.permutation.pooling import Pool, PooledLines
 from embsim.tasks.permutation.sides import SideEmbedder
 from embsim.threads import single_threaded_blas, thread_pool

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median
 from typing import Any
 
@@ -16,20 +17,58 @@ from embsim.io.vectors.reading import Keys
 from embsim.measures.frequency import Frequencies, jensen_shannon_margin
 from embsim.measures.shared_vocabulary import same_language
 from embsim.report.masking import Masker
+from embsim.report.view import paragraph
 from embsim.spaces.factorise import MIN_WORDS_PER_DIMENSION
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, unpacked
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
 from embsim.tasks.compare import PairOptions
+from embsim.tasks.compare.charts import ScoredPairs
 from embsim.tasks.compare.pairs import Pair
 from embsim.tasks.compare.run import Comparison, compare_inputs, inputs_to_compare, not_scored, require_scores
-from embsim.tasks.compare.view import PAIR_LISTS
-from embsim.tasks.rank.view import RankingView
+from embsim.tasks.compare.view import PAIR_LISTS, PairsView, scores_table
 from embsim.tasks.results import check_out, saved
 
 _FEWEST_TOKENS = 200
 _UNEQUAL_SIZES = 2
 _SAID_OF_PAIRS = ("mostly-chance", "different-languages", "no-relative", "small-word-sample", "dictionary-unused")
+
+
+class RankingView(PairsView):
+    @property
+    def ranked_by(self) -> str | None:
+        return self.result.get("ranked_by", "heldout")
+
+    @cached_property
+    def scored(self) -> ScoredPairs:
+        return ScoredPairs(self.pairs, self.pairs, self.inputs(), self.ranked_by or "heldout")
+
+    def similarity(self) -> Iterator[str]:
+        best = self.pairs[0]
+        if self.ranked_by == "heldout":
+            yield from super().similarity()
+        elif not self.ranked_by:
+            yield f"No candidate can be called nearest to {best['a']}."
+        else:
+            how = "by word frequencies" if self.ranked_by == "jensen_shannon" else "relative to one domain"
+            yield f"Nearest to {best['a']}, {how}, is {best['b']} ({best[self.ranked_by]:.3f})."
+            if best["tied_with"]:
+                yield f"Its lead is too small to tell it from {', '.join(best['tied_with'][:3])}."
+
+    def terminal(self) -> list[str]:
+        best = self.pairs[0]
+        how = " by word frequencies" if self.ranked_by == "jensen_shannon" else ""
+        verdict = f"Nearest to {best['a']}{how}: {best['b']}"
+        if not self.ranked_by:
+            verdict = f"No candidate can be called nearest to {best['a']}"
+        elif best["tied_with"]:
+            verdict += f", which cannot be told from {', '.join(best['tied_with'])}"
+        places = {pair["b"]: str(place) for place, pair in enumerate(self.pairs, 1)}
+        labels = [
+            {"": places[pair["b"]], "candidate": pair["b"], "ties_with": " ".join(places[b] for b in pair["tied_with"])}
+            for pair in self.pairs
+        ]
+        return [paragraph([f"{verdict}."]), scores_table(self.pairs, labels).to_text()]
 
 
 @dataclass(frozen=True)

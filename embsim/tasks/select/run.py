@@ -22,8 +22,7 @@ from embsim.io.records.formats import format_by_name
 from embsim.io.records.records import Rows
 from embsim.io.saved.outputs import PAGE
 from embsim.io.saved.results import Product
-from embsim.io.saved.selections import SELECTED, Parts
-from embsim.io.saved.staging import recover, staging
+from embsim.io.saved.selections import SELECTED, Parts, recover, staging
 from embsim.io.stores.locations import Location, PathLike
 from embsim.io.stores.permissions import attach_restrictions
 from embsim.progress import stage
