@@ -124,7 +124,8 @@ class Documents:
         return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
 
     @property
-    def lines(self) -> Lines:
+    def token_lists(self) -> Lines:
+        """`tokens`, which must be there by now."""
         assert self.tokens is not None, "the documents have not been tokenised"
         return self.tokens
 

@@ -4,7 +4,8 @@ A document is all records with one value of `document_column`, or a file with `d
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +19,7 @@ from embsim.io.records.reading import read_records
 from embsim.io.records.records import Records
 from embsim.io.records.schema import CorpusSchema
 from embsim.io.records.splits import Split
+from embsim.io.stores.locations import Location
 from embsim.settings import ReadSettings
 
 # Exports write these where a record has no id. A blank one is null already.
@@ -51,6 +53,24 @@ def identities(records: Records, settings: ReadSettings) -> Hashes:
     ids = given_ids(records, settings)
     by_id = hash_strings(ids) ^ file if settings.id_scope == "file" else hash_strings(ids)
     return np.where(np.asarray(ids.is_valid()), by_id, places)
+
+
+def shown_ids(documents: pa.Table, records_read: Mapping[tuple[str, int], int], root: str) -> list[str]:
+    """Return each document's id as results show it: the given one, or else its file and its number there.
+
+    `records_read` counts the records of the whole corpus by file and split. File names lose the prefix `root`.
+    """
+    splits = {}
+    records_before = Counter[str]()
+    for (url, part), count in sorted(records_read.items()):
+        splits[int(hash_of(url)), part] = str(Location(url)).removeprefix(root), records_before[url]
+        records_before[url] += count
+    ids = []
+    for row in documents.select(["id", "file", "part", "number"]).to_pylist():
+        file, before = splits[row["file"], row["part"]]
+        place = f"{file}:{before + row['number']}" if row["number"] else file
+        ids.append(place if row["id"] is None else row["id"].decode(errors="replace"))
+    return ids
 
 
 def sampling_units(records: Records, settings: ReadSettings) -> Hashes | None:

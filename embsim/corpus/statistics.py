@@ -12,14 +12,13 @@ import pyarrow.compute as pc
 
 from embsim.arrays import Ints
 from embsim.corpus.documents import Documents
-from embsim.corpus.hashing import bucket_of, hash_of, hash_strings
+from embsim.corpus.hashing import bucket_of, hash_strings
 from embsim.corpus.lines import Lines
 from embsim.corpus.sampling import content_keys
 from embsim.corpus.table import Corpus
 from embsim.engines.blocks import Blocks
 from embsim.errors import InputError, NoText
 from embsim.io.records.splits import LARGEST_TASK_BYTES, parts_for
-from embsim.io.stores.locations import Location
 from embsim.read_stats import ReadStats
 from embsim.settings import Settings
 
@@ -43,20 +42,6 @@ class CorpusStats:
     @property
     def documents(self) -> int:
         return self.segments.total()
-
-    def ids_of(self, documents: Documents, root: str) -> list[str]:
-        """Return each document's id as results show it: the given one, or else its file and its number there."""
-        splits = {}
-        records_before = Counter[str]()
-        for (url, part), count in sorted(self.records_read.items()):
-            splits[int(hash_of(url)), part] = str(Location(url)).removeprefix(root), records_before[url]
-            records_before[url] += count
-        ids = []
-        for row in documents.table.select(["id", "file", "part", "number"]).to_pylist():
-            file, before = splits[row["file"], row["part"]]
-            place = f"{file}:{before + row['number']}" if row["number"] else file
-            ids.append(place if row["id"] is None else row["id"].decode(errors="replace"))
-        return ids
 
 
 @contextmanager

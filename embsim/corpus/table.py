@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from embsim.corpus.documents import Documents
 from embsim.corpus.identity import require_clear_scope, sampling_units
 from embsim.engines.blocks import Blocks, Engine
-from embsim.errors import InputError, NoText
+from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE
 from embsim.io.records.reading import extract_records, read_splits
 from embsim.io.records.records import Records, Rows, Text, join_texts
@@ -140,6 +140,11 @@ class Corpus:
         assert day_range
         schema = replace(self.schema, settings=replace(self.settings, days=settings.days))
         return replace(self, schema=schema, records=self.records.map(lambda records: records.on_days(*day_range)))
+
+    def check(self, read_stats: ReadStats) -> list[CodedWarning]:
+        """Refuse a corpus that had too many broken records, or else return what a result must say of its reading."""
+        read_stats.require_few_broken(self.name)
+        return [*self.schema.warnings, *read_stats.warnings(self.name)]
 
     def summary(self, documents: int, tokens: int, read_stats: ReadStats) -> dict[str, Any]:
         """Return what results say of the corpus, ready for JSON."""

@@ -56,8 +56,10 @@ def foreignness(documents: LabelledCounts) -> Floats:
     is_new = documents.is_new
     new = is_new.astype(float)
     lengths = documents.presence.getnnz(1)
-    new_share = (lengths @ new + 1) / (lengths.sum() + 2)
-    enrichment = _enrichment(_frequency_in_others(documents, new), _frequency_in_others(documents, 1 - new), new_share)
+    new_side_fraction = (lengths @ new + 1) / (lengths.sum() + 2)
+    enrichment = _enrichment(
+        _frequency_in_others(documents, new), _frequency_in_others(documents, 1 - new), new_side_fraction
+    )
     # The first pass compares a document with all new ones, and the second with those that the first found foreign.
     first_pass = _score_from_cells(documents, enrichment) + _likeness_to_group(documents, new, _NEW_PRIOR)
     second_pass = _likeness_to_group(documents, _probability_foreign(first_pass, is_new), _FOREIGN_PRIOR)
@@ -93,8 +95,8 @@ def _fit_word_weights(documents: LabelledCounts) -> Floats:
     is_new = documents.is_new
     in_new = documents.presence.T @ is_new.astype(float)
     in_reference = documents.presence.T @ (~is_new).astype(float)
-    new_share = (in_new.sum() + 1) / (in_new.sum() + in_reference.sum() + 2)
-    first_guess = _enrichment(in_new, in_reference, new_share)
+    new_side_fraction = (in_new.sum() + 1) / (in_new.sum() + in_reference.sum() + 2)
+    first_guess = _enrichment(in_new, in_reference, new_side_fraction)
 
     probability = _probability_foreign(_mean_weight(documents, first_guess), is_new)
     in_foreign = documents.presence.T @ probability**2  # the square discounts the doubtful ones
@@ -105,11 +107,11 @@ def _fit_word_weights(documents: LabelledCounts) -> Floats:
     return np.log((in_foreign + 1) / (expected + 1))
 
 
-def _enrichment(in_new: Floats, in_reference: Floats, new_share: float) -> Floats:
+def _enrichment(in_new: Floats, in_reference: Floats, new_side_fraction: float) -> Floats:
     """Return the log ratio of a word's document frequencies, times how far its z-score exceeds `_ENRICHED_Z`."""
     total = in_new + in_reference
-    z = (in_new - new_share * total) / np.sqrt((total + 1) * new_share * (1 - new_share))
-    log_ratio = np.log((in_new / new_share + 1) / (in_reference / (1 - new_share) + 1))
+    z = (in_new - new_side_fraction * total) / np.sqrt((total + 1) * new_side_fraction * (1 - new_side_fraction))
+    log_ratio = np.log((in_new / new_side_fraction + 1) / (in_reference / (1 - new_side_fraction) + 1))
     return np.maximum(z - _ENRICHED_Z, 0) * log_ratio
 
 

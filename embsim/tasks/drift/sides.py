@@ -19,6 +19,7 @@ from embsim.arrays import Ints, Mask
 from embsim.corpus.documents import Documents
 from embsim.corpus.encoding import encode_cells
 from embsim.corpus.hashing import bucket_of, hash_strings
+from embsim.corpus.identity import shown_ids
 from embsim.corpus.lines import Lines, concatenate
 from embsim.corpus.sampling import DocumentSample
 from embsim.corpus.statistics import CorpusStats, surveyed
@@ -77,21 +78,20 @@ def read_side(corpus: Corpus, segment_column: str | None) -> Side:
         [counts] = summed(routed.shuffle(reducers).map_partitions(summed).collect())
 
     read_stats = stats.read_stats + replace(counts.read_stats, lines_read=0)
-    warnings = [*corpus.schema.warnings, *read_stats.warnings(corpus.name)]
+    warnings = corpus.check(read_stats)
     if stats.documents < _FEW_DOCUMENTS:
         text = f"{corpus.name} has only {stats.documents} documents, so the test will miss all but large changes."
         warnings.append(CodedWarning("few-documents", text))
     if read_stats.wordless_documents > _MANY_WORDLESS * stats.documents:
         text = f"{corpus.name}: {read_stats.wordless_documents:,} documents hold no word, and count as {_NO_WORDS}."
         warnings.append(CodedWarning("wordless-documents", text))
-    shown_ids = pa.array(
-        [name.encode(errors="replace") for name in stats.ids_of(counts.sample, corpus.root)], pa.binary()
-    )
+    ids = shown_ids(counts.sample.table, stats.records_read, corpus.root)
+    encoded_ids = pa.array([name.encode(errors="replace") for name in ids], pa.binary())
     return Side(
         name=corpus.name,
         stats=stats,
         document_frequency=counts.document_frequency.toarray().ravel(),
-        sample=counts.sample.with_column("shown_id", shown_ids),
+        sample=counts.sample.with_column("shown_id", encoded_ids),
         summary=corpus.summary(stats.documents, counts.tokens, read_stats),
         warnings=warnings,
     )
@@ -113,7 +113,7 @@ def _sampling_rates(stats: CorpusStats, by_segment: bool) -> tuple[float, dict[s
 
 def _count(block: Documents, sample: DocumentSample, tokenizer: Tokenizer) -> _Counts:
     block = block.tokenised(tokenizer)
-    lines = block.lines
+    lines = block.token_lists
     buckets, bucket_of_word = np.unique(buckets_of(lines.words), return_inverse=True)
     held = replace(lines, ids=bucket_of_word.astype(np.int32)[lines.ids]).without_repeated_words().ids
     frequencies = sp.csr_matrix((np.bincount(held, minlength=len(buckets)), buckets, [0, len(buckets)]), (1, BUCKETS))
@@ -203,14 +203,14 @@ class PooledSample:
 
 def _with_symbols_as_words(documents: Documents) -> Lines:
     """Return the documents' tokens. One without any would weigh nothing, so it gets a mark and its emoji."""
-    is_wordless = documents.lines.lengths == 0
+    is_wordless = documents.token_lists.lengths == 0
     if not is_wordless.any():
-        return documents.lines
+        return documents.token_lists
     texts = documents["text"].filter(is_wordless).to_pylist()
     spelled = pa.array([" ".join([_NO_WORDS, *_symbols_in(text)]) for text in texts], pa.large_string())
     symbols = replace(encode_cells(spelled, TOKENIZERS["whitespace"]), keys=hash_strings(pa.array(texts)))
     rows = np.where(is_wordless, len(documents) + np.cumsum(is_wordless) - 1, np.arange(len(documents)))
-    return concatenate([documents.lines, symbols]).take(rows)
+    return concatenate([documents.token_lists, symbols]).take(rows)
 
 
 def _symbols_in(text: str) -> list[str]:

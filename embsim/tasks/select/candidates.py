@@ -78,7 +78,7 @@ class Candidates:
         order = Order(seed, Purpose.SAMPLE)
 
         def draw(block: DistinctBlock) -> Lines:
-            lines = replace(block.documents.lines, keys=block.documents["wording"])
+            lines = replace(block.documents.token_lists, keys=block.documents["wording"])
             return lines.take(order.ranks(lines.keys) / END <= share).without_unused_words()
 
         lines = concatenate(self.blocks.map(draw).collect())
@@ -143,7 +143,7 @@ def _distinct(documents: Documents, tokenizer: Tokenizer, excluded: Hashes) -> D
     is_allowed[row_of_passage[np.isin(passages, excluded)]] = False
     rows = first_copies(documents, among=is_allowed)
     distinct = documents.only("corpus", "wording", "text").take(rows).tokenised(tokenizer)
-    worded = np.flatnonzero(distinct.lines.lengths)
+    worded = np.flatnonzero(distinct.token_lists.lengths)
     left_out = {
         "in_target": int((~is_allowed).sum()),
         "repeats": int(is_allowed.sum()) - len(rows),
@@ -160,8 +160,8 @@ def _counted(blocks: Blocks[DistinctBlock], corpora: Sequence[Corpus]) -> Candid
 
     def sizes_of(block: DistinctBlock) -> tuple[Any, ...]:
         documents = block.documents
-        sizes = [np.bincount(documents["corpus"], weights, count) for weights in (None, documents.lines.lengths)]
-        return np.array(sizes, np.int64), block.left_out, documents.read_stats, documents.lines.read_stats
+        sizes = [np.bincount(documents["corpus"], weights, count) for weights in (None, documents.token_lists.lengths)]
+        return np.array(sizes, np.int64), block.left_out, documents.read_stats, documents.token_lists.read_stats
 
     sizes, left_out_parts, read_stats_parts, token_stats = zip(*blocks.map(sizes_of).collect(), strict=True)
     documents, tokens = np.sum(sizes, axis=0)
@@ -170,8 +170,7 @@ def _counted(blocks: Blocks[DistinctBlock], corpora: Sequence[Corpus]) -> Candid
     summaries = []
     for number, corpus in enumerate(corpora):
         read_stats = sum((part[number] for part in read_stats_parts if number in part), ReadStats())
-        read_stats.require_few_broken(corpus.name)
-        warnings += [*corpus.schema.warnings, *read_stats.warnings(corpus.name)]
+        warnings += corpus.check(read_stats)
         if not documents[number]:
             text = f"{corpus.name} has no documents of its own that pass any filter."
             warnings.append(CodedWarning("empty-source", text))

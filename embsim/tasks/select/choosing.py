@@ -58,7 +58,7 @@ class Cuts:
         budgets = sorted({min(max(1, round(min(asked, available) * factor)), available) for factor in _OTHER_BUDGETS})
 
         def costs(block: Scored) -> tuple[Any, Any]:
-            lengths = block.documents.lines.lengths
+            lengths = block.documents.token_lists.lengths
             return (block.ranks, block.random_ranks), lengths if unit == "tokens" else np.ones(len(lengths), np.int8)
 
         with scored.map(costs).cached() as small:
@@ -75,7 +75,7 @@ class Cuts:
 
 
 def score(block: DistinctBlock, model: TargetModel, seed: int, is_sampling: bool) -> Scored:
-    lines = block.documents.lines
+    lines = block.documents.token_lists
     keys = block.documents["wording"]
     counts = lines.as_counts(lines.places_in(model.words), len(model.words) + 1)
     log_odds = model.relevance.log_odds(counts).astype(np.float32)
@@ -168,7 +168,7 @@ def _summarise(
 ) -> tuple[Ints, Ints, list[tuple[int, Pick]]]:
     """Return a block's word counts within each budget, what it gives from each corpus, and its best and last picks."""
     documents = block.documents
-    lines = documents.lines
+    lines = documents.token_lists
     columns = lines.places_in(held_words)[lines.ids]
     width = len(held_words) + 1
     word_counts = []  # for each order, those within each budget, and last those of the whole pool

@@ -1,0 +1,1 @@
+"""Text to try embsim on. The notebook imports it from here, so the path is a promise to users."""
