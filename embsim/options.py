@@ -48,7 +48,7 @@ NOT_NEGATIVE = Interval(ge=0, le=_LARGEST)
 SHARE = Interval(ge=0, le=1)
 Alpha = Annotated[float, Interval(ge=1e-9, le=1), Help("Call them different at this p-value or below.", 0.05)]
 Em = Annotated[Literal["hard", "soft"], Help("The kind of EM that finds a dictionary's clean pairs.", "hard")]
-_Tokenizer = Literal["gensim", "whitespace", "unicode"]
+_Tokenizer = Literal["prose", "unicode", "gensim", "whitespace"]
 _CorpusFormat = Literal[
     "text", "jsonl", "json", "parquet", "arrow", "orc", "avro", "xlsx", "csv", "tsv", "wikiextractor"
 ]
@@ -90,6 +90,9 @@ class _CorpusOptions(FileOptions, total=False):
     no_header: Annotated[bool, Help("CSV starts with data. Its columns are called 1, 2 and so on.")]
     document_column: Annotated[str | None, Help("The column that says which document a record is from.")]
     document_per_file: Annotated[bool, Help("Each file is one document.")]
+    find_documents: Annotated[
+        bool | None, Help("Where no documents are named, go by an obvious id column or boundary. On by default.")
+    ]
     id_scope: Annotated[
         Literal["auto", "corpus", "file"],
         Help("Whether a document's id holds in the whole corpus, or only within its file."),

@@ -39,6 +39,7 @@ class ReadSettings:
     no_header: bool = False
     document_column: str | None = None
     document_per_file: bool = False
+    find_documents: bool = False
     id_scope: str = "auto"
     where: str | None = None
     time_column: str | None = None

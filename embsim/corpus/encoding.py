@@ -1,7 +1,7 @@
 """Raw text to lines of integer ids. Python sees only the distinct pieces between separators."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -42,7 +42,8 @@ def encode(text: Text, tokenizer: Tokenizer, shortest: int = SHORTEST_LINE) -> L
         letters=int(uses @ letters),
         letters_dropped=int(uses @ np.maximum(letters - letters_kept, 0)),
     )
-    return _without_short(_expand(tokens, piece_ids, pieces.line_bounds, text.documents, read_stats), shortest)
+    lines = _expand(tokens, piece_ids, pieces.line_bounds)
+    return _without_short(replace(lines, documents=text.documents, read_stats=read_stats, places=text.places), shortest)
 
 
 def encode_cells(cells: pa.Array, tokenizer: Tokenizer) -> Lines:
@@ -53,7 +54,8 @@ def encode_cells(cells: pa.Array, tokenizer: Tokenizer) -> Lines:
 def translate(lines: Lines, translations: Mapping[str, str]) -> Lines:
     replacements = [[translations[word]] if word in translations else [] for word in lines.words.to_pylist()]
     tokens = pa.array(replacements, TOKEN_LISTS)
-    translated = _expand(tokens, lines.ids.astype(np.int64), lines.offsets, lines.documents, lines.read_stats)
+    translated = _expand(tokens, lines.ids.astype(np.int64), lines.offsets)
+    translated = replace(translated, documents=lines.documents, read_stats=lines.read_stats, places=lines.places)
     return _without_short(translated, SHORTEST_LINE)
 
 
@@ -88,16 +90,14 @@ def _count_letters(strings: pa.Array) -> Ints:
     return counts
 
 
-def _expand(
-    tokens: pa.Array, piece_ids: Ints, line_bounds: Ints, documents: Hashes | None, read_stats: ReadStats
-) -> Lines:
+def _expand(tokens: pa.Array, piece_ids: Ints, line_bounds: Ints) -> Lines:
     """Return lines in which each piece is replaced by its tokens."""
     coded = pc.dictionary_encode(tokens.values)
     token_bounds = tokens.offsets.to_numpy().copy()
     offsets = offsets_of(np.diff(token_bounds)[piece_ids])[line_bounds]
     ids = gather(coded.indices.to_numpy().copy(), token_bounds, piece_ids, offsets[-1])
     keys = hash_sequences(hash_strings(coded.dictionary), ids, offsets)
-    return Lines(coded.dictionary, ids, np.diff(offsets), keys, documents, read_stats)
+    return Lines(coded.dictionary, ids, np.diff(offsets), keys)
 
 
 def _without_short(lines: Lines, shortest: int) -> Lines:

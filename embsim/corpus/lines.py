@@ -25,6 +25,8 @@ class Lines:
     """A hash of each line's words, whatever block the line is in."""
     documents: Hashes | None = None
     read_stats: ReadStats = field(default_factory=ReadStats)
+    places: Hashes | None = None
+    """Where each line stood in its corpus; see `embsim.corpus.places`."""
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -36,7 +38,7 @@ class Lines:
 
     def __reduce__(self) -> tuple[Any, ...]:
         ids, lengths = Narrowed(self.ids, np.uint16), Narrowed(self.lengths, np.uint8)
-        return Lines, (self.words, ids, lengths, self.keys, self.documents, self.read_stats)
+        return Lines, (self.words, ids, lengths, self.keys, self.documents, self.read_stats, self.places)
 
     @cached_property
     def offsets(self) -> Ints:
@@ -52,7 +54,8 @@ class Lines:
         lengths = self.lengths[rows]
         ids = gather(self.ids, self.offsets, rows, int(lengths.sum()))
         documents = None if self.documents is None else self.documents[rows]
-        return Lines(self.words, ids, lengths, self.keys[rows], documents, self.read_stats)
+        places = None if self.places is None else self.places[rows]
+        return Lines(self.words, ids, lengths, self.keys[rows], documents, self.read_stats, places)
 
     def noting(self, **counts: Any) -> "Lines":
         """Return the lines with these counts added to their `read_stats`."""
@@ -97,6 +100,7 @@ def concatenate(blocks: Sequence[Lines]) -> Lines:
     merged = pc.dictionary_encode(pa.concat_arrays([block.words for block in blocks]))
     renumbering = np.split(merged.indices.to_numpy().copy(), np.cumsum([len(block.words) for block in blocks])[:-1])
     by_document = any(block.documents is not None for block in blocks)
+    places = [block.places for block in blocks if block.places is not None]
     return Lines(
         words=merged.dictionary,
         ids=np.concatenate([_look_up(new, block.ids) for new, block in zip(renumbering, blocks, strict=True)]),
@@ -104,6 +108,7 @@ def concatenate(blocks: Sequence[Lines]) -> Lines:
         keys=np.concatenate([block.keys for block in blocks]),
         documents=np.concatenate([block.units for block in blocks]) if by_document else None,
         read_stats=sum((block.read_stats for block in blocks), ReadStats()),
+        places=np.concatenate(places) if len(places) == len(blocks) else None,
     )
 
 

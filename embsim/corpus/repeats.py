@@ -57,13 +57,16 @@ def gather_equal_lines(
         block = concatenate(pieces)
         if not keep_copies:
             return distinct_lines(block)
-        block = block.take(_order_of_keys(block))
+        if block.places is not None:  # so that the same copy always gets the same key
+            block = block.take(np.argsort(block.places))
+        block = block.take(np.lexsort((block.units, block.keys)))
         return replace(block, keys=keys_of_copies(block.keys))
 
     return lines.flat_map(scatter).shuffle(partitions).reduce_partitions(merge).cached()
 
 
 def distinct_lines(lines: Lines) -> Lines:
+    """Return one of each line, at the place where it first stood."""
     order = _order_of_keys(lines)
     keys = lines.keys[order]
     suspects = np.flatnonzero(keys[1:] == keys[:-1]) + 1
@@ -72,7 +75,10 @@ def distinct_lines(lines: Lines) -> Lines:
         buffers = [None, pa.py_buffer(lines.offsets * lines.ids.itemsize), pa.py_buffer(lines.ids)]
         raw = pa.Array.from_buffers(pa.large_binary(), len(lines), buffers)
         is_copy[suspects] = np.asarray(pc.equal(raw.take(order[suspects]), raw.take(order[suspects - 1])))
-    return lines.take(order[~is_copy]).noting(repeated_lines=int(is_copy.sum()))
+    distinct = lines.take(order[~is_copy]).noting(repeated_lines=int(is_copy.sum()))
+    if lines.places is None or not is_copy.any():
+        return distinct
+    return replace(distinct, places=np.minimum.reduceat(lines.places[order], np.flatnonzero(~is_copy)))
 
 
 def gather_equal_documents(documents: Blocks[Documents], partitions: int) -> Blocks[Documents]:

@@ -31,6 +31,7 @@ class Purpose(IntEnum):
     HALVES = 1
     RESHUFFLE = 2
     SELECTION = 3
+    EXCERPT = 4
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.corpus.documents import Documents
-from embsim.corpus.identity import require_clear_scope, sampling_units
+from embsim.corpus.identity import require_clear_scope
+from embsim.corpus.places import as_placed_lines
 from embsim.engines.blocks import Blocks, Engine
 from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE
@@ -125,8 +126,7 @@ class Corpus:
 
     def texts(self) -> Blocks[Text]:
         """Return the documents' lines in chunks of even size. Spaces need no more, so nothing is joined."""
-        settings = self.settings
-        texts = self.records.map(lambda records: records.as_text(sampling_units(records, settings)))
+        texts = self.records.map_partitions(partial(as_placed_lines, settings=self.settings))
         texts = texts.map_partitions(partial(_coalesced, size_of=lambda text: len(text.data), join=join_texts))
         if not self.is_uneven or self.size <= 2 * CHUNK_BYTES:
             return texts

@@ -8,6 +8,7 @@ from typing import Any
 
 from embsim.arrays import Hashes, Ints
 from embsim.corpus.encoding import encode, translate
+from embsim.corpus.excerpt import Excerpt, draw_excerpt
 from embsim.corpus.lines import Lines
 from embsim.corpus.repeats import gather_equal_lines
 from embsim.corpus.sampling import Order, Purpose, RankRange, find_cuts
@@ -46,6 +47,10 @@ class TokenisedCorpus:
                 "more than embsim takes. Raise `min_count`, or set `max_vocab`."
             )
         return stats
+
+    @lazy
+    def excerpt(self) -> Excerpt:
+        return draw_excerpt(self.lines, self.stats, self.settings.by_document, self.settings.seed)
 
     @property
     def engine(self) -> Engine:

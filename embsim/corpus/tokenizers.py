@@ -83,4 +83,5 @@ TOKENIZERS = {
     "gensim": Tokenizer(_split_like_gensim, _NOT_LETTERS, (_GENSIM_SHORTEST, _GENSIM_LONGEST)),
     "whitespace": Tokenizer(str.split),
     "unicode": Tokenizer(_split_any_script, _NOT_LETTERS + b"_", (1, 2**31)),
+    "prose": Tokenizer(_split_any_script, _NOT_LETTERS + b"_", (1, 2**31)),
 }

@@ -73,13 +73,13 @@ def _read_records(split: Split, schema: CorpusSchema, all_columns: bool) -> Iter
         for text in read_text(split, schema.settings.encoding):
             records = Records.of_lines(text, location, split.start, before)
             before = records.last
-            yield records
+            yield replace(records, file_bytes=split.file.size)
         return
     origin = FileOrigin.of(split, file_format)
     for rows in layout.rows(split, file_format, schema.settings, all_columns):
         records = extract_records(rows, layout.columns, schema.settings, origin, before)
         before = records.last
-        yield records
+        yield replace(records, file_bytes=split.file.size)
 
 
 def extract_records(rows: Rows, columns: Columns, settings: ReadSettings, origin: Origin, before: int) -> Records:

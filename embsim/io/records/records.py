@@ -23,14 +23,18 @@ class Text:
     documents: Hashes | None = None
     """For each line, a hash of the document it belongs to."""
     read_stats: ReadStats = field(default_factory=ReadStats)
+    places: Hashes | None = None
+    """For each line, a number that grows along the corpus."""
 
 
 def join_texts(texts: Sequence[Text]) -> Text:
     documents = [text.documents for text in texts if text.documents is not None]
+    places = [text.places for text in texts if text.places is not None]
     return Text(
         b"".join(text.data for text in texts),
         np.concatenate(documents) if documents else None,
         sum((text.read_stats for text in texts), ReadStats()),
+        np.concatenate(places) if places else None,
     )
 
 
@@ -103,6 +107,8 @@ class Records:
     """The values of the columns that its file does not hold itself."""
     file_digest: int = 0
     """A hash of its file's whole text, if documents end with their file."""
+    file_bytes: int | None = None
+    """The size of its file. A table that a caller holds has none."""
 
     @classmethod
     def of_lines(cls, text: Text, source: Location, part: int, before: int) -> "Records":
