@@ -14,7 +14,10 @@ from embsim.corpus.places import WITHIN_FILE_BITS
 from embsim.corpus.sampling import END, Order, Purpose
 from embsim.corpus.statistics import TokenStats
 from embsim.engines.blocks import Blocks
+from embsim.measures.dependence import neighbours_are_alike
+from embsim.measures.stretches import stretches_of
 from embsim.measures.text_sample import TextSample
+from embsim.threads import lazy
 
 EXCERPT_TOKENS = 500_000
 _TOKENS_A_DOCUMENT = 2000
@@ -33,6 +36,13 @@ class Excerpt:
     text: TextSample
     places: Hashes
     """Of the sample's lines."""
+
+    @lazy
+    def stretch_starts(self) -> Hashes | None:
+        """The places that cut the corpus into stretches of equal size, or None if its lines are independent."""
+        if not neighbours_are_alike(self.text):
+            return None
+        return self.places[np.flatnonzero(np.diff(stretches_of(self.text.counts))) + 1]
 
 
 def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, by_document: bool, seed: int) -> Excerpt:
@@ -62,6 +72,12 @@ def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, by_document: bool, se
     counts = both.as_counts(columns, len(words))
     text = TextSample(counts[: len(lines)], words, lines.documents, anchors, counts[len(lines) :])
     return Excerpt(text, _places(lines))
+
+
+def in_stretches(lines: Lines, starts: Hashes) -> Lines:
+    """Make each stretch a document."""
+    stretches = np.searchsorted(starts, _places(lines), side="right")
+    return replace(lines, documents=scramble(stretches.astype(np.uint64) + np.uint64(1)))
 
 
 def _places(lines: Lines) -> Hashes:

@@ -8,7 +8,7 @@ from typing import Any
 
 from embsim.arrays import Hashes, Ints
 from embsim.corpus.encoding import encode, translate
-from embsim.corpus.excerpt import Excerpt, draw_excerpt
+from embsim.corpus.excerpt import Excerpt, draw_excerpt, in_stretches
 from embsim.corpus.lines import Lines
 from embsim.corpus.repeats import gather_equal_lines
 from embsim.corpus.sampling import Order, Purpose, RankRange, find_cuts
@@ -77,9 +77,13 @@ class TokenisedCorpus:
             yield replace(self, lines=cached)
 
     def halves(self, split: int = 0) -> tuple["TokenisedCorpus", "TokenisedCorpus"]:
+        """Divide the documents at random, or else the lines, or stretches of them if neighbours are alike."""
+        corpus = self
+        if self.settings.find_documents and not self.settings.by_document and self.excerpt.stretch_starts is not None:
+            corpus = replace(self, lines=self.lines.map(partial(in_stretches, starts=self.excerpt.stretch_starts)))
         order = Order(self.settings.seed, Purpose.HALVES, split)
-        [middle], _ = find_cuts(self.lines.map(_units), [(order, self.stats.tokens // 2)])
-        return self.restricted_to(RankRange(order, stop=middle)), self.restricted_to(RankRange(order, start=middle))
+        [middle], _ = find_cuts(corpus.lines.map(_units), [(order, self.stats.tokens // 2)])
+        return corpus.restricted_to(RankRange(order, stop=middle)), corpus.restricted_to(RankRange(order, start=middle))
 
 
 @contextmanager
