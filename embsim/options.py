@@ -17,11 +17,16 @@ from embsim.errors import InputError, suggestion
 from embsim.settings import Options, Settings, spell_where
 
 _LARGEST = 2**63 - 1
+AUTO = "auto"
+"""Asks that a number be chosen from the data."""
+PRESETS = {"paper": {"tokenizer": "gensim", "min_count": 50, "dim": 100, "find_documents": False}}
+_DEFAULTS = {"tokenizer": "prose", "min_count": AUTO, "dim": AUTO, "find_documents": True}
+"""They give way to a preset and to a saved space's settings, so `completed` fills them in, and `validated` does not."""
 
 
 @dataclass(frozen=True)
 class Help:
-    """What is said of an option. One that `Settings` has takes its default from there."""
+    """What is said of an option. One that `Settings` has takes its default from `_DEFAULTS` or from there."""
 
     text: str
     default: Any = None
@@ -48,6 +53,7 @@ NOT_NEGATIVE = Interval(ge=0, le=_LARGEST)
 SHARE = Interval(ge=0, le=1)
 Alpha = Annotated[float, Interval(ge=1e-9, le=1), Help("Call them different at this p-value or below.", 0.05)]
 Em = Annotated[Literal["hard", "soft"], Help("The kind of EM that finds a dictionary's clean pairs.", "hard")]
+_Auto = Literal["auto"]
 _Tokenizer = Literal["prose", "unicode", "gensim", "whitespace"]
 _CorpusFormat = Literal[
     "text", "jsonl", "json", "parquet", "arrow", "orc", "avro", "xlsx", "csv", "tsv", "wikiextractor"
@@ -73,7 +79,8 @@ class FileOptions(TypedDict, total=False):
     allow_pickle: Annotated[bool, Help("Open gensim's own files, which can run any code.")]
 
 
-class _CorpusOptions(FileOptions, total=False):
+class DocumentOptions(FileOptions, total=False):
+    tokenizer: Annotated[_Tokenizer, Help("How text is cut into words.")]
     text_column: Annotated[
         str | Sequence[str] | None,
         Help("The column that holds the text: a name, a path such as messages.content, or several."),
@@ -91,7 +98,7 @@ class _CorpusOptions(FileOptions, total=False):
     document_column: Annotated[str | None, Help("The column that says which document a record is from.")]
     document_per_file: Annotated[bool, Help("Each file is one document.")]
     find_documents: Annotated[
-        bool | None, Help("Where no documents are named, go by an obvious id column or boundary. On by default.")
+        bool | None, Help("Unless documents are named, go by an obvious id column or boundary. Only select does not.")
     ]
     id_scope: Annotated[
         Literal["auto", "corpus", "file"],
@@ -108,19 +115,16 @@ class _CorpusOptions(FileOptions, total=False):
     seed: Annotated[int, NOT_NEGATIVE, Help("The seed of every random choice.")]
 
 
-class DocumentOptions(_CorpusOptions, total=False):
-    """These are for the commands that need no space, and so need not follow the paper's tokeniser."""
-
-    tokenizer: Annotated[_Tokenizer, Help("How text is cut into words.", "unicode")]
-
-
-class SpaceOptions(_CorpusOptions, total=False):
-    tokenizer: Annotated[_Tokenizer, Help("How text is cut into words.")]
-    min_count: Annotated[int, POSITIVE, Help("Keep words seen at least this often.")]
+class SpaceOptions(DocumentOptions, total=False):
+    preset: Annotated[
+        Literal["paper"] | None,
+        Help("Use the paper's settings: gensim's tokeniser, a count of 50, 100 dimensions."),
+    ]
+    min_count: Annotated[int | _Auto, POSITIVE, Help("Keep words seen at least this often.", metavar="COUNT|auto")]
     window: Annotated[int, Interval(ge=1, le=100), Help("Words on each side that count as context.")]
     smoothing: Annotated[float, SHARE, Help("Power of the context counts in PPMI.")]
     shift: Annotated[float, Interval(ge=1e-6, le=_LARGEST), Help("Subtract the log of this from PMI.")]
-    dim: Annotated[int, Interval(ge=1, le=4096), Help("Dimensions of a space.")]
+    dim: Annotated[int | _Auto, Interval(ge=1, le=4096), Help("Dimensions of a space.", metavar="COUNT|auto")]
     eig: Annotated[float, SHARE, Help("Power of the singular values in the vectors.")]
     drop_rare: Annotated[bool, Help("Close the gap that a rare word leaves.")]
     model: Annotated[
@@ -180,8 +184,12 @@ class Option:
         return bool in (self.value_type, *get_args(self.value_type))
 
     @property
+    def takes_auto(self) -> bool:
+        return get_args(self.value_type) == (int, _Auto)
+
+    @property
     def choices(self) -> tuple[str, ...]:
-        alternatives = () if self.is_flag else (self.value_type, *get_args(self.value_type))
+        alternatives = () if self.is_flag or self.takes_auto else (self.value_type, *get_args(self.value_type))
         return next((get_args(kind) for kind in alternatives if get_origin(kind) is Literal), ())
 
     @property
@@ -200,12 +208,15 @@ class Option:
     def default(self) -> Any:
         if self.help.default is not None:
             return self.help.default
-        return getattr(Settings, self.name, False if self.value_type is bool else None)
+        unsaid = getattr(Settings, self.name, False if self.value_type is bool else None)
+        return _DEFAULTS.get(self.name, unsaid)
 
     def validate(self, value: Any) -> Any:
         """Return the value in its plain form, or raise a ValueError whose message can follow the option's name."""
         from pydantic import ValidationError
 
+        if self.takes_auto and isinstance(value, str) and value == AUTO:
+            return AUTO
         is_number = self.kind in (int, float)
         written_out = parse_count(value) if self.kind is int and isinstance(value, str) else None
         try:
@@ -227,7 +238,7 @@ class Option:
             is_boundless = limits.le == _LARGEST and len(str(value)) < len(str(_LARGEST))
             span = f"of at least {limits.ge:g}" if is_boundless else f"from {limits.ge:g} to {limits.le:,}"
             expected = f"a whole number {span}" if self.kind is int else f"a number {span}"
-        return f"must be {expected}, not {value!r}."
+        return f"must be {expected}{' or auto' if self.takes_auto else ''}, not {value!r}."
 
 
 @cache
@@ -262,6 +273,18 @@ def defaults_of(group: Any) -> dict[str, Any]:
     """Return the defaults that are known before any data is read. The others are left to `Settings`."""
     options = declared(group).values()
     return {o.name: o.default for o in options if o.help.default is not None or not hasattr(Settings, o.name)}
+
+
+def asked_for(options: Options) -> dict[str, Any]:
+    """Return the options that were given a value of their own, with a preset spelled out."""
+    given = {name: value for name, value in options.items() if value is not None}
+    given = PRESETS.get(given.pop("preset", ""), {}) | given
+    return {name: value for name, value in given.items() if not (name in _DEFAULTS and value == AUTO)}
+
+
+def completed(options: Options) -> dict[str, Any]:
+    """Return the options with their defaults, but without the numbers that are to be chosen from the data."""
+    return asked_for(_DEFAULTS) | asked_for(options)
 
 
 def parse_count(text: str) -> int | None:

@@ -21,6 +21,7 @@ from embsim.errors import InputError, NoText
 from embsim.io.records.splits import LARGEST_TASK_BYTES, parts_for
 from embsim.read_stats import ReadStats
 from embsim.settings import Settings
+from embsim.spaces.auto import CountedCorpus
 
 MOST_WORDS = 2_000_000
 COUNTED_WORDS = 50_000
@@ -148,6 +149,9 @@ class TokenStats:
 
     def vocabulary(self, settings: Settings) -> WordCounts:
         return self.words.commonest(settings.min_count, settings.max_vocab)
+
+    def counted(self) -> CountedCorpus:
+        return CountedCorpus(self.tokens, self.words.counts, len(self.words) < COUNTED_WORDS)
 
 
 def count_words(lines: Blocks[Lines], partitions: int, settings: Settings) -> TokenStats:

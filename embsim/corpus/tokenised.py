@@ -56,6 +56,12 @@ class TokenisedCorpus:
     def engine(self) -> Engine:
         return self.lines.engine
 
+    def with_shape(self, min_count: int, dim: int) -> "TokenisedCorpus":
+        """Set what was chosen from `stats`, which has all words of that count and need not be counted again."""
+        shaped = replace(self, settings=replace(self.settings, min_count=min_count, dim=dim))
+        vars(shaped)["stats"] = self.stats
+        return shaped
+
     def restricted_to(self, sample: RankRange) -> "TokenisedCorpus":
         def restrict(lines: Lines) -> Lines:
             is_inside = sample.holds(lines.units)

@@ -22,7 +22,8 @@ class Measure:
     section: str = ""
     """Measures with one section share a table in the report. By default it is the label."""
     about: str = ""
-    interval: Callable[["Evidence"], tuple[float, float]] | None = None
+    interval: Callable[["Evidence"], tuple[float, float] | None] | None = None
+    needs_vectors: bool = True
     tested: bool = False
     """Whether the same-domain test draws its null distribution. Low values speak for a difference."""
 
@@ -34,14 +35,38 @@ class Measure:
         return {self.key: pair.get(self.key), f"{self.key}_low": low, f"{self.key}_high": high}
 
 
-_MAIN, _DICTIONARY, _CLEANED, _TEST = "All pairs", "Dictionary", "Cleaned dictionary", "Tests"
-_GEOMETRY, PAPER = "Geometry", "The paper's measure"
+LEADING = "All pairs"
+PAPER = "The paper's measure"
+_USE = "How words are used"
+_GEOMETRY = "Geometry"
+_DICTIONARY = "Dictionary"
+_CLEANED = "Cleaned dictionary"
+_TEST = "Tests"
 MEASURES = [
+    Measure(
+        "similarity",
+        "similarity",
+        lambda pair: pair.similarity.score if pair.similarity else None,
+        section=LEADING,
+        about="Similarity is how alike the words are. It is 1 for two samples of one source, whatever their sizes.",
+        interval=lambda pair: pair.similarity.interval if pair.similarity else None,
+        needs_vectors=False,
+    ),
+    Measure(
+        "shared_text",
+        "shared text",
+        lambda pair: pair.likeness.shared_text[1] if pair.likeness else None,
+        ".0%",
+        section="Shared text",
+        about="The share of b's text that stands in a too. Similarity leaves it out.",
+        needs_vectors=False,
+    ),
     Measure(
         "heldout",
         "heldout",
         lambda pair: pair.heldout.score,
-        section=_MAIN,
+        section=_USE,
+        about="Heldout is how well one side's vectors predict the other's. It is 0 by chance, and grows with size.",
         interval=lambda pair: pair.heldout.interval,
         tested=True,
     ),
@@ -50,7 +75,7 @@ MEASURES = [
         "one domain",
         lambda pair: pair.noise.one_domain(pair.seed) if pair.noise else None,
         ".2f",
-        section=_MAIN,
+        section=_USE,
         about="One domain is about what two samples of one domain would score at this size.",
     ),
     Measure(
@@ -58,11 +83,11 @@ MEASURES = [
         "relative",
         lambda pair: pair.relative(),
         section="Relative to one domain",
-        about="About 1 for one domain, whatever the size of the corpora.",
+        about="Relative is heldout over what one domain gives. It is about 1 for one domain, whatever the sizes.",
     ),
     Measure("cca", "cca", lambda pair: float(pair.correlations.mean()), section=PAPER, tested=True),
     Measure("chance", "chance", lambda pair: pair.chance(), version=2, section=PAPER),
-    Measure("shared", "shared", lambda pair: len(pair.scored), ",d", section=_MAIN),
+    Measure("shared", "shared", lambda pair: len(pair.scored), ",d", section=_USE),
     Measure("cka", "cka", lambda pair: pair.cka(), section=_GEOMETRY, about="Linear CKA weighs the strong directions."),
     Measure(
         "neighbour_overlap",
@@ -129,4 +154,5 @@ def measure_versions() -> dict[str, int]:
 
 
 def columns_of(pair: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for measure in MEASURES for key, value in measure.columns(pair).items()}
+    figures = {key: value for measure in MEASURES for key, value in measure.columns(pair).items()}
+    return {"verdict": pair.get("verdict"), **figures}

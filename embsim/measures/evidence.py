@@ -13,8 +13,10 @@ from embsim.measures.cca import Heldout, Moments, correlate, fit_cca, linear_cka
 from embsim.measures.changed_words import CANDIDATES, commonest_first, neighbour_overlap
 from embsim.measures.cleaning import Cleaning, clean_pairs, seems_induced
 from embsim.measures.frequency import Frequencies
+from embsim.measures.likeness import Likeness, Samples, likeness_of
 from embsim.measures.noise import Halves, Noise, relative_score
 from embsim.measures.shared_vocabulary import SharedVocabulary, copies_of_pairs, pair_rows
+from embsim.measures.similarity import Similarity
 from embsim.spaces.space import Space
 from embsim.threads import lazy
 
@@ -39,11 +41,20 @@ class Evidence:
     scoring: Scoring = field(default_factory=Scoring)
     lexicon: Lexicon | None = None
     halves: tuple[Halves, Halves] | None = None
+    samples: Samples = (None, None)
     warnings: list[CodedWarning] = field(default_factory=list)
 
     def warn(self, code: str, text: str) -> None:
         """`text` follows the names of the two spaces."""
         self.warnings.append(CodedWarning(code, f"{self.a.name} and {self.b.name}{text}"))
+
+    @lazy
+    def likeness(self) -> Likeness | None:
+        return None if self.lexicon else likeness_of(self.a, self.b, self.samples, self.seed)
+
+    @property
+    def similarity(self) -> Similarity | None:
+        return self.likeness.similarity if self.likeness else None
 
     @lazy
     def shared(self) -> SharedVocabulary:
@@ -150,12 +161,14 @@ class Evidence:
         return float(fit_cca(moments).correlations.mean())
 
     def relative(self) -> float | None:
-        if not (self.halves and self.scoring.relative):
+        """Across languages it is worked out unasked, since no other score there is free of the corpora's sizes."""
+        if not (self.halves and (self.scoring.relative or self.lexicon)):
             return None
         try:
             return relative_score(self.scored, *self.halves, self.seed)
         except InputError as error:
-            self.warn("no-relative", f" have no relative score: {error}")
+            if self.scoring.relative:
+                self.warn("no-relative", f" have no relative score: {error}")
             return None
 
 

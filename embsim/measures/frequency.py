@@ -13,25 +13,12 @@ _COMMONEST = 10_000
 _BURSTINESS = 4  # words come in documents, so their counts vary more than those of independent draws
 _DAMPING = 100e-6  # added to both relative frequencies, so that a word seen twice against never is not typical
 _ALPHA = 0.05
-_Z_95 = 1.96
 
 
 def jensen_shannon(a: Floats, b: Floats) -> float:
     """Return 1 minus the divergence in nats, as in Table 7 of Beyer et al. (2020). It lies between 0.31 and 1."""
     middle = (a + b) / 2
     return 1 - sum(float(p[p > 0] @ np.log(p[p > 0] / middle[p > 0])) for p in (a, b)) / 2
-
-
-def jensen_shannon_margin(target: Mapping[str, int], first: Mapping[str, int], second: Mapping[str, int]) -> float:
-    """Return the 95% margin of the difference between two candidates' `jensen_shannon`, by the delta method."""
-    words = list(islice(target, _COMMONEST))
-    p, q, r = (_counts_of(words, side) / sum(side.values()) for side in (target, first, second))
-    variances = [
-        _variance(p, np.log((p + q) / (p + r)), sum(target.values())),
-        _variance(q, np.log(np.maximum(q, 1e-12) / (p + q)), sum(first.values())),
-        _variance(r, np.log(np.maximum(r, 1e-12) / (p + r)), sum(second.values())),
-    ]
-    return float(_Z_95 * np.sqrt(_BURSTINESS * sum(variances)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +59,6 @@ class Frequencies:
 
 def _counts_of(words: Sequence[str], counts: Mapping[str, int]) -> Floats:
     return np.array([counts.get(word, 0) for word in words], float)
-
-
-def _variance(frequencies: Floats, log_ratios: Floats, tokens: int) -> Floats:
-    """Return the variance of the mean of half the log ratios over a sample of so many tokens."""
-    return (frequencies @ log_ratios**2 - (frequencies @ log_ratios) ** 2) / 4 / tokens
 
 
 def _deviance(first: Floats, second: Floats) -> Floats:

@@ -14,6 +14,8 @@ from embsim.arrays import Floats
 from embsim.errors import with_codes
 from embsim.read_stats import ReadStats
 from embsim.settings import Settings
+from embsim.spaces.fingerprints import Fingerprints
+from embsim.spaces.profile import Profile
 
 # Digits after a leading zero, as in 007, are text. So is 1,000, which may be one or a thousand.
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)(,00?|(\.\d*)?([eE][-+]?\d{1,2})?)", re.ASCII)
@@ -98,6 +100,9 @@ class Space:
     """The one that built it, unless it was loaded."""
     keys_are: str = "words"
     """Or "items", which have no case and no language; or "N rows", for items known by their place among N."""
+    profile: Profile | None = field(default=None, kw_only=True)
+    """What the score `similarity` needs to know of the corpus."""
+    fingerprints: Fingerprints | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.words)

@@ -8,7 +8,6 @@ from embsim.errors import CodedWarning
 from embsim.measures.catalogue import Measure, measure_called
 from embsim.settings import Options
 from embsim.study.history import Row, comparable
-from embsim.study.model import DRIFT_ALPHA
 from embsim.study.work import Outcome
 from embsim.tasks.drift.view import DriftView
 
@@ -69,10 +68,12 @@ class Watch:
     def _drift(self) -> Iterator[Notice]:
         drift = self.outcome.drift
         least = self._options["alert_new_share"]
-        if not drift or least is None or drift["p_value"] > DRIFT_ALPHA:
+        if not drift or least is None or not drift["different"]:
             return
-        if drift["new_share"] >= least:
-            yield self._alert("drift", "new_share", least, DriftView(drift).in_brief())
+        # An outage is more of a known subject, and a day may hold both kinds of change.
+        if drift["new_share"] + drift["shifted_share"] >= least:
+            larger = max("new_share", "shifted_share", key=drift.__getitem__)
+            yield self._alert("drift", larger, least, DriftView(drift).in_brief())
         else:
             yield f"{self._names} differ, but by less than the {least:.1%} of alert_new_share."
 

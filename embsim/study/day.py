@@ -14,6 +14,7 @@ from embsim.report.masking import Masker
 from embsim.settings import EngineSettings
 from embsim.study.alerts import Alert, Notice, Watch
 from embsim.study.history import DRIFT_COLUMNS, History, LeftOut, Row
+from embsim.study.pins import pin_settings
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Cache, claim_name
@@ -41,7 +42,7 @@ class StudyRun(Result):
     drifts: list[dict[str, Any]] = field(repr=False)
     unscored: list[Unscored]
     untested: list[Unscored]
-    """Pairs whose same-domain test or drift test failed."""
+    """Pairs whose same-domain test or drift test failed, or could not tell."""
     alerts: list[Alert]
     inputs: list[dict[str, Any]] = field(repr=False)
     history: list[dict[str, Any]] = field(repr=False)
@@ -80,9 +81,12 @@ def run_day(plan: Plan, engine: EngineSettings, tables: SharedTables, overwrite:
     if not overwrite:
         history.require_free(plan.date)
     claim_name(plan.study, overwrite)
-    # First, so that a store that cannot be written stops the run now, and pruning spares what it will use.
-    cache.record_use(plan.study.name, plan.date, [key for pair in plan.pairs for key in pair.keys], overwrite)
     work = CachedWork(cache, engine, tables)
+    study = pin_settings(plan, work.reading)
+    if study.corpora != plan.study.corpora:
+        plan = make_plan(study, plan.date)
+    # Before the work, so that a store that cannot be written stops the run now, and pruning spares what it will use.
+    cache.record_use(plan.study.name, plan.date, [key for pair in plan.pairs for key in pair.keys], overwrite)
     with stage(f"Preparing {len(plan.corpora)} spaces"):
         prepared = work.prepare_all(list(plan.corpora.values()))
     with stage(f"Scoring {len(plan.pairs):,} pairs"):
@@ -118,7 +122,7 @@ def run_day(plan: Plan, engine: EngineSettings, tables: SharedTables, overwrite:
         history.write(plan.date, today.values())
 
     unscored = [Unscored(o.pair.a.name, o.pair.b.name, str(o.score_failure)) for o in outcomes if o.score_failure]
-    untested = [Unscored(o.pair.a.name, o.pair.b.name, str(o.test_failure)) for o in outcomes if o.test_failure]
+    untested = [Unscored(o.pair.a.name, o.pair.b.name, o.why_untested) for o in outcomes if o.why_untested]
     needed = {name for pair in unscored for name in (pair.a, pair.b)}
     failures = {name: str(error) for name, error in prepared.items() if name in needed and name not in ready}
     pairs = [outcome.scores for outcome in outcomes if outcome.scores]

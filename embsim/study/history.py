@@ -25,7 +25,7 @@ FORMAT_VERSION = 3
 _LAST_VERSION_UNMASKED = 2
 _WORD_LIST = re.compile(r" Words that (came|went): (\S+, )*\S+\.")
 _RUNS_READ = 90
-DRIFT_COLUMNS = ("drift_p_value", "new_share", "new_share_low", "new_share_high")
+DRIFT_COLUMNS = ("drift_p_value", "new_share", "new_share_low", "new_share_high", "shifted_share")
 Row = dict[str, Any]
 _OF_READING = (
     "format",
@@ -38,6 +38,7 @@ _OF_READING = (
     "days",
     "workers",
 )
+_OF_DOCUMENTS = ("document_column", "document_per_file", "find_documents", "id_scope")
 
 
 def schema() -> pa.Schema:
@@ -47,7 +48,7 @@ def schema() -> pa.Schema:
     return pa.schema(
         {
             "date": pa.date32(),
-            **dict.fromkeys(("study", "a", "b"), pa.string()),
+            **dict.fromkeys(("study", "a", "b", "verdict"), pa.string()),
             **{column: kind(measure) for measure in MEASURES for column in measure.columns({})},
             **dict.fromkeys(("tokens_a", "tokens_b", "documents"), pa.int64()),
             **dict.fromkeys(DRIFT_COLUMNS, pa.float64()),
@@ -74,7 +75,9 @@ class History:
         scores = outcome.scores or {}
         drift = outcome.drift
         dictionary = scores.get("dictionary_digest")
-        drifted = (drift["p_value"], drift["new_share"], *drift["new_share_interval"]) if drift else ()
+        drifted = []
+        if drift:
+            drifted = [drift["p_value"], drift["new_share"], *drift["new_share_interval"], drift["shifted_share"]]
         return {
             "date": day,
             "study": self.study,
@@ -208,7 +211,7 @@ def _shaping(corpus: PlannedCorpus, built_with: Mapping[str, Any] | None) -> dic
 def _without_bearing(settings: Settings) -> list[str]:
     """Return the settings that bear on no score, given the others."""
     of_the_other_model = ("epochs",) if settings.model == "ppmi" else ("shift", "eig", "drop_rare")
-    of_sampling = () if settings.sample_tokens else ("document_column", "document_per_file", "id_scope")
+    of_sampling = () if settings.sample_tokens else _OF_DOCUMENTS
     return [*_OF_READING, *of_the_other_model, *of_sampling]
 
 

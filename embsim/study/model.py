@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from embsim.io.stores.locations import Location
 from embsim.measures.evidence import Scoring
-from embsim.options import SHARE, Help, defaults_of
+from embsim.options import SHARE, DocumentOptions, Help, SpaceOptions, asked_for, completed, declared, defaults_of
 from embsim.settings import Options, Settings, from_options
 from embsim.tasks.compare import ScoringOptions
 from embsim.tasks.compare.pairs import scoring_from
@@ -28,7 +28,7 @@ class AlertOptions(TypedDict, total=False):
     alert_below: Annotated[float | None, Interval(ge=-1, le=10**9), Help("Alert if the measure is below this.")]
     alert_drop: Annotated[float | None, Interval(ge=1e-12, le=1), Help("Alert if it is this far below its median.")]
     alert_different: Annotated[bool, Help("Alert if the same-domain test calls the pair different.")]
-    alert_new_share: Annotated[float | None, SHARE, Help("Alert if there is drift, and this share is new in kind.")]
+    alert_new_share: Annotated[float | None, SHARE, Help("Alert on drift in which this share is new or shifted.")]
     alert_volume: Annotated[
         float | None, Interval(ge=1e-9, le=5), Help("Alert if the number of documents is off its median by this share.")
     ]
@@ -58,7 +58,21 @@ class Induced(Keys):
 @dataclass(frozen=True)
 class DeclaredCorpus:
     entry: CorpusEntry
-    options: Options
+    asked: Options
+    pins: Options = field(default_factory=dict)
+    """What the study's first run took from the data."""
+
+    @property
+    def options(self) -> Options:
+        """Those of its space."""
+        pins = {name: value for name, value in self.pins.items() if name in declared(SpaceOptions)}
+        return completed(pins | asked_for(self.asked))
+
+    @property
+    def document_options(self) -> Options:
+        """Those of its drift tests, which neither a preset nor the options of a space bear on."""
+        asked = {name: value for name, value in self.asked.items() if name in declared(DocumentOptions)}
+        return completed({"tokenizer": self.pins.get("drift_tokenizer"), **asked})
 
     @property
     def settings(self) -> Settings:

@@ -18,14 +18,13 @@ from embsim.io.stores.locations import Location
 from embsim.mapping import induction
 from embsim.measures import drift
 from embsim.measures.catalogue import measure_versions
-from embsim.options import DocumentOptions, declared, defaults_of
 from embsim.report.table import Table
 from embsim.report.view import View
 from embsim.settings import Options, Settings, from_options
 from embsim.spaces.space import Space
 from embsim.study.model import CorpusEntry, Induced, PairEntry, Study
 from embsim.study.store import Cache
-from embsim.tasks.embed.run import Embedding
+from embsim.tasks.embed.embedding import Embedding
 from embsim.tasks.inputs import CorpusInput, Input, input_from_files
 from embsim.tasks.results import Result
 
@@ -83,7 +82,8 @@ class PlannedCorpus:
     name: str
     entry: CorpusEntry
     options: Options
-    """What the study asks for. The cache key follows from this and the files, since nothing has been read yet."""
+    """What the study asks for or has pinned. The cache key follows from this and the files, as nothing is read yet."""
+    document_options: Options
     listing: Listing
     halves: bool
 
@@ -101,8 +101,11 @@ class PlannedCorpus:
 
     def as_documents(self) -> "PlannedCorpus":
         """Leave out the options of a space, so that changing those repeats no drift test."""
-        given = {name: value for name, value in self.options.items() if name in declared(DocumentOptions)}
-        return replace(self, options=defaults_of(DocumentOptions) | given)
+        return replace(self, options=self.document_options)
+
+    def as_records(self) -> "PlannedCorpus":
+        """Take only named documents for such, since a guess that changed between dates would pass for lost volume."""
+        return replace(self, options={**self.document_options, "find_documents": False})
 
     def input(self) -> Input:
         self.listing.require_files()
@@ -177,7 +180,7 @@ class PlannedPair:
 
     @cached_property
     def volume_key(self) -> str:
-        return fingerprint("documents", self.a.as_documents().key)
+        return fingerprint("documents", self.a.as_records().key)
 
     @property
     def keys(self) -> list[str]:
@@ -207,14 +210,15 @@ def make_plan(study: Study, day: date) -> Plan:
 
     def plan_corpus(name: str, days_ago: int) -> PlannedCorpus:
         corpus = study.corpora[name]
-        options = corpus.options
+        days = {}
         if corpus.is_cut_by_time:
             last = day - timedelta(days_ago)
-            options = {**options, "days": f"{last - timedelta(corpus.entry.last_days - 1)}..{last}"}
+            days = {"days": f"{last - timedelta(corpus.entry.last_days - 1)}..{last}"}
         ages = reversed(range(days_ago, days_ago + corpus.entry.last_days))
         locations = list(dict.fromkeys(locate(corpus.entry.path, age) for age in ages))
         dated_name = f"{name}@-{days_ago}d" if days_ago else name
-        return PlannedCorpus(dated_name, corpus.entry, options, Listing.of(locations), (name, days_ago) in halved)
+        options = {**corpus.options, **days}, {**corpus.document_options, **days}
+        return PlannedCorpus(dated_name, corpus.entry, *options, Listing.of(locations), (name, days_ago) in halved)
 
     def plan_dictionary(key: str) -> PlannedDictionary:
         source = study.dictionaries[key]

@@ -22,6 +22,7 @@ from embsim.study import COMMANDS
 from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day
 from embsim.study.model import Study
+from embsim.study.pins import with_pins
 from embsim.study.plan import Preview, make_plan
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Pruned, outcome_of, prune_store, record_outcome
@@ -96,7 +97,7 @@ def _run(study: Study, day: datetime.date, engine: EngineSettings, tables: Share
     folder = study.store / "runs" / study.name / str(day)
     log.info("%s, %s", study.name, day)
     try:
-        plan = make_plan(study, day)
+        plan = make_plan(with_pins(study), day)
         check_out(StudyRun, folder.url, {"overwrite": overwrite})
         run = run_day(plan, engine, tables, overwrite)
     except EmbsimError as error:
@@ -164,7 +165,7 @@ class Pruning(Result):
 @out_flag()
 def run(study: str, date: str | None, until: str | None, dry_run: bool, out: str | None, **options: Any) -> Result:
     if dry_run:
-        return Preview.of(make_plan(read_study(Location.of(study)), days_between(date, until)[0]))
+        return Preview.of(make_plan(with_pins(read_study(Location.of(study))), days_between(date, until)[0]))
     check_out(StudyRun, out, options)
     gc.set_threshold(20_000)  # thousands of pairs are millions of small objects, none of them garbage
     return saved(run_study(study, date, until, **options), out, options)

@@ -23,7 +23,7 @@ from embsim.io.stores.locations import Location, without_secrets
 from embsim.progress import log
 from embsim.study.config import read_study
 from embsim.study.model import Study
-from embsim.tasks.embed.run import Embedding
+from embsim.tasks.embed.embedding import Embedding
 
 PAIR = Format("embsim pair", 2)
 _FIRST_SOUND_SPACE = 3

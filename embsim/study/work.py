@@ -19,7 +19,7 @@ from embsim.study.plan import PlannedCorpus, PlannedDictionary, PlannedPair
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Cache
 from embsim.tasks.compare.pairs import score_many, score_pair
-from embsim.tasks.embed.run import Embedding, embed_input
+from embsim.tasks.embed.embedding import Embedding, embed_input, succeeded, with_profile
 from embsim.tasks.inputs import CorpusInput, Input, on_one_engine, with_text
 from embsim.tasks.permutation.run import added_figures, open_for_testing, run_test
 from embsim.threads import thread_pool
@@ -54,6 +54,14 @@ class Outcome:
     @property
     def is_pending(self) -> bool:
         return not (self.scores or self.score_failure)
+
+    @property
+    def why_untested(self) -> str | None:
+        """A test that the text could not settle has not shown that all is quiet."""
+        if self.test_failure:
+            return str(self.test_failure)
+        tests = (test for test in (self.drift, self.scores) if test and "different" in test)
+        return next((test["reason"] for test in tests if test["different"] is None), None)
 
 
 class CachedWork:
@@ -93,7 +101,7 @@ class CachedWork:
             if outcome.is_pending:
                 outcome.score_failure = failure
         with thread_pool(min(machine.cores(), _SMALL_AT_ONCE)) as pool:
-            needing_text = (o for o in outcomes if o.pair.entry.has_test or o.pair.entry.has_direction)
+            needing_text = (o for o in outcomes if o.is_pending or o.pair.entry.has_direction)
             list(pool.map(partial(self._examine_text, prepared=prepared), needing_text))
         return outcomes
 
@@ -123,17 +131,30 @@ class CachedWork:
         cached = corpus.cached_in(self._cache)
         if cached:
             log.info("%s: reused", corpus.name)
+            if not cached.space.fingerprints and isinstance(corpus.input(), CorpusInput):
+                # A space from before there were verdicts stays as it is, and gains what they need.
+                self._cache.save(corpus.key, self._with_text(corpus, cached))
             return Prepared(cached.space.summary(), reused=True)
-        with self._reading(corpus) as [source]:
-            embedding = embed_input(source, corpus.halves)
+        with self.reading(corpus) as [source]:
+            embedding = succeeded(embed_input(source, corpus.halves))
         self._cache.save(corpus.key, embedding)
         return Prepared(embedding.space.summary(), reused=False)
+
+    def _with_text(self, corpus: PlannedCorpus, cached: Embedding) -> Embedding:
+        """Read the corpus again for the sample of its text, which no cache holds."""
+        with self.reading(corpus) as [source]:
+            if not isinstance(source, CorpusInput):
+                return cached
+            with source.tokenised() as tokenised:
+                return with_profile(cached, tokenised)
 
     def _score_in_tiles(self, outcomes: Sequence[Outcome], prepared: Preparations) -> None:
         def keep(place: int, scores: Any) -> None:
             outcome = outcomes[place]
-            failed = isinstance(scores, Exception)
-            outcome.score_failure = _explained(scores) if failed else _attempt(partial(self._keep, outcome), scores)
+            if isinstance(scores, Exception):
+                outcome.score_failure = _explained(scores)
+            elif not _shares_text(scores):  # or it stays pending, until its text is read
+                outcome.score_failure = _attempt(partial(self._keep, outcome), scores)
 
         summaries = [corpus.summary for corpus in prepared.values() if isinstance(corpus, Prepared)]
         largest = max(4 * summary["words"] * summary["dim"] for summary in summaries)
@@ -147,8 +168,13 @@ class CachedWork:
         needed: list[Any] = [self._fetch(key, prepared) for key in job.needs]
         scores = job.work(*needed)
         a, b, *dictionaries = needed
+        if _shares_text(scores):
+            scores = job.work(self._with_text(pair.a, a), self._with_text(pair.b, b))
+        if not pair.entry.has_test:
+            self._keep(outcome, scores)
+            return
         try:
-            with self._reading(pair.a, pair.b) as inputs, open_for_testing(inputs) as corpora:
+            with self.reading(pair.a, pair.b) as inputs, open_for_testing(inputs) as corpora:
                 lexicon = lexicon_along(pair.entry, dictionaries, a.space)
                 test = run_test(corpora, a, b, lexicon, pair.entry.options, self._cache.reshuffles(pair.reshuffles_key))
         except Exception as error:
@@ -177,7 +203,7 @@ class CachedWork:
         if not drift:
             from embsim.tasks.drift.run import measure_drift
 
-            with self._reading(pair.b.as_documents(), pair.a.as_documents()) as inputs:
+            with self.reading(pair.b.as_documents(), pair.a.as_documents()) as inputs:
                 drift = {"a": pair.a.name, "b": pair.b.name} | measure_drift(inputs, pair.entry.drift or {}).to_dict()
             del drift["engine"]
             self._cache.save_pair(pair.drift_key, drift)
@@ -185,12 +211,12 @@ class CachedWork:
         outcome.documents = drift["documents"]
 
     def _count(self, outcome: Outcome) -> None:
-        counted = outcome.drift or self._cache.load_pair(outcome.pair.volume_key)
+        counted = self._cache.load_pair(outcome.pair.volume_key)
         if not counted:
             from embsim.corpus.statistics import count_documents
 
             try:
-                with self._reading(outcome.pair.a.as_documents()) as [source]:
+                with self.reading(outcome.pair.a.as_records()) as [source]:
                     corpus = with_text(source, "Volume is counted in documents").read()
                     counted = {"documents": count_documents(corpus).documents}
             except NoText:
@@ -206,12 +232,16 @@ class CachedWork:
         return embedding
 
     @contextmanager
-    def _reading(self, *corpora: PlannedCorpus) -> Iterator[list[Input]]:
+    def reading(self, *corpora: PlannedCorpus) -> Iterator[list[Input]]:
         inputs = on_one_engine(list(map(self._tables.input_of, corpora)), self._engine)
         self.engines_used |= {source.engine.engine for source in inputs if isinstance(source, CorpusInput)}
         yield inputs
         for corpus in corpora:
             corpus.listing.require_unchanged()
+
+
+def _shares_text(scores: Mapping[str, Any]) -> bool:
+    return "shared-text" in scores["warning_codes"]
 
 
 def _failed_sides(pair: PlannedPair, prepared: Preparations) -> list[str]:

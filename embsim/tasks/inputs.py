@@ -12,7 +12,7 @@ from embsim.errors import InputError
 from embsim.io.in_memory import as_arrow, as_matrix, is_dict_of_vectors, stack_vectors
 from embsim.io.records.folders import input_files
 from embsim.io.records.splits import interpreter_seconds, text_bytes
-from embsim.io.saved.bundles import SAVED_SPACE, load_space
+from embsim.io.saved.bundles import SAVED_SPACE, load_space, settings_of_space
 from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.io.vectors.columns import spell_keys
@@ -26,6 +26,7 @@ from embsim.io.vectors.reading import (
     with_keys,
 )
 from embsim.io.vectors.rows import space_of_matrix
+from embsim.options import asked_for, completed
 from embsim.progress import log, stage
 from embsim.settings import EngineSettings, Options, Settings, from_options, spell_where
 from embsim.spaces.space import Space
@@ -37,12 +38,20 @@ if TYPE_CHECKING:
     from embsim.corpus.tokenised import TokenisedCorpus
 
 _MOST_GROUPS = 100
+_OF_THE_METHOD = (
+    *("tokenizer", "find_documents", "keep_duplicates", "min_count", "max_vocab", "window", "drop_rare"),
+    *("model", "epochs", "smoothing", "shift", "dim", "eig"),
+)
+_SHARE_WHILE_WAITING = 0.25
+"""Of the memory that tokenising a corpus takes, this much is held until the others' sizes are known."""
 
 
 @dataclass(frozen=True)
 class SpaceInput:
     name: str
     load: Callable[[], Space]
+    built_with: Callable[[], Settings | None] = lambda: None
+    """It gives the settings of a space that embsim built, without loading the vectors."""
 
     def space(self) -> Space:
         with stage(f"{self.name}: loading"):
@@ -69,9 +78,18 @@ class CorpusInput:
         return hasattr(self.origin, "mapInArrow")
 
     @property
+    def known_options(self) -> Options:
+        """With their defaults, but without the numbers that are still to be chosen from the data."""
+        return completed(self.options)
+
+    @property
+    def has_open_settings(self) -> bool:
+        return not self.known_options.keys() >= {"min_count", "dim"}
+
+    @property
     def settings(self) -> Settings:
         """The settings as far as they are known before the data is read."""
-        return from_options(Settings, self.options)
+        return from_options(Settings, self.known_options)
 
     def asking(self, **changes: Any) -> "CorpusInput":
         return replace(self, options={**self.options, **changes})
@@ -114,7 +132,7 @@ class CorpusInput:
         from embsim.corpus.tokenised import tokenised
 
         inferred = {name: getattr(corpus.settings, name) for name in ("document_column", "where")}
-        with tokenised(corpus, from_options(Settings, {**self.options, **inferred})) as result:
+        with tokenised(corpus, from_options(Settings, {**self.known_options, **inferred})) as result:
             yield result
 
     def reads_same_as(self, other: "Input") -> bool:
@@ -147,13 +165,24 @@ def resolve(sources: Sequence[Source], options: Options, keys: Keys | None = Non
         inputs.append(resolved)
     if "engine" not in options:  # the task reads no text
         return inputs
+    if any(isinstance(source, CorpusInput) for source in inputs):
+        fixed = asked_for(options)
+        inherited = {name: value for name, value in settings_to_inherit(inputs).items() if name not in fixed}
+        inputs = [source.asking(**inherited) if isinstance(source, CorpusInput) else source for source in inputs]
     return on_one_engine(inputs, from_options(EngineSettings, options), bool(options.get("equal_size")))
+
+
+def settings_to_inherit(inputs: Sequence[Input]) -> dict[str, Any]:
+    """Return the method of the first space among the inputs that embsim built. Text that meets it needs the same."""
+    built = (source.built_with() for source in inputs if isinstance(source, SpaceInput))
+    settings = next(filter(None, built), None)
+    return {name: getattr(settings, name) for name in _OF_THE_METHOD} if settings else {}
 
 
 def input_from_files(location: Location, files: tuple[File, ...], name: str, options: Options) -> Input:
     settings = from_options(Settings, options)
     if SAVED_SPACE.is_at(location):
-        return SpaceInput(name, lambda: load_space(location, name))
+        return SpaceInput(name, lambda: load_space(location, name), lambda: settings_of_space(location))
     if len(files) > 1 and is_model_folder(location.children()):
         return SpaceInput(name, lambda: read_model(location, name, settings.max_vocab))
     load = loader_of_files(location, files, name, settings)
@@ -161,12 +190,12 @@ def input_from_files(location: Location, files: tuple[File, ...], name: str, opt
 
 
 def on_one_engine(inputs: Sequence[Input], asked: EngineSettings, all_at_once: bool = False) -> list[Input]:
-    """Choose one engine for all the inputs. Unless `all_at_once`, two of them are open at a time."""
+    """Choose one engine for all the inputs. Unless `all_at_once`, two of them are worked on at a time."""
     corpora = [source for source in inputs if isinstance(source, CorpusInput)]
     sizes = sorted(map(_size_of, corpora), reverse=True)
     workload = Workload(
         text_bytes=sum(sizes),
-        text_bytes_at_once=sum(sizes if all_at_once else sizes[:2]),
+        text_bytes_at_once=sum(sizes[:2]) + round(sum(sizes[2:]) * (1 if all_at_once else _SHARE_WHILE_WAITING)),
         interpreter_seconds=sum(interpreter_seconds(corpus.files, corpus.settings) for corpus in corpora),
         has_dataframe=any(corpus.is_spark_frame for corpus in corpora),
     )
@@ -201,7 +230,7 @@ def in_groups(source: Input, column: str) -> list[Input]:
 def _resolve_one(source: Source, name: str, options: Options) -> Input:
     settings = from_options(Settings, options)
     if isinstance(source, Space):
-        return SpaceInput(name, lambda: source)
+        return SpaceInput(name, lambda: source, lambda: source.settings)
     if hasattr(type(source), "mapInArrow"):
         return CorpusInput(name, source, options)
     if isinstance(source, str | os.PathLike):

@@ -26,7 +26,7 @@ NOT_JSON = {"json": "never"}
 rewording: ContextVar[Callable[[str], str] | None] = ContextVar("rewording", default=None)
 """The command line sets this, so that the messages in results name its flags."""
 _SCALARS = frozenset({str, int, float, bool, type(None)})
-_MESSAGE_KEYS = ("warnings", "notes", "reason")
+_MESSAGE_KEYS = ("warnings", "notes", "reason", "verdict_reason")
 
 
 class Result:

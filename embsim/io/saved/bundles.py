@@ -1,12 +1,15 @@
-"""A folder with one Parquet table and a JSON manifest.
+"""A folder with one Parquet table, a JSON manifest, and perhaps some further arrays.
 
 The manifest is written last and holds the table's checksum, so a half-written bundle is never taken for
 whole. The table is named by its checksum, so saving over a bundle leaves it intact until that moment.
 """
 
 import hashlib
+import io
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -19,9 +22,15 @@ from embsim.io.stores.locations import Location
 from embsim.mapping.mapping import Mapping
 from embsim.read_stats import ReadStats
 from embsim.settings import Settings
+from embsim.spaces.fingerprints import Fingerprints
+from embsim.spaces.profile import Profile
 from embsim.spaces.space import Space, Statistics
 
 MANIFEST = "manifest.json"
+Arrays = dict[str, Any]
+_CHECKSUM = "[0-9a-f]{16}"
+_PARTS_OF_A_SPACE = {"profile": Profile, "fingerprints": Fingerprints}
+"""They are stored as arrays, field by field."""
 
 
 @dataclass(frozen=True)
@@ -46,17 +55,25 @@ class Bundle:
                 f"{folder} already holds something that is not a {self.what}. Name another, or add `overwrite=True`."
             )
 
-    def write(self, folder: Location, table: pa.Table, manifest: dict[str, Any], tidy: bool = True) -> None:
+    def write(
+        self,
+        folder: Location,
+        table: pa.Table,
+        manifest: dict[str, Any],
+        tidy: bool = True,
+        arrays: Arrays | None = None,
+    ) -> None:
         """Without `tidy`, earlier tables stay, for another writer may be about to point the manifest at one."""
         older = self._own_tables(folder) if tidy else set()
         sink = pa.BufferOutputStream()
         pq.write_table(table, sink, compression="none", use_dictionary=False)
-        data = sink.getvalue()
-        checksum = hashlib.sha256(data).hexdigest()
-        name = f"{self.table_name}-{checksum[:16]}.parquet"
-        (folder / name).write(data)
-        self.format.write(folder / MANIFEST, {"data": {"file": name, "sha256": checksum}, **manifest})
-        for stale in older - {name}:
+        files = {"data": _write_by_checksum(folder, f"{self.table_name}-{{}}.parquet", sink.getvalue())}
+        if arrays:
+            archive = io.BytesIO()
+            np.savez(archive, **arrays)
+            files["arrays"] = _write_by_checksum(folder, "arrays-{}.npz", archive.getvalue())
+        self.format.write(folder / MANIFEST, {**files, **manifest})
+        for stale in older - {described["file"] for described in files.values()}:
             (folder / stale).remove()
 
     def remove(self, folder: Location) -> None:
@@ -73,14 +90,23 @@ class Bundle:
         if MANIFEST not in present:
             raise self.damaged(folder, f"was never finished (it has no {MANIFEST})")
         manifest = self.format.read(folder / MANIFEST)
-        described = manifest.get("data")
-        if not isinstance(described, dict) or (file := described.get("file")) not in present:
-            raise self.damaged(folder, "has lost its Parquet file")
-        (folder / file).note_as_input()
-        data = (folder / file).read()
-        if hashlib.sha256(data).hexdigest() != described.get("sha256"):
-            raise self.damaged(folder, f"is damaged ({file} fails its checksum)")
+        data = self._checked(folder, manifest.get("data"), present, "Parquet file")
         return pq.ParquetFile(pa.BufferReader(data)).read(), manifest
+
+    def read_arrays(self, folder: Location, manifest: dict[str, Any]) -> Arrays:
+        if "arrays" not in manifest:
+            return {}
+        return dict(np.load(io.BytesIO(self._checked(folder, manifest["arrays"], folder.children(), ".npz file"))))
+
+    def _checked(self, folder: Location, described: Any, present: Sequence[str], what: str) -> bytes:
+        if not isinstance(described, dict) or described.get("file") not in present:
+            raise self.damaged(folder, f"has lost its {what}")
+        file = folder / described["file"]
+        file.note_as_input()
+        data = file.read()
+        if hashlib.sha256(data).hexdigest() != described.get("sha256"):
+            raise self.damaged(folder, f"is damaged ({file.name} fails its checksum)")
+        return data
 
     def damaged(self, folder: Location, cause: str = f"has a damaged {MANIFEST}") -> InputError:
         return InputError(f"{folder}: this {self.what} {cause}. Make it again.")
@@ -90,7 +116,14 @@ class Bundle:
         return {name for name in tables if hashlib.sha256((folder / name).read()).hexdigest()[:16] in name}
 
     def _is_table(self, name: str) -> bool:
-        return bool(re.fullmatch(rf"{self.table_name}-[0-9a-f]{{16}}\.parquet", name))
+        return bool(re.fullmatch(rf"{self.table_name}-{_CHECKSUM}\.parquet|arrays-{_CHECKSUM}\.npz", name))
+
+
+def _write_by_checksum(folder: Location, pattern: str, data: Any) -> dict[str, str]:
+    checksum = hashlib.sha256(data).hexdigest()
+    name = pattern.format(checksum[:16])
+    (folder / name).write(data)
+    return {"file": name, "sha256": checksum}
 
 
 SAVED_SPACE = Bundle(Format("embsim space", 3), "saved space", "vectors")
@@ -109,7 +142,18 @@ def save_space(space: Space, folder: Location, tidy: bool = True, **further: Any
         "keys_are": space.keys_are,
         "word_counts": space.word_counts and dict(space.word_counts),
     }
-    SAVED_SPACE.write(folder, table, manifest | further, tidy)
+    parts = {name: getattr(space, name) for name in _PARTS_OF_A_SPACE if getattr(space, name)}
+    arrays = {
+        f"{name}.{field.name}": getattr(part, field.name) for name, part in parts.items() for field in fields(part)
+    }
+    SAVED_SPACE.write(folder, table, manifest | further, tidy, arrays)
+
+
+def settings_of_space(folder: Location) -> Settings | None:
+    """Return None for a damaged space too, which loading will report."""
+    with suppress(InputError, KeyError, TypeError):
+        return Settings(**SAVED_SPACE.format.read(folder / MANIFEST)["settings"])
+    return None
 
 
 def load_space(folder: Location, name: str) -> Space:
@@ -130,7 +174,18 @@ def load_with_manifest(folder: Location, name: str) -> tuple[Space, dict[str, An
     chunks: list[Any] = [np.from_dlpack(chunk.flatten()) for chunk in table["vector"].chunks]
     vectors = np.concatenate(chunks).reshape(len(table), -1)
     words, keys_are = tuple(table["word"].to_pylist()), manifest.get("keys_are", "words")
-    return Space(words, vectors, name, word_counts, settings, statistics, warnings, keys_are=keys_are), manifest
+    parts = _parts_from(SAVED_SPACE.read_arrays(folder, manifest))
+    return Space(
+        words, vectors, name, word_counts, settings, statistics, warnings, keys_are=keys_are, **parts
+    ), manifest
+
+
+def _parts_from(arrays: Arrays) -> dict[str, Any]:
+    values: dict[str, dict[str, Any]] = {}
+    for key, array in arrays.items():
+        part, _, name = key.partition(".")
+        values.setdefault(part, {})[name] = array if array.ndim else array.item()
+    return {part: _PARTS_OF_A_SPACE[part](**given) for part, given in values.items()}
 
 
 def _without_quotations(manifest: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,8 @@ _CELLS_AS_SHAPES = 16
 _NUMBERS_FIT = 8
 _MOST_RANKED = 40
 _MOST_CURVES = 6
+_AXIS_START = 0.9
+"""Of the axis of similarity, which would otherwise make noise look like contrast."""
 _ROW_HEIGHTS = {_NUMBERS_FIT: 0.36, _CELLS_AS_SHAPES: 0.24, 60: 0.15}
 """In inches, by the most rows that a matrix has."""
 
@@ -34,6 +36,10 @@ class ScoredPairs:
         paired = {name for pair in self.pairs for name in (pair["a"], pair["b"])}
         return [summary["name"] for summary in self.inputs if summary["name"] in paired]
 
+    @property
+    def has_scores(self) -> bool:
+        return any(pair[self.measure] is not None for pair in self.pairs)
+
     @cached_property
     def matrix(self) -> tuple[list[str], Any]:
         """The names and their scores, NaN where there is none, in an order that puts like next to like."""
@@ -43,7 +49,7 @@ class ScoredPairs:
         scores = np.full((len(places),) * 2, np.nan)
         for pair in self.pairs:
             a, b = places[pair["a"]], places[pair["b"]]
-            scores[a, b] = scores[b, a] = pair["heldout"]
+            scores[a, b] = scores[b, a] = np.nan if pair[self.measure] is None else pair[self.measure]
         distances = np.nan_to_num(1 - scores, nan=1 - np.nanmin(scores))[np.triu_indices(len(places), 1)]
         order = leaves_list(linkage(np.maximum(distances, 0), "average", optimal_ordering=True))
         order = order if order[0] < order[-1] else order[::-1]  # either way is as good, so follow the inputs
@@ -65,11 +71,11 @@ class ScoredPairs:
 
 def similarity_charts(scored: ScoredPairs) -> Iterator[Chart]:
     count = len(scored.names)
-    if not scored.target and count > 2:
+    if not scored.target and count > 2 and scored.has_scores:
         row_height = next((height for most, height in _ROW_HEIGHTS.items() if count <= most), 0.1)
         caption = (
-            "Each cell is a pair's heldout; darker is more alike, white unscored. Like stands next to like, and "
-            "columns go by the rows' numbers."
+            f"Each cell is a pair's {scored.measure}; darker is more alike, white unscored. Like stands next to like, "
+            "and columns go by the rows' numbers."
         )
         yield Chart(
             "matrix", "Similarity", caption, 0.9 + row_height * min(count, _MOST_NAMED), partial(_matrix, scored)
@@ -80,6 +86,8 @@ def similarity_charts(scored: ScoredPairs) -> Iterator[Chart]:
     caption = f"{measure_called(scored.measure).label}: higher is more alike."
     if scored.measure == "heldout":
         caption += " It is 0 by chance. Bars are 95% intervals."
+    elif scored.measure == "similarity":
+        caption += " Two samples of one source score 1. Bars are 95% intervals."
     if len(ranked) < len(scored.pairs):
         caption += f" These are the nearest {len(ranked)} of {len(scored.pairs):,} pairs."
     title = f"Ranking for {scored.target}" if scored.target else "Ranking" if len(ranked) > 1 else "The pair"
@@ -128,7 +136,7 @@ def _matrix(scored: ScoredPairs, figure: Any) -> None:
         for row, column in np.argwhere(~np.isnan(scores)):
             ink = "white" if scores[row, column] > (bottom + top) / 2 else "black"
             axes.text(column + 1, row + 1, f"{scores[row, column]:.2f}", ha="center", va="center", color=ink, size=8.5)
-    bar = figure.colorbar(mesh, location="bottom", label="heldout", aspect=30, pad=0.015)
+    bar = figure.colorbar(mesh, location="bottom", label=scored.measure, aspect=30, pad=0.015)
     bar.solids.set_rasterized(False)
     bar.solids.set_edgecolor("face")
 
@@ -138,14 +146,17 @@ def _ranking(scored: ScoredPairs, pairs: list[Record], figure: Any) -> None:
     key = scored.measure
     scores = np.array([pair[key] for pair in pairs])
     ends = np.transpose([pair.get(f"{key}_interval") or [pair[key]] * 2 for pair in pairs])
-    margins = np.abs(ends - scores) if key == "heldout" else None
+    margins = np.abs(ends - scores) if f"{key}_interval" in pairs[0] else None
     drawn = axes.errorbar(scores, range(len(pairs)), xerr=margins, fmt="o", color=BLUE, ms=4, capsize=3)
     yardsticks = [pair.get("one_domain") for pair in pairs]
     if key == "heldout" and any(yardsticks):
         marks = axes.plot(np.array(yardsticks, float), range(len(pairs)), "|", color=GREY, ms=9, mew=1.5)
         legend(figure, [drawn, *marks], ["the pair", "one domain at this size"], 2)
     axes.set_xlabel(measure_called(key).label)
-    if key != "jensen_shannon":
+    if key == "similarity":
+        axes.axvline(1, color=GREY, lw=1)
+        axes.set_xlim(min(_AXIS_START, ends.min() - 0.01), None)
+    elif key != "jensen_shannon":
         axes.set_xlim(min(0, ends.min() - 0.01), None)
 
 

@@ -1,6 +1,6 @@
 """The scores of one pair of spaces, and scoring many pairs on the engine that suits them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
@@ -9,18 +9,21 @@ from embsim.engines.blocks import Engine
 from embsim.engines.choice import Workload, choose_engine, start_engine
 from embsim.engines.local import LocalEngine
 from embsim.engines.tiles import PairJob, run_in_tiles
-from embsim.errors import CodedWarning
+from embsim.errors import CodedWarning, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
-from embsim.measures.catalogue import MEASURES
+from embsim.measures.catalogue import MEASURES, Measure
 from embsim.measures.changed_words import ChangedWord, Changes, overlap_sample_size
 from embsim.measures.cleaning import Entries
 from embsim.measures.evidence import Evidence, Scoring
+from embsim.measures.frequency import Frequencies
+from embsim.measures.shared_vocabulary import same_language
 from embsim.progress import log
 from embsim.report.masking import Masker
 from embsim.settings import EngineSettings, Options, Settings, from_options
 from embsim.spaces.space import Space
+from embsim.tasks.compare.verdicts import verdict_of
 from embsim.tasks.compare.view import PairsView
-from embsim.tasks.embed.run import Embedding
+from embsim.tasks.embed.embedding import Embedding, succeeded
 from embsim.tasks.results import INLINE, OPTIONAL, Result
 from embsim.threads import single_threaded_blas
 
@@ -42,6 +45,14 @@ class Pair(Result):
 
     a: str
     b: str
+    verdict: str = field(default="unknown", kw_only=True)
+    """One of "same", "close", "different" and "unknown"."""
+    verdict_reason: str = field(default="", repr=False, kw_only=True)
+    similarity: float | None = field(default=None, kw_only=True)
+    """How alike their words are: 1 for two samples of one source, whatever their sizes. None without their text."""
+    similarity_interval: tuple[float, float] | None = field(default=None, kw_only=True)
+    shared_text: float | None = field(default=None, kw_only=True)
+    """The share of b's tokens in lines that a has too. `similarity` leaves them out."""
     shared: int
     """The words, or dictionary pairs, that were scored."""
     cca: float
@@ -50,8 +61,8 @@ class Pair(Result):
     chance: float
     """`cca` after shuffling the pairing."""
     heldout: float
-    """The mean correlation on words that the fit did not see. In a ranking by word frequencies, it and the other
-    scores of spaces are None if there was too little text for them."""
+    """The mean correlation on words that the fit did not see. It and the other scores of spaces are None if
+    there was too little text for them."""
     heldout_interval: tuple[float, float]
     jensen_shannon: float | None = None
     changed_words: tuple[ChangedWord, ...] = field(default=(), repr=False)
@@ -105,15 +116,34 @@ def scoring_from(options: Options) -> Scoring:
     return from_options(Scoring, options)
 
 
-def score_pair(a: Embedding, b: Embedding, scoring: Scoring, seed: int, lexicon: Lexicon | None = None) -> Pair:
+def score_pair(
+    a: Embedding, b: Embedding, scoring: Scoring, seed: int, lexicon: Lexicon | None = None, needs_vectors: bool = True
+) -> Pair:
+    """Score a pair. Unless it `needs_vectors`, one with too little text for them gets the scores that need none."""
+    if not lexicon:
+        require_one_language(a.space, b.space)
     halves = (a.halves, b.halves) if a.halves and b.halves else None
-    evidence = Evidence(a.space, b.space, seed, scoring, lexicon, halves)
-    if scoring.relative and not halves:
-        evidence.warn("no-relative", f" have no relative score: {a.why_no_halves or b.why_no_halves}")
+    evidence = Evidence(a.space, b.space, seed, scoring, lexicon, halves, (a.sample, b.sample))
     is_large = min(len(a.space), len(b.space)) * max(a.space.dim, b.space.dim) > _WORTH_THREADS
     with nullcontext() if is_large else single_threaded_blas():
-        figures = _figures(evidence)
-    return Pair.of({**figures, "warnings": (*evidence.warnings, *_warnings(a.space, b.space, figures))})
+        try:
+            figures = _figures(evidence, succeeded(a), succeeded(b))
+        except TooLittleText:
+            if needs_vectors or not evidence.likeness:
+                raise
+            figures = _figures_without_vectors(evidence)
+    verdict = verdict_of(evidence, figures)
+    figures |= {"a": a.space.name, "b": b.space.name, "verdict": verdict.name, "verdict_reason": verdict.reason}
+    return Pair.of({**figures, "warnings": (*evidence.warnings, *_warnings(evidence, figures))})
+
+
+def require_one_language(a: Space, b: Space) -> None:
+    """Refuse two languages with nothing to bridge them. The words that they share by accident would tell nothing."""
+    if not same_language(a, b):
+        raise InputError(
+            f"{a.name} and {b.name} are in different languages, so their words cannot be paired. Give a `dictionary`; "
+            "embsim dictionary can make one from text on the same subjects."
+        )
 
 
 def score_many(
@@ -151,15 +181,35 @@ def differing_settings(a: Settings, b: Settings, *others: str) -> str:
     return ", ".join(f"`{name}`" for name in (*_METHOD, *others) if getattr(a, name) != getattr(b, name))
 
 
-def _figures(evidence: Evidence) -> dict[str, Any]:
-    masker = Masker(evidence.scoring.show_personal)
-    figures: dict[str, Any] = {"a": evidence.a.name, "b": evidence.b.name}
-    figures["correlations"] = tuple(evidence.correlations.tolist())
-    for measure in MEASURES:
+def _measured(evidence: Evidence, measures: Iterable[Measure]) -> dict[str, Any]:
+    figures: dict[str, Any] = {}
+    for measure in measures:
         if measure.compute:
             figures[measure.key] = measure.compute(evidence)
         if measure.interval:
             figures[f"{measure.key}_interval"] = measure.interval(evidence)
+    return figures
+
+
+def _figures_without_vectors(evidence: Evidence) -> dict[str, Any]:
+    evidence.warn("too-small-for-vectors", " have too little text for heldout and cca. The verdict needs neither.")
+    frequencies = Frequencies.of(evidence.a.word_counts or {}, evidence.b.word_counts or {})
+    typical_a, typical_b = map(Masker(evidence.scoring.show_personal).mask_all, frequencies.typical_words())
+    return {
+        **dict.fromkeys(("shared", "cca", "chance", "heldout", "heldout_interval")),
+        **_measured(evidence, (measure for measure in MEASURES if not measure.needs_vectors)),
+        "correlations": (),
+        "jensen_shannon": frequencies.jensen_shannon(),
+        "typical_a": typical_a,
+        "typical_b": typical_b,
+    }
+
+
+def _figures(evidence: Evidence, a: Embedding, b: Embedding) -> dict[str, Any]:
+    if evidence.scoring.relative and not evidence.halves:
+        evidence.warn("no-relative", f" have no relative score: {a.why_no_halves or b.why_no_halves}")
+    masker = Masker(evidence.scoring.show_personal)
+    figures = {"correlations": tuple(evidence.correlations.tolist()), **_measured(evidence, MEASURES)}
     if not (evidence.lexicon and evidence.lexicon.is_induced):  # whose mistakes would pass for change
         changed_words = Changes.of(evidence.candidates, evidence.noise).top_words()
         figures["changed_words"] = tuple(masked_word(word, masker) for word in changed_words)
@@ -175,9 +225,14 @@ def _figures(evidence: Evidence) -> dict[str, Any]:
     return figures
 
 
-def _warnings(a: Space, b: Space, figures: Mapping[str, Any]) -> Iterator[CodedWarning]:
+def _warnings(evidence: Evidence, figures: Mapping[str, Any]) -> Iterator[CodedWarning]:
+    a, b, likeness = evidence.a, evidence.b, evidence.likeness
+    if likeness and likeness.shares_text:
+        of_a, of_b = likeness.shared_text
+        text = f"{of_b:.0%} of {b.name} stands in {a.name} too, and {of_a:.0%} of {a.name} in {b.name}."
+        yield CodedWarning("shared-text", f"{text} Go by similarity: heldout and cca count that as agreement.")
     cca, chance = figures["cca"], figures["chance"]
-    if chance**2 > cca**2 / 2:  # signal and chance add up as squares
+    if not likeness and chance**2 > cca**2 / 2:  # signal and chance add up as squares
         yield CodedWarning(
             "mostly-chance",
             f"{a.name} and {b.name}: cca ({cca:.2f}) is mostly chance ({chance:.2f}) on {figures['shared']:,} shared "
@@ -185,6 +240,5 @@ def _warnings(a: Space, b: Space, figures: Mapping[str, Any]) -> Iterator[CodedW
         )
     differing = differing_settings(a.settings, b.settings, "tokenizer") if a.settings and b.settings else ""
     if differing:
-        yield CodedWarning(
-            "different-settings", f"{a.name} and {b.name} were built with different {differing}, which shows too."
-        )
+        text = f"{a.name} and {b.name} were built with different {differing}, which lowers heldout and cca."
+        yield CodedWarning("different-settings", f"{text} Build them alike, or give their corpora.")

@@ -20,17 +20,26 @@ from embsim.mapping.lexicon import Lexicon
 from embsim.measures.evidence import Scoring
 from embsim.measures.joint import Joint, joint_cca
 from embsim.measures.shared_vocabulary import matching_case, same_language
+from embsim.options import asked_for
 from embsim.progress import stage
 from embsim.settings import EngineSettings, Options, Settings, from_options
-from embsim.spaces.factorise import TooFewWords, suggest_settings
+from embsim.spaces.factorise import suggest_settings
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from, one_by_one, unique_names
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
 from embsim.tasks.compare import CompareOptions
-from embsim.tasks.compare.pairs import Pair, differing_settings, score_many, score_pair, scoring_from
+from embsim.tasks.compare.order import ordering_score
+from embsim.tasks.compare.pairs import (
+    Pair,
+    differing_settings,
+    require_one_language,
+    score_many,
+    score_pair,
+    scoring_from,
+)
 from embsim.tasks.compare.view import PAIR_LISTS, PairsView
 from embsim.tasks.embed import run as embedding
-from embsim.tasks.embed.run import Embedding, embed_all, engine_of
+from embsim.tasks.embed.embedding import Embedding, embed_all, engine_of
 from embsim.tasks.inputs import Input, in_groups, resolve
 from embsim.tasks.results import OPTIONAL, Result, check_out, plain, saved
 
@@ -59,6 +68,8 @@ class Comparison(Result):
     notes: tuple[str, ...] = ()
     joint: Joint | None = field(default=None, metadata=OPTIONAL)
     engine: str = "local"
+    ranked_by: str | None = None
+    """The key of the score by which the pairs are put in order."""
 
     def to_dict(self) -> dict[str, Any]:
         content = plain(replace(self, joint=self.joint and replace(self.joint, spaces=())))
@@ -99,9 +110,9 @@ def compare(
 
     Examples
     --------
-    >>> [pair] = embsim.compare("scipy-1.txt", "wikipedia.txt", min_count=10, dim=50).pairs
-    >>> pair.heldout < pair.one_domain / 2
-    True
+    >>> [pair] = embsim.compare("scipy-1.txt", "wikipedia.txt").pairs
+    >>> pair.verdict
+    'different'
     """
     product = Product.JOINT_SPACES if options["joint"] else None
     check_out(Comparison, out, options, product, *(PAIR_LISTS if options["clean_dictionary"] else ()))
@@ -110,7 +121,10 @@ def compare(
     resolved = inputs_to_compare(inputs, keys, options)
     if len(resolved) < 2:
         raise InputError("A comparison needs at least two inputs.")
-    result, spaces = compare_inputs(resolved, list(combinations(range(len(resolved)), 2)), dictionary, options)
+    # Who sets the size of the spaces wants their scores, and an error if there can be none.
+    needs_vectors = bool(asked_for(options).keys() & {"min_count", "dim"})
+    wanted = list(combinations(range(len(resolved)), 2))
+    result, spaces = compare_inputs(resolved, wanted, dictionary, options, needs_vectors)
     require_scores(result, spaces)
     if options["joint"]:
         result = _with_joint_space(result, [space for space in spaces if space], from_options(Settings, options).seed)
@@ -143,7 +157,11 @@ def inputs_to_compare(
 
 
 def compare_inputs(
-    inputs: Sequence[Input], wanted: Sequence[tuple[int, int]], dictionary: Dictionary | None, options: Options
+    inputs: Sequence[Input],
+    wanted: Sequence[tuple[int, int]],
+    dictionary: Dictionary | None,
+    options: Options,
+    needs_vectors: bool,
 ) -> tuple[Comparison, list[Space | None]]:
     """Score the wanted pairs, and return each input's space too: only its word counts if it was too small, or None."""
     scoring = scoring_from(options)
@@ -151,9 +169,10 @@ def compare_inputs(
     if scoring.clean_dictionary and not lexicon:
         raise InputError("`clean_dictionary` needs `dictionary`.")
     embeddings = embed_all(inputs, scoring.relative, options["equal_size"], scoring.noise)
-    spaces = [outcome.space for outcome in embeddings if isinstance(outcome, Embedding)]
+    counted = [outcome.space if isinstance(outcome, Embedding) else None for outcome in embeddings]
+    spaces = [space for space in counted if space is not None and (len(space) or not needs_vectors)]
 
-    score = partial(_score, scoring, from_options(Settings, options).seed, len(wanted) > 1)
+    score = partial(_score, scoring, from_options(Settings, options).seed, len(wanted) > 1, needs_vectors)
     jobs = [PairJob((a, b, "lexicon"), score) for a, b in wanted]
     needed = {"lexicon": lexicon, **dict[Any, Any](enumerate(embeddings))}
     largest = max((space.vectors.nbytes for space in spaces), default=0)
@@ -174,11 +193,10 @@ def compare_inputs(
     notes = []
     if spaces and all(map(_matches_the_paper, spaces)):
         notes.append("At this size and these settings, Beyer et al. read a cca of 0.8 or more as one domain.")
-    counted = list(map(_space_or_counts, embeddings))
     engine = "spark" if scored_on == "spark" else engine_of(space for space in counted if space is not None)
     summaries = tuple(space.summary() for space in spaces)
     result = Comparison(tuple(pairs), tuple(unscored), summaries, tuple(dict.fromkeys(warnings)), tuple(notes))
-    return replace(result, engine=engine), counted
+    return replace(result, engine=engine, ranked_by=ordering_score(list(map(vars, pairs)))), counted
 
 
 def not_scored(unscored: Sequence[Unscored]) -> Iterator[CodedWarning]:
@@ -197,23 +215,27 @@ def require_scores(result: Comparison, spaces: Sequence[Space | None]) -> None:
 
 
 def _score(
-    scoring: Scoring, seed: int, among_others: bool, a: Embedding, b: Embedding, lexicon: Lexicon | None
+    scoring: Scoring,
+    seed: int,
+    among_others: bool,
+    needs_vectors: bool,
+    a: Embedding,
+    b: Embedding,
+    lexicon: Lexicon | None,
 ) -> Pair:
     if not (lexicon and among_others and same_language(a.space, b.space)):
-        return score_pair(a, b, scoring, seed, lexicon)
-    pair = score_pair(a, b, scoring, seed)
+        return score_pair(a, b, scoring, seed, lexicon, needs_vectors)
+    # It gets `relative` as the pairs across languages do, so that all can be put in one order.
+    scoring = replace(scoring, relative=scoring.relative or bool(a.halves and b.halves))
+    pair = score_pair(a, b, scoring, seed, None, needs_vectors)
     text = f"{pair.a} and {pair.b} seem to share a language, so they were paired without the dictionary."
     return replace(pair, warnings=(*pair.warnings, CodedWarning("dictionary-unused", text)))
 
 
-def _space_or_counts(outcome: Embedding | InputError) -> Space | None:
-    if isinstance(outcome, Embedding):
-        return outcome.space
-    return outcome.counted if isinstance(outcome, TooFewWords) else None
-
-
 def _with_joint_space(result: Comparison, spaces: Sequence[Space], seed: int) -> Comparison:
     try:
+        for space in spaces[1:]:
+            require_one_language(spaces[0], space)
         joint = joint_cca(matching_case(spaces)[0], seed)
     except InputError as error:
         return replace(result, warnings=(*result.warnings, CodedWarning("no-joint-space", str(error))))

@@ -1,6 +1,7 @@
 """How scored pairs read. Rankings, tests and studies add to this."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -9,14 +10,18 @@ from markupsafe import Markup
 
 from embsim.errors import few_of_each, warnings_in
 from embsim.io.word_lists import as_dictionary
-from embsim.measures.catalogue import MEASURES, PAPER, Measure, columns_of
+from embsim.measures.catalogue import LEADING, MEASURES, PAPER, Measure, columns_of, measure_called
+from embsim.measures.likeness import NOTABLE_SHARE
 from embsim.report.table import MOST_ROWS, Column, Table, shown
 from embsim.report.view import Part, Record, View, folded, heading, note, paragraph, sentence, table_section
 from embsim.tasks.compare.charts import ScoredPairs, paper_charts, similarity_charts
+from embsim.tasks.compare.order import is_tied, nearest_first, ordering_score
 
 PAIR_LISTS = ("kept-pairs.txt", "rejected-pairs.txt")
 _FOR_ITEMS = ("cka", "neighbour_overlap")
 """They would crowd a terminal's line for two corpora."""
+_BESIDE_SIMILARITY = ("heldout_interval", "jensen_shannon", "shared")
+_VERDICTS = {"same": "are the same", "close": "are close", "different": "are different", "unknown": "cannot be judged"}
 _PAIRS_IN_WORDS = 12
 _WORDS_PRINTED = 8
 _WIDEST_MATRIX = 16
@@ -37,7 +42,8 @@ class PairsView(View):
 
     @cached_property
     def scored(self) -> ScoredPairs:
-        return ScoredPairs(self.pairs, sorted(self.pairs, key=lambda pair: -pair["heldout"]), self.inputs())
+        score = ordering_score(self.pairs)
+        return ScoredPairs(self.pairs, nearest_first(self.pairs, score), self.inputs(), score)
 
     def answer(self) -> list[str]:
         return [*self.similarity(), *self.significance()] or ["Nothing could be scored."]
@@ -45,28 +51,24 @@ class PairsView(View):
     def similarity(self) -> Iterator[str]:
         if not self.pairs:
             return
-        best, *others = self.scored.nearest_first
-        if not others:
-            yield _in_words(best)
+        if len(self.pairs) == 1:
+            yield from _in_words(self.pairs[0])
         else:
-            yield from self._extremes(best, others)
-        yield "The score is heldout: how well one side's vectors predict the other's. It is 0 by chance."
-        if best.get("one_domain") is None and best.get("keys_are", "words") == "words":
-            yield "It grows with the amount of text, and what one domain would score at this size was not measured."
+            yield from self._overview()
+            yield measure_called(self.scored.measure).about
 
     def significance(self) -> Iterator[str]:
-        if self.pairs and self.pairs[0].get("jensen_shannon"):
-            yield "Whether a difference is real was not tested here; embsim test does that."
+        yield from ()
 
     def summary(self) -> Table:
-        return scores_table(self.pairs)
+        return scores_table(self.scored.nearest_first)
 
     def terminal(self) -> list[str]:
         if len(self.pairs) == 1 and not self.result.get("unscored"):
             [pair] = self.pairs
-            parts = [self.printed_scores(), paragraph([_in_words(pair), *self._sampling()]), printed_words(pair)]
+            parts = [paragraph([*_in_words(pair), *self._sampling()]), self.printed_scores(), printed_words(pair)]
         else:
-            parts = [self._printed_matrix(), self.printed_scores()]
+            parts = [paragraph(self._overview()), self._printed_matrix(), self.printed_scores()]
         if self.result.get("joint"):
             parts.append(
                 "Jointly, on {shared:,} words: gcca {gcca:.3f}, heldout {heldout:.3f}".format_map(self.result["joint"])
@@ -74,9 +76,9 @@ class PairsView(View):
         return parts
 
     def printed_scores(self) -> str:
-        if len(self.pairs) <= MOST_ROWS:
-            return scores_table(self.pairs).to_text()
         ordered = self.scored.nearest_first
+        if len(ordered) <= MOST_ROWS:
+            return scores_table(ordered).to_text()
         ends = scores_table([*ordered[:_ENDS], *ordered[-_ENDS:]]).to_text()
         return f"{ends}\nThese are the {_ENDS} nearest and farthest of {len(ordered):,} pairs. --json has all."
 
@@ -122,6 +124,8 @@ class PairsView(View):
         for measure in MEASURES:
             sections.setdefault(measure.section or measure.label, []).append(measure)
         of_the_paper = sections.pop(PAPER)
+        if not _share_text(self.pairs):
+            del sections[measure_called("shared_text").section]
         for title, measures in sections.items():  # each is narrow enough for a phone
             about = " ".join(measure.about for measure in measures if measure.about)
             yield from table_section(title, self._scores_by(measures), about)
@@ -141,22 +145,26 @@ class PairsView(View):
         return Table.of(rows, *_measure_columns())
 
     def _scores_by(self, measures: Sequence[Measure]) -> Table:
-        return self._all_scores.only(*(measure.key for measure in measures), leading=("a", "b", "dictionary"))
+        verdict = ["verdict"] if measures[0].section == LEADING else []
+        return self._all_scores.only(*verdict, *(measure.key for measure in measures), leading=("a", "b", "dictionary"))
 
-    def _extremes(self, best: Record, others: Sequence[Record]) -> Iterator[str]:
-        worst = others[-1]
-        if self.scored.target:
-            yield "Nearest to {a} is {b} ({heldout:.2f}).".format_map(best)
-            yield "Farthest is {b} ({heldout:.2f}).".format_map(worst)
-        else:
-            yield f"Of {len(self.pairs):,} pairs, " + "the most alike are {a} and {b} ({heldout:.2f}).".format_map(best)
-            yield "The least alike are {a} and {b} ({heldout:.2f}).".format_map(worst)
-        rivals = [self.scored.label(pair) for pair in others if _is_tied(best, pair)]
+    def _overview(self) -> Iterator[str]:
+        """Yield the verdicts of several pairs, and name the nearest and the farthest."""
+        verdicts = Counter(pair.get("verdict") for pair in self.pairs)
+        counted = [f"{verdicts[name]:,} {name}" for name in _VERDICTS if verdicts[name]]
+        if counted:
+            yield f"Verdicts on {len(self.pairs):,} {'pairs' if len(self.pairs) > 1 else 'pair'}: {', '.join(counted)}."
+        score = self.scored.measure
+        with_score = [pair for pair in self.scored.nearest_first if pair[score] is not None]
+        if len(with_score) < 2:
+            return
+        best, *others = with_score
+        for end, pair in (("most", best), ("least", others[-1])):
+            yield f"The {end} alike are {pair['a']} and {pair['b']} ({score} {pair[score]:.3f})."
+        rivals = [self.scored.label(pair) for pair in others if is_tied(best, pair, score)]
         if rivals:
             more = f" and {len(rivals) - 3} more" if len(rivals) > 3 else ""
             yield f"The lead of the first is too small to tell it from {', '.join(rivals[:3])}{more}."
-        if best.get("one_domain") is not None:
-            yield f"Two samples of one domain, of the first pair's sizes, would score {_yardstick(best)}."
 
     def _sampling(self) -> Iterator[str]:
         sizes = [pair["neighbours_sampled"] for pair in self.pairs if pair.get("neighbours_sampled")]
@@ -164,24 +172,32 @@ class PairsView(View):
             yield f"The overlap of neighbours is the mean over a random sample of {min(sizes):,} or more."
 
     def _printed_matrix(self) -> str:
-        if not 0 < len(self.scored.names) <= _WIDEST_MATRIX:
+        if not (self.scored.has_scores and 0 < len(self.scored.names) <= _WIDEST_MATRIX):
             return ""
         names, scores = self.scored.matrix
         rows = []
         for a, row in zip(names, scores.tolist(), strict=True):
             rows.append({"": a, **{b: score for b, score in zip(names, row, strict=True) if not math.isnan(score)}})
-        return Table((Column("", "heldout"), *(Column(name, name) for name in names)), tuple(rows)).to_text()
+        return Table((Column("", self.scored.measure), *(Column(name, name) for name in names)), tuple(rows)).to_text()
 
 
 def scores_table(pairs: Sequence[Record], labels: Sequence[Record] = ()) -> Table:
     """Return a row for each pair, led by `labels` or else by its names. An interval is one cell."""
     labels = labels or [{"a": pair["a"], "b": pair["b"]} for pair in pairs]
-    left_out = _FOR_ITEMS if pairs and pairs[0].get("jensen_shannon") else ()
+    left_out = [] if _share_text(pairs) else ["shared_text"]
+    if pairs and pairs[0].get("jensen_shannon"):
+        left_out += _FOR_ITEMS
+    if ordering_score(pairs) == "similarity":
+        left_out += _BESIDE_SIMILARITY
     columns = [column for column in _measure_columns() if column.key not in left_out]
     rows = []
     for label, pair in zip(labels, pairs, strict=True):
         rows.append({**label, **{column.key: pair.get(column.key) for column in columns}, **_dictionary_cell(pair)})
     return Table.of(rows, *columns)
+
+
+def verdict_sentence(pair: Record) -> str:
+    return f"{pair['a']} and {pair['b']} {_VERDICTS[pair['verdict']]}. {pair['verdict_reason']}"
 
 
 def printed_words(pair: Record) -> str:
@@ -237,12 +253,28 @@ def _remark(pair: Record) -> str:
     return f"Noise was not measured, so chance may have moved these {noun}.{cure}"
 
 
-def _in_words(pair: Record) -> str:
-    low, high = pair["heldout_interval"]
-    score = f"{pair['a']} and {pair['b']} score {pair['heldout']:.2f} ({low:.2f} to {high:.2f})"
-    if pair.get("one_domain") is None:
-        return f"{score}."
-    return f"{score}, where two samples of one domain would score {_yardstick(pair)}."
+def _in_words(pair: Record) -> Iterator[str]:
+    if "verdict" in pair:
+        yield verdict_sentence(pair)
+    if pair.get("similarity") is not None:
+        score = _with_interval(pair, "similarity", ".3f")
+        yield f"The similarity of their words is {score}, where two samples of one source score 1."
+    if pair["heldout"] is None:
+        return
+    score = _with_interval(pair, "heldout", ".2f")
+    yardstick = "chance gives 0"
+    if pair.get("one_domain") is not None:
+        yardstick = f"two samples of one domain would score {_yardstick(pair)}"
+    yield f"By how well one side's vectors predict the other's, heldout is {score}, where {yardstick}."
+
+
+def _with_interval(pair: Record, score: str, form: str) -> str:
+    low, high = pair[f"{score}_interval"]
+    return f"{pair[score]:{form}} ({low:{form}} to {high:{form}})"
+
+
+def _share_text(pairs: Sequence[Record]) -> bool:
+    return any((pair.get("shared_text") or 0) >= NOTABLE_SHARE for pair in pairs)
 
 
 def _yardstick(pair: Record) -> str:
@@ -250,13 +282,8 @@ def _yardstick(pair: Record) -> str:
     return f"about {pair['one_domain']:.2f}" + (" through a perfect dictionary" if "coverage" in pair else "")
 
 
-def _is_tied(first: Record, second: Record) -> bool:
-    """Tell whether the 95% interval of their difference holds 0. Words they share make this err towards a tie."""
-    widths = (high - low for low, high in (first["heldout_interval"], second["heldout_interval"]))
-    return abs(first["heldout"] - second["heldout"]) <= math.hypot(*widths) / 2 + 1e-9
-
-
 def _measure_columns() -> Iterator[Column]:
+    yield Column("verdict", "verdict")
     for measure in MEASURES:
         yield Column(measure.key, measure.label, measure.format)
         if measure.interval:

@@ -3,7 +3,7 @@
 import random
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,18 +19,15 @@ from embsim.tasks.compare.view import printed_words
 from embsim.tasks.rank.run import Ranking, RankingView, rank
 from embsim.tasks.results import check_out, saved
 
-SETTINGS: dict[str, Any] = {"min_count": 10, "dim": 50}
-"""Lower than the paper's, whose corpora are a hundred times larger."""
-
 
 class DemoView(RankingView):
     def terminal(self) -> list[str]:
         nearest, *_, farthest = self.pairs
         explanation = (
-            "scipy-1 and scipy-2 are two random halves of SciPy's manual, so their score is what one domain gives at "
-            f"this size. Nearest to scipy-1 is {nearest['b']} ({nearest['heldout']:.2f}) and farthest is "
-            f"{farthest['b']} ({farthest['heldout']:.2f}). heldout is 0 by chance, and grows with the amount of text. "
-            "cca is the paper's score; chance is what it gives for words paired at random."
+            f"Nearest to scipy-1 is {nearest['b']}, and farthest is {farthest['b']}. scipy-1 and scipy-2 are random "
+            "halves of SciPy's manual. similarity is how alike the words are: 1 for one source, whatever the sizes. "
+            "heldout is how alike their use is, beside what one domain gives at this size. cca is the paper's score, "
+            "and chance is what it gives for words paired at random."
         )
         return [self.summary().to_text(), textwrap.fill(explanation, 100), printed_words(farthest)]
 
@@ -48,8 +45,8 @@ def command(out: str | None, **options: Any) -> Demo:
     with temporary_folder() as scratch:
         folder = Path(out, "corpora") if out and "://" not in out else Path(scratch)
         target, *candidates = write_corpora(folder, bool(options.get("overwrite")))
-        ranking = rank(target, *candidates, equal_size=True, **SETTINGS, **options)
-    return saved(Demo(*(getattr(ranking, field.name) for field in fields(ranking))), out, options)
+        ranking = rank(target, *candidates, **options)
+    return saved(Demo(**vars(ranking)), out, options)
 
 
 def write_corpora(folder: Path, overwrite: bool = False) -> list[Path]:

@@ -20,17 +20,18 @@ from embsim.report.masking import Masker
 from embsim.report.table import Column, Table
 from embsim.report.view import Part, View, table_section
 from embsim.settings import Settings, from_options
+from embsim.spaces.auto import STEPS_FOR_A_DICTIONARY
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Source
 from embsim.tasks.command import task, task_command
 from embsim.tasks.dictionary import DictionaryOptions
-from embsim.tasks.embed.run import engine_of, spaces_of
+from embsim.tasks.embed.embedding import engine_of, spaces_of
 from embsim.tasks.results import NOT_JSON, Result, check_out
 
 _ENTRIES_SHOWN = 15
 _FEWEST_WORDS = 100
 _WORDS_A_DIMENSION = 3
-_BEST_SETTINGS = {"min_count": 10, "dim": 100}
+_NEEDS = "It needs corpora on the same subjects, at best a million words each, with `min_count=10` and `dim=100`."
 
 
 class DictionaryView(View):
@@ -133,7 +134,7 @@ def induce_dictionary(
     """
     if out is not None:
         require_free_for_export(Location.of(out), options["overwrite"])
-    first, second = spaces_of([a, b], options)
+    first, second = spaces_of([a, b], options, STEPS_FOR_A_DICTIONARY)
     result = dictionary_between(first, second, from_options(Settings, options).seed, options["top"])
     result = _masked(result, Masker(options["show_personal"]))
     if out is not None:
@@ -162,11 +163,11 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
     if induced.trust < FAILED_BELOW:
         raise InputError(
             f"No dictionary was found between {a.name} and {b.name}: its trust is {induced.trust:.2f}, and under "
-            f"{FAILED_BELOW} that may be chance. {_cure(a, b)}"
+            f"{FAILED_BELOW} that may be chance. {_NEEDS}"
         )
     doubts = []
     if induced.trust < DOUBTFUL_BELOW:
-        text = f"The trust is only {induced.trust:.2f}, so most pairs are likely wrong. Check them. {_cure(a, b)}"
+        text = f"The trust is only {induced.trust:.2f}, so most pairs are likely wrong. Check them. {_NEEDS}"
         doubts.append(CodedWarning("doubtful-dictionary", text))
     columns = induced.a_rows.tolist(), induced.b_rows.tolist(), induced.similarities.tolist(), induced.sure.tolist()
     entries = [Entry(a.words[a_row], b.words[b_row], *rest) for a_row, b_row, *rest in zip(*columns, strict=True)]
@@ -190,10 +191,3 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
 def _masked(dictionary: InducedDictionary, masker: Masker) -> InducedDictionary:
     entries = (replace(entry, a=masker.mask(entry.a), b=masker.mask(entry.b)) for entry in dictionary.entries)
     return replace(dictionary, entries=tuple(entries), _unmasked_entries=dictionary.entries)
-
-
-def _cure(a: Space, b: Space) -> str:
-    built_with = [vars(space.settings) for space in (a, b) if space.settings]
-    others = [f"`{key}={best}`" for key, best in _BEST_SETTINGS.items() if any(s[key] != best for s in built_with)]
-    needs = "It needs corpora on the same subjects, at best a million words each."
-    return f"{needs} Try {' and '.join(others)}." if others else needs

@@ -24,7 +24,7 @@ from embsim.settings import Options, Settings, from_options
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from
 from embsim.tasks.command import out_flag, task, task_command
-from embsim.tasks.embed.run import engine_of, spaces_of
+from embsim.tasks.embed.embedding import engine_of, spaces_of
 from embsim.tasks.map import JointMapOptions, MapOptions, MethodOptions
 from embsim.tasks.map.view import MappingsView
 from embsim.tasks.results import NOT_JSON, OPTIONAL, Result, check_out, saved

@@ -23,7 +23,7 @@ from embsim.tasks.arguments import Dictionary, Source, lexicon_from
 from embsim.tasks.command import dictionary_flag, out_flag, task, task_command
 from embsim.tasks.compare.pairs import Pair, differing_settings, score_pair, scoring_from
 from embsim.tasks.compare.view import PAIR_LISTS
-from embsim.tasks.embed.run import Embedding, embed_corpus
+from embsim.tasks.embed.embedding import Embedding, embed_corpus, succeeded, with_common_settings
 from embsim.tasks.inputs import Input, resolve, with_text
 from embsim.tasks.permutation import PermutationOptions
 from embsim.tasks.permutation.view import SignificanceView
@@ -96,7 +96,7 @@ def permutation_test(
     lexicon = lexicon_from(dictionary, options)
     check_out(PermutationTest, out, options, None, *(PAIR_LISTS if lexicon else ()))
     with open_for_testing(inputs) as corpora:
-        first, second = (embed_corpus(corpus, halves=None) for corpus in corpora)
+        first, second = (succeeded(embed_corpus(corpus, halves=None)) for corpus in corpora)
         result = run_test(corpora, first, second, lexicon, options, None if out is None else Location.of(out))
     return saved(result, out, options)
 
@@ -120,6 +120,7 @@ def open_for_testing(inputs: Sequence[Input]) -> Iterator[Corpora]:
     if differing:
         raise InputError(f"The test pools {a.name} and {b.name}, so they need the same {differing}.")
     with _one_test_at_a_time, a.tokenised() as first, b.tokenised() as second:
+        first, second = with_common_settings([first, second], [a, b])
         yield first, second
 
 
@@ -195,7 +196,7 @@ def _test_translated(
     usable = [*(across.kept_pairs or ()), *(() if is_cleaned else across.rejected_pairs or ())]
     into_a = {b_word: a_word for a_word, b_word in reversed(usable)}  # the best fit comes first, so it wins
     with a.translated({word: word for word in into_a.values()}) as reduced, b.translated(into_a) as translated:
-        first, second = embed_corpus(reduced), embed_corpus(translated)
+        first, second = succeeded(embed_corpus(reduced)), succeeded(embed_corpus(translated))
         pair = score_pair(first, second, Scoring(show_personal=scoring.show_personal), a.settings.seed)
         result = _test((reduced, translated), first, second, pair, options, folder)
     note = (

@@ -130,7 +130,7 @@ def select(
     if folder:
         adopt_spark_settings()
         _require_free(folder, options["overwrite"])
-    inputs = resolve([target, *one_by_one(unpacked(pool))], options)
+    inputs = resolve([target, *one_by_one(unpacked(pool))], {"find_documents": False, **options})
     target_input, *sources = (with_text(source, "Documents are chosen by their text") for source in inputs)
     if not sources:
         raise InputError("A selection needs a target and a pool.")

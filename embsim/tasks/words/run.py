@@ -25,8 +25,8 @@ from embsim.settings import Options
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
-from embsim.tasks.compare.pairs import masked_word
-from embsim.tasks.embed.run import attempt_each, embed_input, engine_of, succeeded
+from embsim.tasks.compare.pairs import masked_word, require_one_language
+from embsim.tasks.embed.embedding import embed_all, engine_of, succeeded
 from embsim.tasks.inputs import CorpusInput, Input, resolve
 from embsim.tasks.results import Result, check_out, saved
 from embsim.tasks.words import WordsOptions
@@ -112,7 +112,9 @@ def words(
     asked = None if words is None else _asked(words, options)
     lexicon = lexicon_from(dictionary, options)
     inputs = resolve([a, b], options, keys)
-    first, second = map(succeeded, attempt_each(lambda source: embed_input(source, True, _SPLITS), inputs))
+    first, second = map(succeeded, embed_all(inputs, noise=True, splits=_SPLITS))
+    if not lexicon:
+        require_one_language(first.space, second.space)
     with stage("Scoring the words"):
         shared, warnings = pair_rows(first.space, second.space, lexicon)
         shared = commonest_first(shared)
