@@ -160,7 +160,8 @@ class PairEntry:
 
     @property
     def needs_halves(self) -> bool:
-        return bool(self.scoring.relative or self.scoring.noise)
+        """Across languages, the verdict rests on them."""
+        return bool(self.scoring.relative or (self.route if self.scoring.noise is None else self.scoring.noise))
 
     @property
     def has_direction(self) -> bool:

@@ -40,16 +40,16 @@ class Cache:
     store: Location
 
     def load(self, key: str, name: str, halves: bool) -> Embedding | None:
-        """Return None if the entry is missing, unfinished or damaged."""
+        """Return None if the entry is missing, unfinished or damaged. It may lack the halves that are asked for."""
         whole = self._embedding(key, name)
         if not whole or not halves or whole.why_no_halves:
             return whole
         first, second = (self._embedding(key + suffix, name) for suffix in _HALVES)
         if not (first and second):
-            return None
+            return whole
         # A space that was built again without halves leaves the older ones behind.
         if not self.is_outdated(key) and any(self.is_outdated(key + suffix) for suffix in _HALVES):
-            return None
+            return whole
         return Embedding(whole.space, (first.space, second.space))
 
     def is_outdated(self, key: str) -> bool:

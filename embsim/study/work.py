@@ -19,7 +19,7 @@ from embsim.study.plan import PlannedCorpus, PlannedDictionary, PlannedPair
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Cache
 from embsim.tasks.compare.pairs import score_many, score_pair
-from embsim.tasks.embed.embedding import Embedding, embed_input, succeeded, with_profile
+from embsim.tasks.embed.embedding import Embedding, embed_input, succeeded, with_halves, with_profile
 from embsim.tasks.inputs import CorpusInput, Input, on_one_engine, with_text
 from embsim.tasks.permutation.run import added_figures, open_for_testing, run_test
 from embsim.threads import thread_pool
@@ -129,24 +129,25 @@ class CachedWork:
     def _prepare(self, corpus: PlannedCorpus) -> Prepared:
         corpus.listing.require_files()
         cached = corpus.cached_in(self._cache)
-        if cached:
-            log.info("%s: reused", corpus.name)
-            if not cached.space.fingerprints and isinstance(corpus.input(), CorpusInput):
-                # A space from before there were verdicts stays as it is, and gains what they need.
-                self._cache.save(corpus.key, self._with_text(corpus, cached))
-            return Prepared(cached.space.summary(), reused=True)
-        with self.reading(corpus) as [source]:
-            embedding = succeeded(embed_input(source, corpus.halves))
-        self._cache.save(corpus.key, embedding)
-        return Prepared(embedding.space.summary(), reused=False)
+        if not cached:
+            with self.reading(corpus) as [source]:
+                embedding = succeeded(embed_input(source, corpus.halves))
+            self._cache.save(corpus.key, embedding)
+            return Prepared(embedding.space.summary(), reused=False)
+        log.info("%s: reused", corpus.name)
+        lacks_halves = corpus.halves and not (cached.halves or cached.why_no_halves)
+        if (lacks_halves or not cached.space.fingerprints) and isinstance(corpus.input(), CorpusInput):
+            # The vectors stay as they are, and with them any dictionary that was induced from them.
+            self._cache.save(corpus.key, self._with_text(corpus, cached, lacks_halves))
+        return Prepared(cached.space.summary(), reused=True)
 
-    def _with_text(self, corpus: PlannedCorpus, cached: Embedding) -> Embedding:
-        """Read the corpus again for the sample of its text, which no cache holds."""
+    def _with_text(self, corpus: PlannedCorpus, cached: Embedding, halves: bool = False) -> Embedding:
+        """Read the corpus again for its profile, any halves, and the sample of its text that no cache holds."""
         with self.reading(corpus) as [source]:
             if not isinstance(source, CorpusInput):
                 return cached
             with source.tokenised() as tokenised:
-                return with_profile(cached, tokenised)
+                return with_halves(with_profile(cached, tokenised), tokenised, halves)
 
     def _score_in_tiles(self, outcomes: Sequence[Outcome], prepared: Preparations) -> None:
         def keep(place: int, scores: Any) -> None:

@@ -141,7 +141,7 @@ def require_one_language(a: Space, b: Space) -> None:
     """Refuse two languages with nothing to bridge them. The words that they share by accident would tell nothing."""
     if not same_language(a, b):
         raise InputError(
-            f"{a.name} and {b.name} are in different languages, so their words cannot be paired. Give a `dictionary`; "
+            f"{a.name} and {b.name} are in different languages, so their words cannot be paired. Give `dictionary`; "
             "embsim dictionary can make one from text on the same subjects."
         )
 

@@ -168,7 +168,8 @@ def compare_inputs(
     lexicon = lexicon_from(dictionary, options)
     if scoring.clean_dictionary and not lexicon:
         raise InputError("`clean_dictionary` needs `dictionary`.")
-    embeddings = embed_all(inputs, scoring.relative, options["equal_size"], scoring.noise)
+    noise = True if lexicon and scoring.noise is None else scoring.noise  # across languages, the verdict rests on it
+    embeddings = embed_all(inputs, scoring.relative, options["equal_size"], noise)
     counted = [outcome.space if isinstance(outcome, Embedding) else None for outcome in embeddings]
     spaces = [space for space in counted if space is not None and (len(space) or not needs_vectors)]
 

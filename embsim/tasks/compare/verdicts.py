@@ -7,8 +7,8 @@ from embsim.measures.evidence import Evidence
 from embsim.measures.likeness import Likeness
 from embsim.measures.verdict import Verdict, verdict_on
 
-_LIKE_A_TRANSLATION = 0.5
-_UNLIKE_A_TRANSLATION = 0.35
+_LIKE_A_TRANSLATION = 0.4
+_UNLIKE_A_TRANSLATION = 0.3
 """Bounds of `relative` across languages."""
 _SAME_VECTORS = 0.98
 _RELATED_VECTORS = 0.5
@@ -42,7 +42,9 @@ def _by_text(likeness: Likeness) -> Verdict:
 def _across_languages(relative: float | None) -> Verdict:
     """Two languages are never one source, so `close` is the most that can be said."""
     if relative is None:
-        return Verdict("unknown", "Across languages, a verdict needs the score that `relative` adds, and enough text.")
+        return Verdict(
+            "unknown", "Across languages a verdict needs `noise`, and enough of both corpora's text to halve it."
+        )
     if relative >= _LIKE_A_TRANSLATION:
         return Verdict("close", "Through the dictionary, they are about as alike as a text and its translation.")
     if relative < _UNLIKE_A_TRANSLATION:

@@ -21,7 +21,7 @@ PAIR_LISTS = ("kept-pairs.txt", "rejected-pairs.txt")
 _FOR_ITEMS = ("cka", "neighbour_overlap")
 """They would crowd a terminal's line for two corpora."""
 _BESIDE_SIMILARITY = ("heldout_interval", "jensen_shannon", "shared")
-_VERDICTS = {"same": "are the same", "close": "are close", "different": "are different", "unknown": "cannot be judged"}
+_VERDICTS = ("same", "close", "different", "unknown")
 _PAIRS_IN_WORDS = 12
 _WORDS_PRINTED = 8
 _WIDEST_MATRIX = 16
@@ -197,7 +197,7 @@ def scores_table(pairs: Sequence[Record], labels: Sequence[Record] = ()) -> Tabl
 
 
 def verdict_sentence(pair: Record) -> str:
-    return f"{pair['a']} and {pair['b']} {_VERDICTS[pair['verdict']]}. {pair['verdict_reason']}"
+    return f"Verdict on {pair['a']} and {pair['b']}: {pair['verdict']}. {pair['verdict_reason']}"
 
 
 def printed_words(pair: Record) -> str:

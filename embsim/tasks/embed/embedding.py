@@ -101,14 +101,21 @@ def embed_input(source: Input, halves: bool | None = False, splits: int = 1) -> 
 
 
 def embed_corpus(corpus: "TokenisedCorpus", halves: bool | None = False, splits: int = 1) -> Embedding:
-    """Build the space. If `halves` is None, they are built if that costs little, and so are further `splits`."""
-    from embsim.tasks.embed.building import build_halves, build_space
+    """Build the space, with its profile and any halves."""
+    from embsim.tasks.embed.building import build_space
 
     try:
-        embedding = with_profile(Embedding(build_space(corpus)), corpus)
+        space = build_space(corpus)
     except TooFewWords as error:
         assert error.counted is not None
         return with_profile(Embedding(error.counted, why_no_halves=error.cause, shortfall=error), corpus)
+    return with_halves(with_profile(Embedding(space), corpus), corpus, halves, splits)
+
+
+def with_halves(embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | None, splits: int = 1) -> Embedding:
+    """If `halves` is None, they are built if that costs little, and so are further `splits`."""
+    from embsim.tasks.embed.building import build_halves
+
     is_small = corpus.stats.tokens <= _CHEAP_TOKENS
     is_cheap = is_small and corpus.settings.model == "ppmi"
     if not (halves or (halves is None and is_cheap)):
