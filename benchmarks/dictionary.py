@@ -50,21 +50,33 @@ def aligned(data: Path, source: str, target: str) -> Lexicon:
 
 def induction(data: Path, folder: Path) -> None:
     (folder / "en.txt").write_text(text_of(data, "en"))
-    english = embsim.embed(folder / "en.txt", min_count=10)
+    english = embsim.embed(folder / "en.txt", preset="paper", min_count=10)
     for language, letters in (*((each, {}) for each in ("es", "de", "cs")), ("es", _OTHER_ALPHABET)):
         (source := folder / "source.txt").write_text(text_of(data, language).lower().translate(letters))
-        run = run_embsim("dictionary", source, folder / "en.txt", "--min-count", 10, "--out", folder / "pairs.txt")
+        run = run_embsim(
+            "dictionary",
+            source,
+            folder / "en.txt",
+            "--preset",
+            "paper",
+            "--min-count",
+            10,
+            "--out",
+            folder / "pairs.txt",
+        )
         found = dict(map(str.split, (folder / "pairs.txt").read_text().splitlines()))
         gold = muse(data, language)
         gold = replace(gold, pairs=tuple((b.translate(letters), a) for a, b in gold.pairs if a != b))
         print(
             f"{language}{', in another alphabet' * bool(letters)}: precision "
-            f"{precision(found, gold, embsim.embed(source, min_count=10), english):.3f} in {run.seconds:.0f} s, "
+            f"{precision(found, gold, embsim.embed(source, preset='paper', min_count=10), english):.3f} in {run.seconds:.0f} s, "
             "from {start}, trust {trust:.2f}, {verdict}".format(**run.result),
             flush=True,
         )
     try:
-        print(embsim.induce_dictionary(data / "bible.es.txt.gz", data / "linux.en.txt.gz", min_count=10))
+        print(
+            embsim.induce_dictionary(data / "bible.es.txt.gz", data / "linux.en.txt.gz", preset="paper", min_count=10)
+        )
     except embsim.InputError as error:
         print(error)
 
@@ -72,7 +84,7 @@ def induction(data: Path, folder: Path) -> None:
 def scores_through_induced(data: Path) -> None:
     for language in ("es", "de", "cs"):
         office, game = (
-            [embsim.embed(data / f"{domain}.{each}.txt.gz", min_count=10) for each in (language, "en")]
+            [embsim.embed(data / f"{domain}.{each}.txt.gz", preset="paper", min_count=10) for each in (language, "en")]
             for domain in ("office", "game")
         )
         dictionaries = muse(data, language).reversed().pairs, embsim.induce_dictionary(*office)
@@ -84,7 +96,8 @@ def scores_through_induced(data: Path) -> None:
 def pivots(data: Path) -> None:
     for source, target in (("de", "es"), ("de", "cs"), ("es", "cs")):
         spaces = [
-            [embsim.embed(data / f"{d}.{each}.txt.gz", min_count=10) for d in _DOMAINS] for each in (source, target)
+            [embsim.embed(data / f"{d}.{each}.txt.gz", preset="paper", min_count=10) for d in _DOMAINS]
+            for each in (source, target)
         ]
         routes = {
             "aligned, direct": [aligned(data, source, target)],

@@ -33,7 +33,7 @@ def write_tokenised(corpus: str, folder: Path) -> Path:
 def main(corpus: str | None, tokens: int, hyperhyper: bool) -> None:
     with scratch_folder() as folder:
         corpus = corpus or str(generate(folder / "corpus.txt", tokens))
-        embed = partial(run_embsim, "embed", corpus, "--out", folder / "space", "--engine")
+        embed = partial(run_embsim, "embed", corpus, "--preset", "paper", "--out", folder / "space", "--engine")
         # Kernels are compiled once per installation, and only a first run finds the files cold.
         for engine in _TARGETS:
             embed(engine)

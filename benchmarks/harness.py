@@ -105,5 +105,5 @@ def cpu_seconds() -> float:
 
 def open_locally(path: object) -> AbstractContextManager[TokenisedCorpus]:
     """For a benchmark that needs a step's intermediate result."""
-    [source] = resolve([path], {"engine": "local"})
+    [source] = resolve([path], {"engine": "local", "preset": "paper"})
     return source.tokenised()

@@ -43,7 +43,7 @@ def draw_split(source: embsim.Space, target: embsim.Space, dictionary: str, seed
 @click.option("--model", default="ppmi", show_default=True)
 @click.option("--splits", default=5, show_default=True)
 def main(source: str, target: str, dictionary: str, model: str, splits: int) -> None:
-    spaces = [embsim.embed(each, min_count=10, model=model) for each in (source, target)]
+    spaces = [embsim.embed(each, preset="paper", min_count=10, model=model) for each in (source, target)]
     drawn = [draw_split(*spaces, dictionary, seed) for seed in range(splits)]
     print("| Method | Seen LMD(1) | Seen cosine | Unseen LMD(1) | Unseen LMD(10) | Unseen cosine |\n|---|" + "--:|" * 5)
     for name, options in METHODS.items():

@@ -25,7 +25,7 @@ def main(corpora: tuple[str, ...], tokens: int, permutations: int, engine: str) 
         sides = corpora or [generate(folder / f"{side}.txt", tokens, side, side) for side in (0, 1)]
         # Kernels are compiled once per installation, which would make the shorter test look dearer.
         run_embsim("test", *(generate(folder / f"{n}.warm-up", 500_000, n) for n in (0, 1)), "--permutations", 1)
-        test = partial(run_embsim, "test", *sides, "--engine", engine, "--permutations")
+        test = partial(run_embsim, "test", *sides, "--preset", "paper", "--engine", engine, "--permutations")
         few, baseline, many = test(_FEW), run_module("benchmarks.baseline", *sides), test(_FEW + permutations)
     seconds = (reshuffling_seconds(many) - reshuffling_seconds(few)) / permutations
     report("one more reshuffle against the baseline recipe", seconds, baseline.result["seconds"], target=50)

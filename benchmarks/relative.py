@@ -11,7 +11,7 @@ import embsim
 def main(a: str, b: str) -> None:
     print("| Tokens a side | shared | cca | heldout | relative |\n|--:|--:|--:|--:|--:|")
     for tokens in 500_000, 1_000_000, 4_000_000:
-        [pair] = embsim.compare(a, b, relative=True, sample_tokens=tokens).pairs
+        [pair] = embsim.compare(a, b, preset="paper", relative=True, sample_tokens=tokens).pairs
         print(
             f"| {tokens:,} | {pair.shared:,} | {pair.cca:.3f} | {pair.heldout:.3f} | {pair.relative:.3f} |", flush=True
         )

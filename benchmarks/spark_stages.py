@@ -56,12 +56,12 @@ def start_executors(count: int) -> SparkContext:
 @click.option("--engine", default="spark")
 def main(warm_up: str, corpus: str, executors: int | None, engine: str) -> None:
     context = None if engine == "local" else start_executors(executors) if executors else get_cluster()
-    embsim.embed(warm_up, engine=engine)
+    embsim.embed(warm_up, preset="paper", engine=engine)
     earlier = len(shuffles(context)) if context else 0
     log.setLevel(logging.INFO)
     log.addHandler(times := StageTimes())
     cpu_before = cpu_seconds()
-    summary = embsim.embed(corpus, engine=engine).summary()
+    summary = embsim.embed(corpus, preset="paper", engine=engine).summary()
     measured = {
         "spark_seconds": times.seconds["tokenising"] + times.seconds["counting"],
         "cpu_seconds": times.cpu_at_end["counting"] - cpu_before,

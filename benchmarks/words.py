@@ -22,7 +22,7 @@ def halves(data: Path) -> None:
     for name in _HALVED:
         for seed, (min_count, dim) in enumerate([(10, 50), (50, 100)] * 2):
             lines = np.random.default_rng(seed).permutation(sorted(set(lines_of(data / f"{name}.txt.gz")))).tolist()
-            [pair] = embsim.compare(lines[::2], lines[1::2], min_count=min_count, dim=dim).pairs
+            [pair] = embsim.compare(lines[::2], lines[1::2], preset="paper", min_count=min_count, dim=dim).pairs
             named += any(each.significant for each in pair.changed_words)
             typical += bool(pair.typical_a or pair.typical_b)
             errors.append(abs(pair.one_domain - pair.heldout))

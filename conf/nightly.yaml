@@ -2,7 +2,6 @@
 #   embsim run conf/nightly.yaml --date yesterday --dry-run
 store: s3://corpora/embsim
 webhook: ${SLACK_WEBHOOK:-}
-settings: {min_count: 20, dim: 100}
 
 corpora:
   tickets: &tickets
@@ -22,7 +21,7 @@ dictionaries:
 
 comparisons:
   # A sudden change shows against the 7 days before. Real days always differ a little, so backfill a normal month
-  # and set the share just above the highest new_share that it gave.
+  # and set the share just above the highest sum of new_share and shifted_share that it gave.
   - {a: tickets, b: recent, days_ago: 1, alert_new_share: 0.03, alert_volume: 0.4, group_by: product}
   # That sliding baseline absorbs a slow creep, and a fixed one does not. Seasons show here too, so it allows more.
   - {a: tickets, b: baseline, alert_new_share: 0.08, group_by: product}

@@ -2,6 +2,7 @@
 # docs/papers.md says how to lay out CORPORA.
 store: ${STORE}
 settings:
+  preset: paper
   min_count: ${MIN_COUNT:-50}
   sample_tokens: ${TOKENS:-40000000}
 corpora:

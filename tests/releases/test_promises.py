@@ -19,6 +19,8 @@ REWORDED = {"warnings", "notes", "versions", "embsim_version", "format_version",
 """Their keys are promised, and their values are not."""
 UNDOCUMENTED = {"save_joint_spaces", "verdict"}
 """Methods that no manual showed."""
+FROM_THE_DATA = {"tokenizer", "min_count", "dim"}
+"""The options whose defaults have changed. The changelog's step to keep the old ones is `--preset paper`."""
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -32,6 +34,12 @@ def release(request, tmp_path, monkeypatch):
 
 def stored(name):
     return json.loads(Path(name).read_text())
+
+
+def upgraded(command):
+    words = shlex.split(command)
+    takes_a_preset = "--preset" in record.flags()[words[0]]
+    return [*words, "--preset", "paper"] if takes_a_preset else words
 
 
 def assert_holds(found, promised, place="", tolerance=2e-3):
@@ -70,6 +78,8 @@ def test_signatures_only_grow(interface):
         if name.rpartition(".")[2] in UNDOCUMENTED:
             continue
         promised = [each for each in promised if each[1] != "VAR_KEYWORD"]  # whose name no caller can use
+        defaults = {each[0]: each[2] for each in signatures[name] if each[0] in FROM_THE_DATA}
+        promised = [[keyword, kind, defaults.get(keyword, default)] for keyword, kind, default in promised]
         positional = [each for each in promised if "POSITIONAL" in each[1]]
         assert signatures[name][: len(positional)] == positional, name
         assert [each for each in promised if each not in signatures[name]] == [], name
@@ -81,10 +91,10 @@ def test_every_command_prints_what_it_did(release, cli, tmp_path, monkeypatch):
     outputs = stored("outputs.json")
     fresh = tmp_path / "fresh"
     record.fix_times(shutil.copytree(release / "inputs", fresh / "inputs"))
-    shutil.copy("study.yaml", fresh)
+    (fresh / "study.yaml").write_text(Path("study.yaml").read_text().replace("dim: 5", "dim: 5, preset: paper"))
     monkeypatch.chdir(fresh)
     for name, each in outputs.items():
-        assert_holds(cli(*shlex.split(each["command"]), "--json").json, each["output"], name)
+        assert_holds(cli(*upgraded(each["command"]), "--json").json, each["output"], name)
         if name == "compare":  # the signs of a joint space's axes are LAPACK's choice, and seeded training sees them
             shutil.rmtree("compared")
             shutil.copytree(release / "compared", "compared")
@@ -115,7 +125,7 @@ def test_results_are_drawn_again(release, cli):
 
 def test_kept_reshuffles_are_resumed(release, cli):
     promised = stored("outputs.json")["test"]
-    outcome = cli(*shlex.split(promised["command"]), "--permutations", 6, "--json")
+    outcome = cli(*upgraded(promised["command"]), "--permutations", 6, "--json")
     assert "Reshuffling 2 times after 4 kept" in outcome.err
     assert outcome.json["null_heldout"][:4] == promised["output"]["null_heldout"]
 

@@ -28,7 +28,6 @@ from embsim.spaces.space import Space, Statistics
 
 MANIFEST = "manifest.json"
 Arrays = dict[str, Any]
-_CHECKSUM = "[0-9a-f]{16}"
 _PARTS_OF_A_SPACE = {"profile": Profile, "fingerprints": Fingerprints}
 """They are stored as arrays, field by field."""
 
@@ -71,7 +70,7 @@ class Bundle:
         if arrays:
             archive = io.BytesIO()
             np.savez(archive, **arrays)
-            files["arrays"] = _write_by_checksum(folder, "arrays-{}.npz", archive.getvalue())
+            files["arrays"] = _write_by_checksum(folder, f"{self.table_name}-{{}}.npz", archive.getvalue())
         self.format.write(folder / MANIFEST, {**files, **manifest})
         for stale in older - {described["file"] for described in files.values()}:
             (folder / stale).remove()
@@ -116,7 +115,7 @@ class Bundle:
         return {name for name in tables if hashlib.sha256((folder / name).read()).hexdigest()[:16] in name}
 
     def _is_table(self, name: str) -> bool:
-        return bool(re.fullmatch(rf"{self.table_name}-{_CHECKSUM}\.parquet|arrays-{_CHECKSUM}\.npz", name))
+        return bool(re.fullmatch(rf"{self.table_name}-[0-9a-f]{{16}}\.(parquet|npz)", name))
 
 
 def _write_by_checksum(folder: Location, pattern: str, data: Any) -> dict[str, str]:

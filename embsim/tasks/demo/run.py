@@ -3,7 +3,7 @@
 import random
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,7 @@ def command(out: str | None, **options: Any) -> Demo:
         folder = Path(out, "corpora") if out and "://" not in out else Path(scratch)
         target, *candidates = write_corpora(folder, bool(options.get("overwrite")))
         ranking = rank(target, *candidates, **options)
-    return saved(Demo(**vars(ranking)), out, options)
+    return saved(Demo(*(getattr(ranking, field.name) for field in fields(ranking))), out, options)
 
 
 def write_corpora(folder: Path, overwrite: bool = False) -> list[Path]:
