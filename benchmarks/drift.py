@@ -1,4 +1,4 @@
-"""The drift test on real text: its level, its power beside Evidently's, and how well it says what happened.
+"""The drift test on real text: its level, and its power beside Evidently's.
 
 DATA holds reviews/, docs.en.jsonl.gz and fiction.en.txt.gz.
 """
@@ -7,7 +7,6 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from itertools import permutations
 from pathlib import Path
 
 import click
@@ -16,12 +15,9 @@ import numpy as np
 import embsim
 from benchmarks.calibration import draw_sides, read_documents, write_side
 from benchmarks.harness import scratch_folder
-from benchmarks.reviews import TUNED_ON, lines_of, read_reviews
+from benchmarks.reviews import lines_of, read_reviews
 
 Sides = Sequence[Sequence[str]]
-_ALIKE = [{"dvd", "video", "imdb"}]
-"""All three review films, so they are not paired."""
-_PAIRS = 30
 _SLOW_TRIALS = 30
 _reviews, _pages = cache(read_reviews), cache(read_documents)
 
@@ -85,29 +81,7 @@ def power(data: Path, pool: ProcessPoolExecutor) -> None:
         print(f"| {name} | {ours:.0%} | {theirs:.0%} |", flush=True)
 
 
-def _explained(data: Path, share: float, numbered: tuple[int, tuple[str, str]]) -> tuple[float, ...]:
-    trial, pair = numbered
-    found = drift_of(mixed(data, *pair, (1400, 500), share, trial), trial)
-    foreign = sum(int(example.id[1:]) >= 500 * (1 - share) for example in found.examples)
-    low, high = found.new_share_interval
-    return found.new_share, abs(found.new_share - share), low <= share <= high, foreign, found.different
-
-
-def explanations(data: Path, pool: ProcessPoolExecutor) -> None:
-    reviews = _reviews(data / "reviews")
-    pairs = [
-        pair
-        for pair in permutations(reviews, 2)
-        if len(reviews[pair[0]]) >= 1900 and pair[0] not in TUNED_ON and not any(set(pair) <= each for each in _ALIKE)
-    ]
-    chosen = [pairs[at] for at in np.random.default_rng(0).permutation(len(pairs))[:_PAIRS]] * 2
-    print("\n| Truth | Mean new_share | Mean error | Covered | Foreign of 10 | Found |\n|--:|--:|--:|--:|--:|--:|")
-    for share in (0, 0.1, 0.2):
-        means = np.mean(list(pool.map(partial(_explained, data, share), enumerate(chosen))), axis=0)
-        print("| {:.0%} | {:.3f} | {:.3f} | {:.0%} | {:.1f} | {:.0%} |".format(share, *means), flush=True)
-
-
-_PARTS = {each.__name__: each for each in (level, power, explanations)}
+_PARTS = {each.__name__: each for each in (level, power)}
 
 
 @click.command(help=__doc__)

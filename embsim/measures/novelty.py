@@ -1,130 +1,171 @@
-"""Which new documents are unlike the reference, and what share of them is.
+"""Which new documents are unlike the reference, and what share of them is on new subjects or on known ones that grew.
 
-The new documents are taken to be a mixture of the reference's kind and foreign ones. Each document is scored by word
-weights that were fitted without it, since otherwise any two sets of documents could be told apart.
+1. Held-out scores give the excess: the share of the new documents that the reference's mix does not explain.
+2. If the reference holds next to nothing like the most typical documents of the excess, all of it is new.
+3. Otherwise a known subject grew. The reference is reweighted to match, and only the excess that remains is new.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
-from embsim.arrays import Floats, Mask
+from embsim.arrays import Floats, Ints, Mask
 from embsim.measures.drift import LabelledCounts
+from embsim.measures.excess import Estimate, Scores, Subject
+from embsim.measures.held_out_scores import (
+    BACKGROUND_PRIOR,
+    FOLDS,
+    LENGTH_PRIOR,
+    Fold,
+    contiguous_folds,
+    enrichment,
+    held_out_scores,
+    in_effective_documents,
+    probability_in_excess,
+    propensity,
+    random_folds,
+    reference_spread,
+)
 
-_FOLDS = 5
-_THRESHOLD_QUANTILE = 0.85  # a higher one misses more foreign documents, and a lower one adds noise
-_DETECTED_SHARE = 0.8  # the interval's upper end allows that only this share of the foreign documents stands out
-_Z_95 = 1.96
-_ENRICHED_Z = 1.5  # standard deviations by which a word must be enriched to get any weight
-_LENGTH_PRIOR = 10  # words added to each document's length, so that a short one cannot score high by luck
-_BACKGROUND_PRIOR = 0.25  # documents added to a word's background count, which may be 0
+_ANY_SHARE = (0.0, 1.0)
+_EXCESS_QUANTILE = 0.8
+_REMAINDER_QUANTILE = 0.9  # higher, since a reweighted reference has few documents in effect
+_BEYOND_REFERENCE_QUANTILE = 0.997
+_MOST_BEYOND = 0.7  # of the excess; what lies beneath more than this is only its tail
+_SMALLEST_PROPENSITY = 0.005  # so that no reference document drops out altogether
 _NEW_PRIOR = 1  # documents added to both terms of a word's ratio, for the group of all new documents
 _FOREIGN_PRIOR = 0.3  # the same for the smaller group of those that seem foreign
 
 
 @dataclass(frozen=True)
 class Novelty:
+    """Shares of the new documents, with 95% intervals."""
+
     share: float
+    """On subjects that the reference lacks."""
     interval: tuple[float, float]
+    shifted_share: float
+    """By which known subjects grew."""
+    shifted_interval: tuple[float, float]
+    new_subject_scores: Floats | None = field(default=None, compare=False, repr=False)
+    """Where there surely is a new subject beside a known one that grew, each document's score for the new one."""
 
 
-def estimate_new_share(documents: LabelledCounts, rng: np.random.Generator) -> Novelty:
-    """Estimate the share of the new documents that are foreign, from cross-validated scores."""
+@dataclass(frozen=True)
+class _Excess:
+    scores: Scores
+    estimate: Estimate
+    subject: Subject
+
+
+def estimate_new_share(documents: LabelledCounts, rng: np.random.Generator, stretches: Ints | None = None) -> Novelty:
+    """Estimate the shares of the new documents that are on new subjects, and by which known subjects grew.
+
+    Rows with the same label in `stretches` need not be independent, and nor need those with consecutive labels.
+    """
     is_new = documents.is_new
-    folds = np.empty(len(is_new), int)
-    for side in (is_new, ~is_new):
-        folds[side] = rng.permutation(side.sum()) % _FOLDS
-    if min(is_new.sum(), (~is_new).sum()) < _FOLDS:
-        return Novelty(0.0, (0.0, 1.0))
-    scores = np.zeros(len(is_new))
-    for fold in range(_FOLDS):
-        weights = _fit_word_weights(documents.take(folds != fold))
-        test = documents.take(folds == fold)
-        raw = _mean_weight(test, weights)
-        # Each fold's weights have their own scale, so scores are standardised by the fold's reference documents.
-        scores[folds == fold] = (raw - raw[~test.is_new].mean()) / _reference_spread(raw, test.is_new)
-    return _estimate_share(scores[is_new], scores[~is_new])
+    if not _fills_every_fold(np.arange(len(is_new)), is_new):
+        return Novelty(0.0, _ANY_SHARE, 0.0, _ANY_SHARE)
+    if stretches is None:
+        return _split_excess(documents, random_folds(is_new, rng), None)
+    if not _fills_every_fold(stretches, is_new):
+        return replace(estimate_new_share(documents, rng), interval=_ANY_SHARE, shifted_interval=_ANY_SHARE)
+    folds = contiguous_folds(is_new, stretches)
+    return _split_excess(documents, folds, np.argmax([fold.test for fold in folds], axis=0))
 
 
-def foreignness(documents: LabelledCounts) -> Floats:
+def _fills_every_fold(units: Ints, is_new: Mask) -> bool:
+    return all(len(np.unique(units[side])) >= FOLDS for side in (is_new, ~is_new))
+
+
+def _split_excess(documents: LabelledCounts, folds: list[Fold], runs: Ints | None) -> Novelty:
+    excess = _find_excess(documents, folds, runs, np.ones(len(documents.is_new)))
+    total = excess.estimate
+    grown = excess if excess.subject.is_known else _known_subject_beneath(documents, folds, excess)
+    if grown is None:
+        low = total.low
+        if low > 0 and excess.subject.is_in_doubt:
+            # The subject may be known after all, so only what would then remain is surely new.
+            low = min(low, _find_remainder(documents, folds, excess).estimate.low)
+        return Novelty(total.share, (low, total.high), 0.0, (0.0, total.high - low))
+
+    remainder = _find_remainder(documents, folds, grown)
+    share = min(remainder.estimate.share, total.share)
+    low = min(remainder.estimate.low, total.low)
+    high = total.high if grown.subject.is_in_doubt else min(remainder.estimate.high, total.high)
+    shifted_interval = max(total.low - high, 0.0), total.high - low
+    new_subject_scores = remainder.scores.values if low > 0 else None
+    return Novelty(share, (low, high), total.share - share, shifted_interval, new_subject_scores)
+
+
+def _find_excess(documents: LabelledCounts, folds: list[Fold], runs: Ints | None, fit_weights: Floats) -> _Excess:
+    values = held_out_scores(documents, folds, fit_weights)
+    scores = Scores(values, documents.is_new, np.ones(len(values)), runs)
+    estimate = scores.excess(_EXCESS_QUANTILE)
+    return _Excess(scores, estimate, Subject.of(scores.ranks_in_excess(estimate.share)))
+
+
+def _known_subject_beneath(documents: LabelledCounts, folds: list[Fold], excess: _Excess) -> _Excess | None:
+    """Look for a known subject that grew, but that a new one outscores, by fitting without the highest scores."""
+    is_new, values = documents.is_new, excess.scores.values
+    is_beyond = is_new & (values > np.quantile(values[~is_new], _BEYOND_REFERENCE_QUANTILE))
+    is_beneath = is_new & ~is_beyond
+    if not 0 < is_beyond[is_new].mean() < _MOST_BEYOND * excess.estimate.share:
+        return None
+    beneath = _find_excess(documents, folds, excess.scores.runs, (~is_beyond).astype(float))
+    # If it is all one subject, the documents that were left out are its most typical, and still score highest.
+    is_another = beneath.scores.values[is_beyond].mean() < beneath.scores.values[is_beneath].mean()
+    return beneath if is_another and beneath.estimate.low > 0 and beneath.subject.is_known else None
+
+
+def _find_remainder(documents: LabelledCounts, folds: list[Fold], grown: _Excess) -> _Excess:
+    """Find the excess that a grown subject does not explain. It counts for nothing if it is on another known one."""
+    scores = _scores_against_matched_reference(documents, folds, grown)
+    estimate = scores.excess(_REMAINDER_QUANTILE)
+    subject = Subject.of(scores.ranks_in_excess(estimate.share))
+    if subject.is_known:
+        estimate = Estimate(estimate.share if subject.is_in_doubt else 0.0, 0.0, estimate.high)
+    return _Excess(scores, estimate, subject)
+
+
+def _scores_against_matched_reference(documents: LabelledCounts, folds: list[Fold], grown: _Excess) -> Scores:
+    """Score the documents anew, against a reference that is weighted by the odds of being new.
+
+    The words are fitted with overlap weights (Li, Morgan and Zaslavsky 2018), which balance the grown subject too but
+    leave far more of the reference in effect.
+    """
+    is_new = documents.is_new
+    # The odds are capped at the subject's growth, or a few look-alikes could stand in for any number of new documents.
+    growth = 1 - grown.estimate.share + grown.estimate.share / grown.subject.mass
+    highest_odds = growth * is_new.sum() / (~is_new).sum()
+    probability_new = propensity(grown.scores.values, is_new)
+    probability_new = np.clip(probability_new, _SMALLEST_PROPENSITY, highest_odds / (1 + highest_odds))
+
+    values = held_out_scores(documents, folds, np.where(is_new, 1 - probability_new, probability_new))
+    odds = probability_new / (1 - probability_new)
+    weights = np.where(is_new, 1, in_effective_documents(odds * ~is_new))
+    return Scores(values, is_new, weights, grown.scores.runs)
+
+
+def foreignness(documents: LabelledCounts, novelty: Novelty | None = None) -> Floats:
     """Score each document for how foreign it is, to choose examples by.
 
     Leaving out one document at a time orders them better than folds do. But the scores then depend on each other,
-    so they cannot give the share.
+    so they cannot give the share. Given the documents' `novelty`, a new subject comes before a known one that grew.
     """
+    if novelty is not None and novelty.new_subject_scores is not None:
+        return novelty.new_subject_scores
     is_new = documents.is_new
     new = is_new.astype(float)
     lengths = documents.presence.getnnz(1)
     new_side_fraction = (lengths @ new + 1) / (lengths.sum() + 2)
-    enrichment = _enrichment(
+    cell_enrichment = enrichment(
         _frequency_in_others(documents, new), _frequency_in_others(documents, 1 - new), new_side_fraction
     )
     # The first pass compares a document with all new ones, and the second with those that the first found foreign.
-    first_pass = _score_from_cells(documents, enrichment) + _likeness_to_group(documents, new, _NEW_PRIOR)
-    second_pass = _likeness_to_group(documents, _probability_foreign(first_pass, is_new), _FOREIGN_PRIOR)
-    return first_pass / _reference_spread(first_pass, is_new) + second_pass
-
-
-def _estimate_share(new_scores: Floats, reference_scores: Floats) -> Novelty:
-    """If foreign documents all score above a threshold, then below_new = (1 - share) * below_reference."""
-    threshold = np.quantile(reference_scores, _THRESHOLD_QUANTILE, method="higher")
-    below_new = float((new_scores <= threshold).mean())
-    below_reference = float((reference_scores <= threshold).mean())
-    share = 1 - below_new / below_reference
-
-    # The delta method gives the error of that ratio.
-    variance = _binomial_variance(below_new, len(new_scores))
-    variance += (1 - share) ** 2 * _binomial_variance(below_reference, len(reference_scores))
-    margin = _Z_95 * variance**0.5 / below_reference
-    share, low, high = np.clip([share, share - margin, (max(share, 0) + margin) / _DETECTED_SHARE], 0, 1).tolist()
-    return Novelty(share, (low, high))
-
-
-def _binomial_variance(share: float, size: int) -> float:
-    """Agresti and Coull's estimate is not 0 at the ends."""
-    share = (share * size + 2) / (size + 4)
-    return share * (1 - share) / (size + 4)
-
-
-def _fit_word_weights(documents: LabelledCounts) -> Floats:
-    """Weigh each word by the log ratio of its frequency in foreign documents to that in the reference.
-
-    Nobody knows which documents are foreign, so the words that are enriched among all new ones give a first guess.
-    """
-    is_new = documents.is_new
-    in_new = documents.presence.T @ is_new.astype(float)
-    in_reference = documents.presence.T @ (~is_new).astype(float)
-    new_side_fraction = (in_new.sum() + 1) / (in_new.sum() + in_reference.sum() + 2)
-    first_guess = _enrichment(in_new, in_reference, new_side_fraction)
-
-    probability = _probability_foreign(_mean_weight(documents, first_guess), is_new)
-    in_foreign = documents.presence.T @ probability**2  # the square discounts the doubtful ones
-    if not in_foreign.any():
-        return first_guess
-    background = in_reference + _BACKGROUND_PRIOR * (in_new + in_reference > 0)
-    expected = background * in_foreign.sum() / background.sum()
-    return np.log((in_foreign + 1) / (expected + 1))
-
-
-def _enrichment(in_new: Floats, in_reference: Floats, new_side_fraction: float) -> Floats:
-    """Return the log ratio of a word's document frequencies, times how far its z-score exceeds `_ENRICHED_Z`."""
-    total = in_new + in_reference
-    z = (in_new - new_side_fraction * total) / np.sqrt((total + 1) * new_side_fraction * (1 - new_side_fraction))
-    log_ratio = np.log((in_new / new_side_fraction + 1) / (in_reference / (1 - new_side_fraction) + 1))
-    return np.maximum(z - _ENRICHED_Z, 0) * log_ratio
-
-
-def _probability_foreign(scores: Floats, is_new: Mask) -> Floats:
-    """Return 1 minus the reference's density over the new side's at each new document's score, and 0 for the others."""
-    _, level, level_sizes = np.unique(scores, return_inverse=True, return_counts=True)
-    probability_new = isotonic_regression(np.bincount(level, is_new) / level_sizes, weights=level_sizes).x[level]
-    density_ratio = (1 - probability_new) / np.maximum(probability_new, 1e-9) * is_new.sum() / (~is_new).sum()
-    return is_new * np.clip(1 - density_ratio, 0, 1)
-
-
-def _mean_weight(documents: LabelledCounts, word_weights: Floats) -> Floats:
-    return documents.presence @ word_weights / (documents.presence.getnnz(1) + _LENGTH_PRIOR)
+    first_pass = _score_from_cells(documents, cell_enrichment) + _likeness_to_group(documents, new, _NEW_PRIOR)
+    second_pass = _likeness_to_group(documents, probability_in_excess(first_pass, is_new), _FOREIGN_PRIOR)
+    return first_pass / reference_spread(first_pass, is_new) + second_pass
 
 
 def _likeness_to_group(documents: LabelledCounts, membership: Floats, prior: float) -> Floats:
@@ -133,7 +174,7 @@ def _likeness_to_group(documents: LabelledCounts, membership: Floats, prior: flo
     outside = _frequency_in_others(documents, 1 - membership)
     lengths = documents.presence.getnnz(1)
     size_ratio = lengths @ membership / max(lengths @ (1 - membership), 1)
-    expected = (outside + _BACKGROUND_PRIOR) * size_ratio
+    expected = (outside + BACKGROUND_PRIOR) * size_ratio
     occurs_elsewhere = inside + outside > 0.5  # the sum is a whole number but for rounding
     return _score_from_cells(documents, np.log((inside + prior) / (expected + prior)) * occurs_elsewhere)
 
@@ -148,9 +189,5 @@ def _frequency_in_others(documents: LabelledCounts, membership: Floats) -> Float
 def _score_from_cells(documents: LabelledCounts, cell_scores: Floats) -> Floats:
     """Add up each document's cells, allow for its length, and scale the result by the reference's spread."""
     totals = np.bincount(documents.presence.tocoo(copy=False).row, cell_scores, len(documents.is_new))
-    scores = totals / np.sqrt(documents.presence.getnnz(1) + _LENGTH_PRIOR)
-    return scores / _reference_spread(scores, documents.is_new)
-
-
-def _reference_spread(scores: Floats, is_new: Mask) -> float:
-    return scores[~is_new].std() or scores.std() or 1
+    scores = totals / np.sqrt(documents.presence.getnnz(1) + LENGTH_PRIOR)
+    return scores / reference_spread(scores, documents.is_new)
