@@ -34,6 +34,7 @@ _LONGEST_GAP = 8
 @dataclass(frozen=True, eq=False)
 class Excerpt:
     text: TextSample
+    keys: Hashes
     places: Hashes
     """Of the sample's lines."""
 
@@ -71,7 +72,7 @@ def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, by_document: bool, se
     words, columns = np.unique(hash_strings(both.words), return_inverse=True)
     counts = both.as_counts(columns, len(words))
     text = TextSample(counts[: len(lines)], words, lines.documents, anchors, counts[len(lines) :])
-    return Excerpt(text, _places(lines))
+    return Excerpt(text, lines.keys, _places(lines))
 
 
 def in_stretches(lines: Lines, starts: Hashes) -> Lines:

@@ -20,13 +20,17 @@ from embsim.arrays import Floats, Ints, Mask
 from embsim.measures.drift import signed_deviance
 from embsim.measures.text_sample import TextSample
 
+LINES_TO_TELL = 100
+"""Fewer may all be of one page, and then neighbours are no more alike than any two lines."""
+
 _PARTS = 8
 """Of a side. Its likeness is their median, so that one burst does not pass for dependence."""
 _MEDIAN_ERROR = 1.25  # the standard error of a median over that of a mean
 _CERTAIN_Z = 3.0
 _MOST_PAIRS = 8000
 _FEWEST_PAIRS = 2 * _PARTS
-_LINES_TO_TELL = 100  # fewer may all be of one page, and then neighbours are no more alike than any two lines
+_PAGE_LINES = 32  # lines this far apart are alike only in documents that are long
+_LINES_TO_TELL_REACH = 1000
 
 _FAINT_LIKENESS = 0.03  # news tweets in order of time have about 0.02, novels 0.05 and manuals 0.15
 _FAINT_LIKENESS_WITHOUT_BURSTS = 0.07  # commit messages have 0.04, which does not reach far
@@ -52,9 +56,9 @@ class OrderedLines:
     successors: sp.csr_matrix
 
     @classmethod
-    def of(cls, counts: sp.csr_matrix) -> "OrderedLines":
-        """Take each row for the successor of the one before."""
-        return cls(counts, np.arange(counts.shape[0] - 1), counts[1:])
+    def of(cls, counts: sp.csr_matrix, step: int = 1) -> "OrderedLines":
+        """Take the row that is `step` further on for a row's successor."""
+        return cls(counts, np.arange(counts.shape[0] - step), counts[step:])
 
     def __len__(self) -> int:
         return self.counts.shape[0]
@@ -66,7 +70,9 @@ class Dependence:
     """Whether each side's neighbours are."""
     needs_stretches: bool = False
     is_faint: bool = True
-    """Whether the calmer side's stretches differ too little to be separate pages."""
+    """Whether the calmer side's neighbours are no more alike than those of a stream."""
+    may_be_pages: bool = False
+    """Whether documents may be so long that one fills a small side."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +109,7 @@ def find_dependence(a: OrderedLines, b: OrderedLines) -> Dependence:
     small, large = sorted((a, b), key=len)
     if not likeness[large].is_certain:
         return Dependence(alike)
-    if not likeness[small].is_certain and len(small) >= _LINES_TO_TELL:
+    if not likeness[small].is_certain and len(small) >= LINES_TO_TELL:
         return Dependence(alike)
 
     telling = [side for side in (a, b) if likeness[side].is_certain]
@@ -116,7 +122,7 @@ def find_dependence(a: OrderedLines, b: OrderedLines) -> Dependence:
         return Dependence(alike)
     if all(alike) and _likeness_across(small, large, weights) > _SHARED_LIKENESS * likeness[small].excess:
         return Dependence(alike)
-    return Dependence(alike, needs_stretches=True, is_faint=is_faint)
+    return Dependence(alike, True, is_faint, may_be_pages=not is_faint and _may_reach_far(large, weights))
 
 
 def equal_stretches(sizes: Floats | Ints, count: int) -> Ints:
@@ -169,6 +175,12 @@ def _likeness(lines: OrderedLines, weights: Floats) -> _Likeness:
     excess = float(np.median([part.mean() for part in np.array_split(excesses, _PARTS)]))
     error = _MEDIAN_ERROR * excesses.std() / np.sqrt(len(pairs))
     return _Likeness(excess, bool(excess > _CERTAIN_Z * error))
+
+
+def _may_reach_far(lines: OrderedLines, weights: Floats) -> bool:
+    return (
+        len(lines) < _LINES_TO_TELL_REACH or _likeness(OrderedLines.of(lines.counts, _PAGE_LINES), weights).is_certain
+    )
 
 
 def _likeness_across(small: OrderedLines, large: OrderedLines, weights: Floats) -> float:

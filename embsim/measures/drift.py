@@ -20,7 +20,7 @@ from embsim.arrays import Floats, Ints, Mask, unit_rows
 from embsim.spaces.decompositions import eigh
 from embsim.threads import lazy
 
-VERSION = 1  # raise it when the same documents would give another result
+VERSION = 2  # raise it when the same documents would give another result
 _BLOCK_SIZE = 1000  # labellings, and words, that are held at once
 _SKEW = 0.01  # the new side's share of the mixture that it is compared with
 _USUAL_LENGTH = 90  # in distinct words; with documents this long, the skew divergence weighs as much as the others
@@ -124,12 +124,18 @@ def surging_words(reference: Ints, new: Ints, sizes: tuple[int, int], most: int 
     """From document frequencies, return the most enriched words and Fisher's exact p-values, Bonferroni-corrected."""
     from scipy.stats import hypergeom  # a second to import, which most studies can do without
 
-    reference_size, new_size = sizes
+    _, new_size = sizes
     totals = reference + new
     top = np.argsort(-signed_deviance(new, totals, np.array(new_size / sum(sizes))), kind="stable")[:most]
-    top = top[new[top] * reference_size >= _SMALLEST_RATIO * reference[top] * new_size]
+    top = top[has_grown(reference[top], new[top], sizes)]
     uncorrected = hypergeom.sf(new[top] - 1, sum(sizes), totals[top], new_size)
     return top, np.minimum(uncorrected * np.count_nonzero(totals), 1)
+
+
+def has_grown(reference: Ints, new: Ints, sizes: tuple[int, int]) -> Mask:
+    """From document frequencies, tell which words' rates rose by enough to be named."""
+    reference_size, new_size = sizes
+    return new * reference_size >= _SMALLEST_RATIO * reference * new_size
 
 
 def mix_p_value(reference: Ints, new: Ints, permutations: int, rng: np.random.Generator) -> float:

@@ -1,6 +1,7 @@
 """Has new text drifted from a reference, and what happened?
 
-`embsim.measures.drift` has the test, and `embsim.measures.novelty` the share of documents that are new in kind.
+`embsim.measures.drift` has the test, `embsim.measures.stretches` the one for lines that are not independent, and
+`embsim.measures.novelty` the shares of documents on new subjects and on known ones that grew.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,15 +18,18 @@ from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.errors import CodedWarning, InputError
 from embsim.io.stores.locations import PathLike
 from embsim.measures import drift as statistics
-from embsim.measures.drift import LabelledCounts
-from embsim.measures.novelty import estimate_new_share, foreignness
+from embsim.measures.dependence import Dependence
 from embsim.measures.significance import too_few_permutations
+from embsim.measures.stretches import BY_STRETCHES, FEWEST_TOKENS, UNSETTLED, stretch_test
+from embsim.measures.word_runs import words_come_in_runs
 from embsim.progress import stage
 from embsim.report.masking import QUOTED, Masker
 from embsim.settings import Options
 from embsim.tasks.arguments import Source
 from embsim.tasks.command import out_flag, task, task_command
 from embsim.tasks.drift import DriftOptions
+from embsim.tasks.drift.contrast import Contrast
+from embsim.tasks.drift.segments import Mix, Segment, judge_segments
 from embsim.tasks.drift.sides import PooledSample, Side, buckets_of, read_side
 from embsim.tasks.drift.view import DriftView
 from embsim.tasks.inputs import CorpusInput, Input, resolve, with_text
@@ -34,7 +38,6 @@ from embsim.threads import single_threaded_blas
 
 _EXAMPLES = 10
 _MUCH_OVERLAP = 0.3
-_FEWEST_IN_A_SEGMENT = 10
 _FOR_RARE_WORDS = 0.2
 """Where the test sees only a sample, this share of its level goes to the words of all documents."""
 
@@ -49,26 +52,6 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Segment:
-    name: str
-    documents: int
-    reference_documents: int
-    p_value: float | None = None
-    """Corrected for the number of segments. None if a side has too few documents."""
-    different: bool = False
-    new_share: float | None = None
-    new_words: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Mix:
-    """Whether the segments' shares of the documents changed."""
-
-    p_value: float
-    different: bool
-
-
-@dataclass(frozen=True)
 class Drift(Result):
     command = "drift"
     view_type = DriftView
@@ -78,12 +61,20 @@ class Drift(Result):
     documents: int
     reference_documents: int
     p_value: float
-    different: bool
+    different: bool | None
+    """None if the text cannot settle it."""
+    reason: str | None
+    """Why not, and what would help."""
+    unit: str
+    """What was taken to be independent: "line", "record", "document" or "stretch"."""
     alpha: float
     permutations: int
     new_share: float
-    """Of the new documents, those that are unlike the reference."""
+    """Of the new documents, those on subjects that the reference lacks."""
     new_share_interval: tuple[float, float]
+    shifted_share: float
+    """Of the new documents, those by which known subjects grew."""
+    shifted_share_interval: tuple[float, float]
     new_words: tuple[str, ...]
     gone_words: tuple[str, ...]
     examples: tuple[Example, ...] = field(repr=False)
@@ -149,23 +140,37 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
     with stage("Testing for drift"), single_threaded_blas():
         sample = PooledSample.of(reference, new, TOKENIZERS[later.settings.tokenizer], masker)
         uniform = np.flatnonzero(sample.details["uniform"])
-        counts = sample.counts.take(uniform)
-        [p_value] = statistics.adjusted_p_values([statistics.combined_statistic(counts, options["permutations"], rng)])
-        estimate = estimate_new_share(counts, rng)
-        foreign_first = _foreign_first(counts)
-        came, went = _moved_words(counts, foreign_first, estimate.share, rng)
+        whole = Contrast.of(sample, uniform, reference.by_document and new.by_document)
+        by_stretches = whole.dependence.needs_stretches
+        if by_stretches:
+            test = stretch_test(*whole.sides, FEWEST_TOKENS if whole.dependence.may_be_pages else 0)
+            p_value = test.p_value
+        else:
+            evidence = statistics.combined_statistic(whole.counts, options["permutations"], rng)
+            [p_value] = statistics.adjusted_p_values([evidence])
+        novelty = whole.novelty(rng)
+        foreign_first = whole.foreign_first(novelty)
+        came, went = whole.moved_words(novelty, foreign_first, rng)
         if len(uniform) < reference.stats.documents + new.stats.documents:
-            rare_words, p_rare = _surging(reference, new, sample, options["alpha"])
+            rare_words, p_rare = _surging(reference, new, sample, whole.dependence, options["alpha"])
             p_value = min(1, p_value / (1 - _FOR_RARE_WORDS), p_rare / _FOR_RARE_WORDS)
             came = np.array(list(dict.fromkeys([*came.tolist(), *rare_words])))
             notes.append(
                 f"Words were counted in all documents. The rest comes from a random sample of {len(uniform):,}."
             )
-        segments, mix = _segments(reference, new, sample, options, rng) if options["group_by"] else ((), None)
+        segments, mix = (
+            judge_segments(reference, new, sample, whole, options, rng) if options["group_by"] else ((), None)
+        )
 
-    different = p_value <= options["alpha"]
+    different: bool | None = p_value <= options["alpha"]
+    if by_stretches:
+        different = replace(test, p_value=p_value).different(options["alpha"])
+    if by_stretches and different is False:
+        notes.append(BY_STRETCHES)
     segment_names = masker.mask_names(sorted(reference.stats.segments | new.stats.segments))
-    doubts = *_overlap(reference, new, sample), *too_few_permutations(options["permutations"], options["alpha"])
+    doubts = list(_overlap(reference, new, sample))
+    if not by_stretches:
+        doubts += too_few_permutations(options["permutations"], options["alpha"])
     return Drift(
         reference=reference.name,
         new=new.name,
@@ -173,10 +178,14 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
         reference_documents=reference.stats.documents,
         p_value=p_value,
         different=different,
+        reason=UNSETTLED if different is None else None,
+        unit="stretch" if by_stretches else _unit(reference, new),
         alpha=options["alpha"],
         permutations=options["permutations"],
-        new_share=estimate.share,
-        new_share_interval=(estimate.interval[0] if different else 0.0, estimate.interval[1]),
+        new_share=novelty.share,
+        new_share_interval=(novelty.interval[0] if different else 0.0, novelty.interval[1]),
+        shifted_share=novelty.shifted_share,
+        shifted_share_interval=(novelty.shifted_interval[0] if different else 0.0, novelty.shifted_interval[1]),
         new_words=sample.quotable_words(came, sample.counts.is_new) if different else (),
         gone_words=sample.quotable_words(went, ~sample.counts.is_new) if different else (),
         examples=tuple(_examples(sample, uniform[foreign_first], segment_names, options)),
@@ -200,33 +209,45 @@ def _overlap(reference: Side, new: Side, sample: PooledSample) -> Iterator[Coded
     share = np.isin(np.unique(keys[sample.counts.is_new]), keys[~sample.counts.is_new]).mean()
     if share > _MUCH_OVERLAP:
         text = f"At least {share:.0%} of the distinct documents of {new.name} are in {reference.name} too."
-        yield CodedWarning("overlap", f"{text} If it holds the new days themselves, that hides any drift.")
+        yield CodedWarning(
+            "overlap", f"{text} If it holds the new days themselves, that hides any drift, so leave them out of it."
+        )
 
 
-def _surging(reference: Side, new: Side, sample: PooledSample, alpha: float) -> tuple[list[int], float]:
+def _unit(reference: Side, new: Side) -> str:
+    if reference.by_document or new.by_document:
+        return "document"
+    return "line" if reference.is_plain_text and new.is_plain_text else "record"
+
+
+def _is_in_runs(reference: Side, new: Side, dependence: Dependence) -> bool:
+    """Tell whether a word's documents depend on each other, which a sparse sample of them may be unable to show."""
+    if reference.by_document and new.by_document:
+        return False
+    if dependence.needs_stretches or all(dependence.alike):
+        return dependence.needs_stretches
+    return all(
+        is_alike or words_come_in_runs(side.document_frequency, side.runs, side.stats.documents)
+        for side, is_alike in zip((reference, new), dependence.alike, strict=True)
+    )
+
+
+def _surging(
+    reference: Side, new: Side, sample: PooledSample, dependence: Dependence, alpha: float
+) -> tuple[list[int], float]:
     """Return the words that are too rare to stand out in the sample but certain in the whole, and the least p-value."""
     sizes = reference.stats.documents, new.stats.documents
-    buckets, p_values = statistics.surging_words(reference.document_frequency, new.document_frequency, sizes)
+    frequencies = reference.document_frequency, new.document_frequency
+    if _is_in_runs(reference, new, dependence):
+        # A common word has more runs as it grows rarer, so its documents must have grown too.
+        frequencies = reference.runs, new.runs * statistics.has_grown(*frequencies, sizes)
+    buckets, p_values = statistics.surging_words(*frequencies, sizes)
     # A bucket is named by the commonest of its words among the sample's new documents.
     in_new = sample.counts.presence[sample.counts.is_new].getnnz(0)
     rarest_first = np.argsort(in_new, kind="stable")[np.count_nonzero(in_new == 0) :]
     word_of_bucket = dict(zip(buckets_of(sample.words)[rarest_first].tolist(), rarest_first.tolist(), strict=True))
     certain = buckets[p_values <= alpha * _FOR_RARE_WORDS].tolist()
     return [word_of_bucket[bucket] for bucket in certain if bucket in word_of_bucket], float(p_values.min(initial=1))
-
-
-def _foreign_first(counts: LabelledCounts) -> Ints:
-    rows = np.flatnonzero(counts.is_new)
-    return rows[np.argsort(-foreignness(counts)[rows], kind="stable")]
-
-
-def _moved_words(
-    counts: LabelledCounts, foreign_first: Ints, share: float, rng: np.random.Generator
-) -> tuple[Ints, Ints]:
-    """Return the words that came and went. Few words of a new topic are certain alone, so its markers are added."""
-    came, went = statistics.moved_words(counts, rng)
-    markers = statistics.marker_words(counts, foreign_first[: round(share * len(foreign_first))])
-    return np.concatenate([came, markers[~np.isin(markers, came)]]), went
 
 
 def _examples(
@@ -238,34 +259,3 @@ def _examples(
         text = None if options["hide_text"] else sample.masker.excerpt(row["text"], 0, QUOTED)
         segment = segment_names[row["segment"].decode(errors="replace")] if options["group_by"] else None
         yield Example(sample.masker.mask(row["shown_id"].decode()), text, segment, int(copies[distinct]))
-
-
-def _segments(
-    reference: Side, new: Side, sample: PooledSample, options: Options, rng: np.random.Generator
-) -> tuple[tuple[Segment, ...], Mix]:
-    """Test within each segment that has enough documents, and test whether the segments' shares changed."""
-    names = sorted(reference.stats.segments | new.stats.segments)
-    segments = {name: Segment(name, new.stats.segments[name], reference.stats.segments[name]) for name in names}
-    labels = np.array([label.decode(errors="replace") for label in sample.details["segment"].to_pylist()], object)
-    tested = {}
-    for name in names:
-        counts = sample.counts.take(labels == name)
-        if min(np.bincount(counts.is_new, minlength=2)) >= _FEWEST_IN_A_SEGMENT:
-            tested[name] = counts
-    evidence = [statistics.combined_statistic(counts, options["permutations"], rng) for counts in tested.values()]
-    for (name, counts), p_value in zip(
-        tested.items(), statistics.adjusted_p_values(evidence) if tested else (), strict=True
-    ):
-        different = p_value <= options["alpha"]
-        share = estimate_new_share(counts, rng).share
-        words: tuple[str, ...] = ()
-        if different:
-            came, _ = _moved_words(counts, _foreign_first(counts), share, rng)
-            words = sample.quotable_words(came, sample.counts.is_new & (labels == name))
-        segments[name] = replace(segments[name], p_value=p_value, different=different, new_share=share, new_words=words)
-    earlier, later = (np.array([side.stats.segments[name] for name in names]) for side in (reference, new))
-    p_mix = statistics.mix_p_value(earlier, later, options["permutations"], rng)
-    ranked = sorted(
-        segments.values(), key=lambda segment: (segment.p_value or 2, -(segment.new_share or 0) * segment.documents)
-    )
-    return tuple(ranked), Mix(p_mix, p_mix <= options["alpha"])

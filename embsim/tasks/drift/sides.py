@@ -27,6 +27,7 @@ from embsim.corpus.table import Corpus
 from embsim.corpus.tokenizers import TOKENIZERS, Tokenizer
 from embsim.errors import CodedWarning
 from embsim.measures.drift import LabelledCounts
+from embsim.measures.word_runs import count_runs
 from embsim.read_stats import ReadStats
 from embsim.report.masking import Masker
 
@@ -50,15 +51,20 @@ class Side:
     stats: CorpusStats
     document_frequency: Ints
     """For each bucket of words, the number of documents that hold one."""
+    runs: Ints
+    """For each bucket, the number of runs of those documents."""
     sample: Documents
-    """With the columns `shown_id` and `uniform`."""
+    """With the columns `shown_id`, `uniform` and `place`."""
+    by_document: bool
+    is_plain_text: bool
     summary: dict[str, Any]
     warnings: list[CodedWarning]
 
 
 @dataclass(frozen=True, eq=False)
 class _Counts:
-    document_frequency: sp.csr_matrix
+    frequencies: sp.csr_matrix
+    """A row of documents, and a row of runs."""
     sample: Documents
     tokens: int
     read_stats: ReadStats
@@ -80,18 +86,22 @@ def read_side(corpus: Corpus, segment_column: str | None) -> Side:
     read_stats = stats.read_stats + replace(counts.read_stats, lines_read=0)
     warnings = corpus.check(read_stats)
     if stats.documents < _FEW_DOCUMENTS:
-        text = f"{corpus.name} has only {stats.documents} documents, so the test will miss all but large changes."
+        text = f"{corpus.name} has only {stats.documents} documents, so only a large change can be found. Give more."
         warnings.append(CodedWarning("few-documents", text))
     if read_stats.wordless_documents > _MANY_WORDLESS * stats.documents:
         text = f"{corpus.name}: {read_stats.wordless_documents:,} documents hold no word, and count as {_NO_WORDS}."
-        warnings.append(CodedWarning("wordless-documents", text))
+        warnings.append(CodedWarning("wordless-documents", f"{text} If that is a surprise, check `text_column`."))
     ids = shown_ids(counts.sample.table, stats.records_read, corpus.root)
     encoded_ids = pa.array([name.encode(errors="replace") for name in ids], pa.binary())
+    document_frequency, runs = counts.frequencies.toarray()
     return Side(
         name=corpus.name,
         stats=stats,
-        document_frequency=counts.document_frequency.toarray().ravel(),
-        sample=counts.sample.with_column("shown_id", encoded_ids),
+        document_frequency=document_frequency,
+        runs=runs,
+        sample=counts.sample.with_column("shown_id", encoded_ids).with_column("place", _places(counts.sample)),
+        by_document=corpus.settings.by_document,
+        is_plain_text=all(layout.format == "text" for layout in corpus.schema.layouts.values()),
         summary=corpus.summary(stats.documents, counts.tokens, read_stats),
         warnings=warnings,
     )
@@ -99,6 +109,18 @@ def read_side(corpus: Corpus, segment_column: str | None) -> Side:
 
 def buckets_of(words: pa.Array) -> Ints:
     return bucket_of(hash_strings(words), BUCKETS)
+
+
+def _places(sample: Documents) -> Ints:
+    """Number the documents in their order. Files are ordered by what they hold, so that their names do not matter."""
+    keys = sample.token_lists.keys
+    files, file = np.unique(sample["file"], return_inverse=True)
+    _, text, copies = np.unique(keys, return_inverse=True, return_counts=True)
+    # Which files a sample takes the copies of a text from does depend on their names, so those only break ties.
+    of_singles, of_all = np.zeros((2, len(files)), np.uint64)
+    np.add.at(of_singles, file, keys * (copies[text] == 1))
+    np.add.at(of_all, file, keys)
+    return np.argsort(np.lexsort((sample["number"], sample["part"], file, of_all[file], of_singles[file])))
 
 
 def _sampling_rates(stats: CorpusStats, by_segment: bool) -> tuple[float, dict[str, float]]:
@@ -115,19 +137,20 @@ def _count(block: Documents, sample: DocumentSample, tokenizer: Tokenizer) -> _C
     block = block.tokenised(tokenizer)
     lines = block.token_lists
     buckets, bucket_of_word = np.unique(buckets_of(lines.words), return_inverse=True)
-    held = replace(lines, ids=bucket_of_word.astype(np.int32)[lines.ids]).without_repeated_words().ids
-    frequencies = sp.csr_matrix((np.bincount(held, minlength=len(buckets)), buckets, [0, len(buckets)]), (1, BUCKETS))
+    held = replace(lines, ids=bucket_of_word.astype(np.int32)[lines.ids]).without_repeated_words()
+    counted = np.bincount(held.ids, minlength=len(buckets)), count_runs(held.ids, held.offsets, len(buckets))
+    frequencies = sp.vstack([sp.csr_matrix((row, buckets, [0, len(buckets)]), (1, BUCKETS)) for row in counted], "csr")
     read_stats = lines.read_stats + ReadStats(wordless_documents=int((lines.lengths == 0).sum()))
     return _Counts(frequencies, sample.take_from(Documents(block.table, lines)), len(lines.ids), read_stats)
 
 
 def _summed(parts: Iterable[_Counts], sample: DocumentSample) -> Iterator[_Counts]:
-    frequencies = sp.csr_matrix((1, BUCKETS), dtype=np.int64)
+    frequencies = sp.csr_matrix((2, BUCKETS), dtype=np.int64)
     tokens = 0
     read_stats = ReadStats()
     sampled = []
     for part in parts:
-        frequencies += part.document_frequency
+        frequencies += part.frequencies
         tokens += part.tokens
         read_stats += part.read_stats
         sampled.append(part.sample)
@@ -142,7 +165,7 @@ class PooledSample:
     counts: LabelledCounts
     words: pa.Array
     details: pa.Table
-    """Each document's `shown_id`, `segment`, `text`, `uniform`, and `key`, which is a hash of its tokens."""
+    """Each document's `shown_id`, `segment`, `text`, `uniform`, `place`, and `key`, which is a hash of its tokens."""
     tokenizer: Tokenizer
     masker: Masker
     _open_words_by_row: dict[int, set[str]] = field(default_factory=dict)

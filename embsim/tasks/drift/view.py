@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from embsim.report.charts import BLUE, Chart, short
+from embsim.report.charts import BLUE, LIGHT_GREY, Chart, legend, short
 from embsim.report.table import Column, Table
 from embsim.report.view import Part, Record, View, heading, paragraph, quotations, sentence, table_section
 
@@ -14,9 +14,10 @@ _SEGMENTS_SHOWN = 20
 _WORDS_SHOWN = 12
 _PRINTED_CHARACTERS = 90
 _FLOOD = 10
+_BAR = 0.38
 _ABOUT_SEGMENTS = (
-    "Each segment's share of the documents as it was and is, and how much of it is unlike its reference. "
-    "p allows for the number of segments."
+    "Each segment's share of the documents as it was and is, and how much of it is on new subjects or is more of "
+    "known ones (shifted). p allows for the number of segments."
 )
 
 
@@ -38,11 +39,16 @@ class DriftView(View):
     def answer(self) -> list[str]:
         drift = self.result
         lines = [self._verdict(), *self._about_segments()]
-        low, high = drift["new_share_interval"]
-        unlike = f"of its {drift['documents']:,} documents are unlike the reference"
+        new, shifted = drift["new_share_interval"], drift["shifted_share_interval"]
+        documents = f"of its {drift['documents']:,} documents"
+        if drift["different"] is None:
+            return [*lines, drift["reason"]]
         if not drift["different"]:
-            return [*lines, f"At most about {high:.0%} {unlike}."]
-        lines.append(f"About {drift['new_share']:.0%} {unlike} ({low:.0%} to {high:.0%}).")
+            return [*lines, f"At most about {new[1]:.0%} {documents} are on new subjects."]
+        lines.append(
+            f"About {drift['new_share']:.0%} {documents} are on new subjects ({new[0]:.0%} to {new[1]:.0%}), and "
+            f"{drift['shifted_share']:.0%} are more of known ones ({shifted[0]:.0%} to {shifted[1]:.0%})."
+        )
         commonest = max(drift["examples"], key=lambda example: example["copies"])
         if commonest["copies"] >= _FLOOD:
             lines.append(f"One message, {commonest['id']}, is there at least {commonest['copies']:,} times.")
@@ -86,7 +92,7 @@ class DriftView(View):
         for example in self.result["examples"]:
             copies = f"{example['copies']:,} copies" if example["copies"] > 1 else None
             quoted.append((list(filter(None, [example["id"], example["segment"], copies])), example["text"]))
-        yield heading("The most foreign documents")
+        yield heading("The documents that show it best")
         yield quotations(quoted, numbered=True)
 
     def segments_section(self) -> Iterator[Part]:
@@ -95,12 +101,14 @@ class DriftView(View):
 
     def body(self) -> Iterator[Part]:
         changed = self.changed_segments[:_SEGMENTS_SHOWN]
-        caption = "The whole with its interval, and each segment that changed."
+        caption = "Shares of the new documents, with 95% intervals." + (
+            " Below are the segments that changed." * bool(changed)
+        )
         yield Chart(
             "share",
-            "Share unlike the reference",
+            "How much changed",
             caption,
-            0.9 + 0.25 * len(changed),
+            1.4 + 0.4 * len(changed),
             partial(_bars, self.result, changed),
         )
 
@@ -110,6 +118,8 @@ class DriftView(View):
         if drift["alpha"] < drift["p_value"] <= 0.05:
             p_value += f", against a level of {drift['alpha']:g}"
         subject = drift["new"]
+        if drift["different"] is None:
+            return f"It is not known whether {subject} has drifted from {drift['reference']}."
         if not drift["different"]:
             subject = f"There is no evidence that {subject}" + (" as a whole" if self.changed_segments else "")
         return f"{subject} has drifted from {drift['reference']} ({p_value})."
@@ -118,11 +128,14 @@ class DriftView(View):
         changed = self.changed_segments
         if changed:
             named = [
-                f"{segment['name']} ({segment['new_share']:.0%} of its documents)"
+                f"{segment['name']} ({_changed_share(segment):.0%} of its documents)"
                 for segment in changed[:_SEGMENTS_NAMED]
             ]
             more = f" and {len(changed) - len(named)} more" if len(changed) > len(named) else ""
             yield f"The change is within {', '.join(named)}{more}."
+        unsettled = sum(segment["different"] is None for segment in self.result["segments"])
+        if unsettled and self.result["different"] is not None:
+            yield f"The text cannot settle {unsettled:,} of the segments, whose neighbouring lines are alike."
         if self.mix_changed:
             shares = {segment["name"]: self._shares(segment) for segment in self.result["segments"]}
             name, (before, now) = max(shares.items(), key=lambda item: item[1][1] - item[1][0])
@@ -143,12 +156,12 @@ class DriftView(View):
                 "segment": segment["name"],
                 "documents": segment["documents"],
                 **dict(zip(("share_before", "share_now"), self._shares(segment), strict=True)),
-                "new_share": segment["new_share"] if segment["different"] else None,
+                **{key: segment[key] if segment["different"] else None for key in ("new_share", "shifted_share")},
                 **{key: segment[key] for key in ("p_value", "different")},
             }
             for segment in self.result["segments"]
         )
-        labels = {"share_before": "was", "share_now": "is", "new_share": "unlike"}
+        labels = {"share_before": "was", "share_now": "is", "new_share": "new", "shifted_share": "shifted"}
         return Table.of(
             rows, Column("p_value", "p", ".2g"), *(Column(key, label, ".0%") for key, label in labels.items())
         )
@@ -163,18 +176,28 @@ def drift_tables(views: Sequence[DriftView]) -> dict[str, Table]:
     verdicts, examples, segments = [], [], []
     for view in views:
         names = {key: view.result[key] for key in ("new", "reference")}
-        verdicts.append(names | {key: view.result[key] for key in ("documents", "new_share", "p_value", "different")})
+        figures = ("documents", "new_share", "shifted_share", "p_value", "different")
+        verdicts.append(names | {key: view.result[key] for key in figures})
         examples += [{**names, **row} for row in view.summary().rows]
         segments += [{**names, **row} for row in view._segments().rows]
-    columns = Column("new_share", "unlike the reference", ".1%"), Column("p_value", "p", ".2g")
+    shares = Column("new_share", "new subjects", ".1%"), Column("shifted_share", "more of known ones", ".1%")
+    columns = *shares, Column("p_value", "p", ".2g")
     return {"drifts": Table.of(verdicts, *columns), "examples": Table.of(examples), "segments": Table.of(segments)}
+
+
+def _changed_share(part: Record) -> float:
+    return float(part["new_share"] + part["shifted_share"])
 
 
 def _bars(drift: Record, changed: list[Record], figure: Any) -> None:
     axes = figure.subplots()
     rows = range(1 + len(changed))
-    axes.barh(rows, [part["new_share"] for part in (drift, *changed)], 0.6, color=BLUE)
-    axes.plot(drift["new_share_interval"], [0, 0], "|-", color="black")
+    bars = []
+    for key, offset, colour in (("new_share", -_BAR / 2, BLUE), ("shifted_share", _BAR / 2, LIGHT_GREY)):
+        shares = [part[key] for part in (drift, *changed)]
+        bars.append(axes.barh([row + offset for row in rows], shares, _BAR, color=colour))
+        axes.plot(drift[f"{key}_interval"], [offset, offset], "|-", color="black")
     axes.set_yticks(rows, [short(drift["new"]), *(short(segment["name"]) for segment in changed)])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, max(0.1, axes.get_xlim()[1])))
     axes.xaxis.set_major_formatter("{x:.0%}")
+    legend(figure, bars, ["new subjects", "more of known subjects"], 2)

@@ -26,6 +26,7 @@ from embsim.tasks.compare.view import PAIR_LISTS
 from embsim.tasks.embed.embedding import Embedding, embed_corpus, succeeded, with_common_settings
 from embsim.tasks.inputs import Input, resolve, with_text
 from embsim.tasks.permutation import PermutationOptions
+from embsim.tasks.permutation.decision import decide
 from embsim.tasks.permutation.view import SignificanceView
 from embsim.tasks.results import check_out, saved
 
@@ -39,6 +40,7 @@ _VERSIONS_IF_UNSAID = {"cca": 1, "heldout": 1}
 _DECISIVE = "heldout"
 _SMALLEST_EXPECTED = 0.01
 """Below this mean score of the reshuffles, an effect size means nothing."""
+_ADDED = ("permutations", "p_value", "alpha", "different", "reason", "effect_size", "unit", "reshuffled", "notes")
 _FEWEST_UNITS = 4
 _FEW_UNITS = 20
 _one_test_at_a_time = threading.Lock()
@@ -53,15 +55,21 @@ class PermutationTest(Pair):
     null_cca: tuple[float, ...] = field(repr=False)
     null_heldout: tuple[float, ...] = field(repr=False)
     p_value: float
-    """From `heldout`. It decides `different`."""
+    """It decides `different`. It is from `heldout`, or from the stretch test if `unit` is "stretch"."""
+    p_value_heldout: float
     p_value_cca: float
     """The paper's test."""
     alpha: float
-    different: bool
+    different: bool | None
+    """None if the text cannot settle it."""
+    reason: str | None
+    """Why not, and what would help."""
     effect_size: float | None
     """The share of the reshuffles' mean `heldout` that the real pair lacks: 0 for one domain, 1 for unrelated."""
     unit: str
-    """What was moved: "line" or "document"."""
+    """What was taken to be independent: "line", "document" or "stretch"."""
+    reshuffled: str
+    """What the reshuffles moved: "line" or "document"."""
     inputs: tuple[dict[str, Any], ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
     engine: str = "local"
@@ -142,9 +150,9 @@ def run_test(
 def added_figures(test: PermutationTest) -> dict[str, Any]:
     """Return what a test adds to a pair's JSON. After translation or sampling, other scores were tested."""
     whole = test.to_dict()
-    figures = {key: whole[key] for key in ("permutations", "alpha", "different", "effect_size", "unit", "notes")}
+    figures = {key: whole[key] for key in _ADDED}
     for measure in _tested_measures():
-        figures |= {key: whole[key] for key in (f"null_{measure.key}", _p_value_key(measure))}
+        figures |= {key: whole[key] for key in (f"null_{measure.key}", f"p_value_{measure.key}")}
         figures[f"tested_{measure.key}"] = whole[measure.key]
     return figures
 
@@ -167,17 +175,21 @@ def _test(
     for measure in _tested_measures():
         scores = tuple(reshuffle.scores[measure.key] for reshuffle in null)
         figures[f"null_{measure.key}"] = scores
-        figures[_p_value_key(measure)] = p_value(figures[measure.key], scores, options["stop_after"])
+        figures[f"p_value_{measure.key}"] = p_value(figures[measure.key], scores, options["stop_after"])
     expected = statistics.fmean(figures[f"null_{_DECISIVE}"])
+    decision = decide(corpora, figures[f"p_value_{_DECISIVE}"], unit, options["alpha"])
     figures |= {
         "permutations": len(null),
         "alpha": options["alpha"],
-        "different": figures["p_value"] <= options["alpha"],
+        "p_value": decision.p_value,
+        "different": decision.different,
+        "reason": decision.reason,
         "effect_size": 1 - figures[_DECISIVE] / expected if expected > _SMALLEST_EXPECTED else None,
-        "unit": unit,
+        "unit": decision.unit,
+        "reshuffled": unit,
         "inputs": (a.space.summary(), b.space.summary()),
         "warnings": (*a.space.warnings, *b.space.warnings, *pair.warnings, *_weaknesses(pool, options, unit)),
-        "notes": tuple(_assumptions(pool, unit)),
+        "notes": (*decision.notes, *_about_pinned_lines(pool)),
         "engine": corpora[0].engine.name,
     }
     return PermutationTest.of(figures)
@@ -260,21 +272,13 @@ def _tested_measures() -> list[Measure]:
     return [measure for measure in MEASURES if measure.tested]
 
 
-def _p_value_key(measure: Measure) -> str:
-    return "p_value" if measure.key == _DECISIVE else f"p_value_{measure.key}"
-
-
 def _weaknesses(pool: "Pool", options: Options, unit: str) -> Iterator[CodedWarning]:
     yield from too_few_permutations(options["permutations"], options["alpha"])
     if 0 < pool.units < _FEW_UNITS:
-        yield CodedWarning("few-units", f"Only {pool.units} {unit}s can move, so the test will miss most differences.")
+        text = f"Only {pool.units} {unit}s can move, so the test will miss most differences. Give more of them."
+        yield CodedWarning("few-units", text)
 
 
-def _assumptions(pool: "Pool", unit: str) -> Iterator[str]:
-    if unit == "line":
-        yield (
-            "Lines were assumed independent. If they come from longer documents, that overstates the evidence: "
-            "use `document_column` or `document_per_file`."
-        )
+def _about_pinned_lines(pool: "Pool") -> Iterator[str]:
     if pool.pinned_lines:
         yield f"{pool.pinned_lines:,} lines are in both corpora, and stayed on both sides of every reshuffle."

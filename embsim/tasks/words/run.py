@@ -90,7 +90,7 @@ def words(
     out: PathLike | None = None,
     **options: Unpack[WordsOptions],
 ) -> Words:
-    """Score how differently word shared word is used, with its counts, neighbours and example lines.
+    """Score how differently each shared word is used, with its counts, neighbours and example lines.
 
     Parameters
     ----------
@@ -112,6 +112,8 @@ def words(
     asked = None if words is None else _asked(words, options)
     lexicon = lexicon_from(dictionary, options)
     inputs = resolve([a, b], options, keys)
+    # A preset keeps the paper's spaces, but halves of dependent lines would call words changed that are not.
+    inputs = [source.asking(find_documents=True) if isinstance(source, CorpusInput) else source for source in inputs]
     first, second = map(succeeded, embed_all(inputs, noise=True, splits=_SPLITS))
     if not lexicon:
         require_one_language(first.space, second.space)

@@ -1,0 +1,36 @@
+"""Which test answers for a pair: its reshuffles, or the stretch test if they would tear apart unnamed documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from embsim.measures.dependence import find_dependence, over_same_words
+from embsim.measures.stretches import BY_STRETCHES, FEWEST_TOKENS, UNSETTLED, stretch_test
+
+if TYPE_CHECKING:
+    from embsim.corpus.tokenised import TokenisedCorpus
+
+
+@dataclass(frozen=True)
+class Decision:
+    p_value: float
+    different: bool | None
+    unit: str
+    reason: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def decide(corpora: Sequence["TokenisedCorpus"], reshuffled_p_value: float, unit: str, alpha: float) -> Decision:
+    """`unit` is what the reshuffles moved."""
+    by_reshuffles = Decision(reshuffled_p_value, reshuffled_p_value <= alpha, unit)
+    if all(corpus.settings.by_document for corpus in corpora):
+        return by_reshuffles
+    a, b = over_same_words(*(corpus.excerpt.text for corpus in corpora))
+    dependence = find_dependence(a, b)
+    if not dependence.needs_stretches:
+        return by_reshuffles
+    test = stretch_test(a.counts, b.counts, FEWEST_TOKENS if dependence.may_be_pages else 0)
+    different = test.different(alpha)
+    if different is None:
+        return Decision(test.p_value, None, "stretch", reason=UNSETTLED)
+    return Decision(test.p_value, different, "stretch", notes=() if different else (BY_STRETCHES,))
