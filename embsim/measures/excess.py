@@ -21,7 +21,9 @@ _CORE_START = 0.7
 _BODY_START = 0.25
 _FRINGE = (0.1, 0.5)
 _CORE_TO_FRINGE = 0.1  # a subject that the reference lacks has look-alikes in its fringe, and far fewer in its core
-_KNOWN_MASS_RANGE = (0.005, 0.035)  # of the reference; a subject with less is never known, and one with more always
+_KNOWN_MASS_RANGE = (0.005, 0.03)  # of the reference; a subject needs at least the first, and at most the second
+_BLUR_POWER = 1 / 3  # a small excess is learnt from few documents, so more look-alikes reach its core
+_FEWEST_FOR_DOUBT = 3  # a reference with fewer documents like a subject lacks it, however small that reference is
 _DOCUMENTS_IN_CORE = 0.75 * (1 - _CORE_START)  # Kish's effective share of a subject, under weights that rise evenly
 
 
@@ -51,7 +53,6 @@ class Scores:
 
     def ranks_in_excess(self, share: float) -> Floats:
         """Return the part of an excess of this share that scores below each reference document, highest first."""
-        share = max(share, _SMALLEST_SHARE)
         new = np.sort(self.values[self.is_new])
         falling = self._rising_reference()[::-1]
         weights = self.weights[falling]
@@ -103,13 +104,18 @@ class Subject:
     """Another sample of the reference might well have turned `is_known`."""
 
     @classmethod
-    def of(cls, ranks: Floats) -> "Subject":
+    def of(cls, scores: Scores, share: float) -> "Subject":
         """The reference's documents on a known subject are spread evenly over the ranks, up to the very top."""
+        share = max(share, _SMALLEST_SHARE)
+        ranks = scores.ranks_in_excess(share)
         core = np.maximum(ranks - _CORE_START, 0).mean() / ((1 - _CORE_START) ** 2 / 2)
         fringe = np.mean((_FRINGE[0] < ranks) & (ranks <= _FRINGE[1])) / (_FRINGE[1] - _FRINGE[0])
-        needed = np.clip(_CORE_TO_FRINGE * fringe, *_KNOWN_MASS_RANGE)
-        mass = max(np.mean(ranks > _BODY_START) / (1 - _BODY_START), _KNOWN_MASS_RANGE[0])
+        needed = np.clip(_CORE_TO_FRINGE * fringe, *_KNOWN_MASS_RANGE) / share**_BLUR_POWER
+        in_body = np.count_nonzero(ranks > _BODY_START)
+        mass = max(in_body / len(ranks) / (1 - _BODY_START), _KNOWN_MASS_RANGE[0])
 
         # The square root of a Poisson count has a standard deviation of one half.
         seen_root, needed_root = np.sqrt(np.array([core, needed]) * len(ranks) * _DOCUMENTS_IN_CORE)
-        return cls(float(mass), bool(core > needed), bool(abs(seen_root - needed_root) < _Z_95 / 2))
+        is_near = abs(seen_root - needed_root) < _Z_95 / 2
+        is_known = core > needed
+        return cls(float(mass), bool(is_known), bool(is_near and (is_known or in_body >= _FEWEST_FOR_DOUBT)))

@@ -28,10 +28,11 @@ from embsim.measures.held_out_scores import (
 )
 
 _ANY_SHARE = (0.0, 1.0)
-_EXCESS_QUANTILE = 0.8
+_EXCESS_QUANTILE = 0.75
 _REMAINDER_QUANTILE = 0.9  # higher, since a reweighted reference has few documents in effect
 _BEYOND_REFERENCE_QUANTILE = 0.997
 _MOST_BEYOND = 0.7  # of the excess; what lies beneath more than this is only its tail
+_UNMATCHED = 0.06  # the interval's lower end allows that reweighting misses this much of a shift
 _SMALLEST_PROPENSITY = 0.005  # so that no reference document drops out altogether
 _NEW_PRIOR = 1  # documents added to both terms of a word's ratio, for the group of all new documents
 _FOREIGN_PRIOR = 0.3  # the same for the smaller group of those that seem foreign
@@ -48,7 +49,7 @@ class Novelty:
     """By which known subjects grew."""
     shifted_interval: tuple[float, float]
     new_subject_scores: Floats | None = field(default=None, compare=False, repr=False)
-    """Where there surely is a new subject beside a known one that grew, each document's score for the new one."""
+    """Where a new subject stands out beside a known one that grew, each document's score for the new one."""
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,10 @@ def _split_excess(documents: LabelledCounts, folds: list[Fold], runs: Ints | Non
 
     remainder = _find_remainder(documents, folds, grown)
     share = min(remainder.estimate.share, total.share)
-    low = min(remainder.estimate.low, total.low)
+    low = min(max(remainder.estimate.low - _UNMATCHED * (total.share - share), 0.0), total.low)
     high = total.high if grown.subject.is_in_doubt else min(remainder.estimate.high, total.high)
     shifted_interval = max(total.low - high, 0.0), total.high - low
-    new_subject_scores = remainder.scores.values if low > 0 else None
+    new_subject_scores = remainder.scores.values if remainder.estimate.low > 0 else None
     return Novelty(share, (low, high), total.share - share, shifted_interval, new_subject_scores)
 
 
@@ -102,7 +103,7 @@ def _find_excess(documents: LabelledCounts, folds: list[Fold], runs: Ints | None
     values = held_out_scores(documents, folds, fit_weights)
     scores = Scores(values, documents.is_new, np.ones(len(values)), runs)
     estimate = scores.excess(_EXCESS_QUANTILE)
-    return _Excess(scores, estimate, Subject.of(scores.ranks_in_excess(estimate.share)))
+    return _Excess(scores, estimate, Subject.of(scores, estimate.share))
 
 
 def _known_subject_beneath(documents: LabelledCounts, folds: list[Fold], excess: _Excess) -> _Excess | None:
@@ -122,7 +123,7 @@ def _find_remainder(documents: LabelledCounts, folds: list[Fold], grown: _Excess
     """Find the excess that a grown subject does not explain. It counts for nothing if it is on another known one."""
     scores = _scores_against_matched_reference(documents, folds, grown)
     estimate = scores.excess(_REMAINDER_QUANTILE)
-    subject = Subject.of(scores.ranks_in_excess(estimate.share))
+    subject = Subject.of(scores, estimate.share)
     if subject.is_known:
         estimate = Estimate(estimate.share if subject.is_in_doubt else 0.0, 0.0, estimate.high)
     return _Excess(scores, estimate, subject)
