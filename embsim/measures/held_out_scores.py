@@ -62,9 +62,9 @@ def held_out_scores(documents: LabelledCounts, folds: list[Fold], weights: Float
             continue
         word_weights = _fit_word_weights(documents.presence[rows], is_new[rows], weights[rows])
         raw = _mean_weight(documents.presence[fold.test], word_weights)
-        # Each fold's weights have their own scale, so scores are standardised by the fold's reference documents.
-        tested_is_new = is_new[fold.test]
-        scores[fold.test] = (raw - raw[~tested_is_new].mean()) / reference_spread(raw, tested_is_new)
+        # Each fold's weights have their own scale. Both sides set it, or a reference document that scores high would
+        # shrink its own fold's scores, and so seem less like the excess than it is.
+        scores[fold.test] = (raw - raw.mean()) / max(raw.std(), _TINY)
     return scores
 
 
@@ -90,11 +90,6 @@ def enrichment(in_new: Floats, in_reference: Floats, new_side_fraction: float) -
     z = (in_new - new_side_fraction * total) / np.sqrt((total + 1) * new_side_fraction * (1 - new_side_fraction))
     log_ratio = np.log((in_new / new_side_fraction + 1) / (in_reference / (1 - new_side_fraction) + 1))
     return np.maximum(z - _ENRICHED_Z, 0) * log_ratio
-
-
-def reference_spread(scores: Floats, is_new: Mask) -> float:
-    """Return the standard deviation of the reference's scores, or another scale if they are all equal."""
-    return next((spread for spread in (scores[~is_new].std(), scores.std()) if spread > _TINY), 1)
 
 
 def in_effective_documents(weights: Floats) -> Floats:

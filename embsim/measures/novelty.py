@@ -24,7 +24,6 @@ from embsim.measures.held_out_scores import (
     probability_in_excess,
     propensity,
     random_folds,
-    reference_spread,
 )
 
 _ANY_SHARE = (0.0, 1.0)
@@ -166,7 +165,7 @@ def foreignness(documents: LabelledCounts, novelty: Novelty | None = None) -> Fl
     # The first pass compares a document with all new ones, and the second with those that the first found foreign.
     first_pass = _score_from_cells(documents, cell_enrichment) + _likeness_to_group(documents, new, _NEW_PRIOR)
     second_pass = _likeness_to_group(documents, probability_in_excess(first_pass, is_new), _FOREIGN_PRIOR)
-    return first_pass / reference_spread(first_pass, is_new) + second_pass
+    return first_pass / _reference_spread(first_pass, is_new) + second_pass
 
 
 def _likeness_to_group(documents: LabelledCounts, membership: Floats, prior: float) -> Floats:
@@ -191,4 +190,8 @@ def _score_from_cells(documents: LabelledCounts, cell_scores: Floats) -> Floats:
     """Add up each document's cells, allow for its length, and scale the result by the reference's spread."""
     totals = np.bincount(documents.presence.tocoo(copy=False).row, cell_scores, len(documents.is_new))
     scores = totals / np.sqrt(documents.presence.getnnz(1) + LENGTH_PRIOR)
-    return scores / reference_spread(scores, documents.is_new)
+    return scores / _reference_spread(scores, documents.is_new)
+
+
+def _reference_spread(scores: Floats, is_new: Mask) -> float:
+    return scores[~is_new].std() or scores.std() or 1
