@@ -14,8 +14,7 @@ from embsim.corpus.places import WITHIN_FILE_BITS
 from embsim.corpus.sampling import END, Order, Purpose
 from embsim.corpus.statistics import TokenStats
 from embsim.engines.blocks import Blocks
-from embsim.measures.dependence import neighbours_are_alike
-from embsim.measures.stretches import stretches_of
+from embsim.measures.dependence import equal_stretches, neighbours_are_alike
 from embsim.measures.text_sample import TextSample
 from embsim.threads import lazy
 
@@ -26,6 +25,8 @@ _MOST_DOCUMENTS = 50_000
 _LONG_LINE = 1000
 _PIECE_TOKENS = 100
 _ENOUGH_LINES = 32
+_STRETCHES = 32
+"""For halves. More would split long pages between them, and fewer would hide a changed word in their noise."""
 _ANCHORS = 2000
 _LONGEST_GAP = 8
 """Blank and repeated lines may stand between a line and the next one that was kept."""
@@ -37,19 +38,23 @@ class Excerpt:
     keys: Hashes
     places: Hashes
     """Of the sample's lines."""
+    knows_documents: bool
+    """Whether the corpus names its documents, or has lines so long that each is one."""
 
     @lazy
     def stretch_starts(self) -> Hashes | None:
         """The places that cut the corpus into stretches of equal size, or None if its lines are independent."""
-        if not neighbours_are_alike(self.text):
+        if self.knows_documents or not neighbours_are_alike(self.text):
             return None
-        return self.places[np.flatnonzero(np.diff(stretches_of(self.text.counts))) + 1]
+        stretches = equal_stretches(self.text.counts.getnnz(1), _STRETCHES)
+        return self.places[np.flatnonzero(np.diff(stretches)) + 1]
 
 
 def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, by_document: bool, seed: int) -> Excerpt:
     """Return all lines of a small corpus, and else a sample of whole documents, or of lines if it has none."""
     order = Order(seed, Purpose.EXCERPT)
-    if stats.tokens > _LONG_LINE * stats.lines:
+    has_long_lines = stats.tokens > _LONG_LINE * stats.lines
+    if has_long_lines:
         by_document = by_document or stats.lines >= _ENOUGH_LINES
         blocks = blocks.map(partial(_in_pieces, by_document=by_document))
 
@@ -72,7 +77,7 @@ def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, by_document: bool, se
     words, columns = np.unique(hash_strings(both.words), return_inverse=True)
     counts = both.as_counts(columns, len(words))
     text = TextSample(counts[: len(lines)], words, lines.documents, anchors, counts[len(lines) :])
-    return Excerpt(text, lines.keys, _places(lines))
+    return Excerpt(text, lines.keys, _places(lines), by_document or has_long_lines)
 
 
 def in_stretches(lines: Lines, starts: Hashes) -> Lines:

@@ -83,10 +83,14 @@ class TokenisedCorpus:
             yield replace(self, lines=cached)
 
     def halves(self, split: int = 0) -> tuple["TokenisedCorpus", "TokenisedCorpus"]:
-        """Divide the documents at random, or else the lines, or stretches of them if neighbours are alike."""
-        corpus = self
-        if self.settings.find_documents and not self.settings.by_document and self.excerpt.stretch_starts is not None:
-            corpus = replace(self, lines=self.lines.map(partial(in_stretches, starts=self.excerpt.stretch_starts)))
+        """Divide the documents at random, or else the lines, or stretches of them if neighbours are alike.
+
+        The halves' `find_documents` says whether they are of stretches.
+        """
+        may_find = self.settings.find_documents and not self.settings.by_document
+        starts = self.excerpt.stretch_starts if may_find else None
+        lines = self.lines if starts is None else self.lines.map(partial(in_stretches, starts=starts))
+        corpus = replace(self, lines=lines, settings=replace(self.settings, find_documents=starts is not None))
         order = Order(self.settings.seed, Purpose.HALVES, split)
         [middle], _ = find_cuts(corpus.lines.map(_units), [(order, self.stats.tokens // 2)])
         return corpus.restricted_to(RankRange(order, stop=middle)), corpus.restricted_to(RankRange(order, start=middle))

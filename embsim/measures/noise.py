@@ -1,6 +1,7 @@
 """How far words lie apart in two spaces, and how far chance alone sets them, judged by the halves of both corpora."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,6 +67,9 @@ class Noise:
         _, spreads = spread_by_band(straight - crossed)
         movement = np.zeros(len(self.shared))
         movement[self.measured] = (np.minimum(straight, crossed) - within) / np.maximum(spreads, _SMALLEST_SPREAD)
+        # A word that falls mostly into one half is mostly of a few pages, whose ways may be their own.
+        a_words, b_words = zip(*self.shared.take(self.measured).word_pairs, strict=True)
+        movement[self.measured] *= 1 - np.maximum(_imbalance(self.a, a_words), _imbalance(self.b, b_words))
         dim = min(self.a[0].dim, self.b[0].dim)
         return movement * min(dim / _STEADY_DIMENSIONS, 1) ** _UNSTEADY_POWER
 
@@ -139,6 +143,14 @@ def spread_by_band(values: Floats, banded: bool = True) -> tuple[Floats, Floats]
 def threshold(words: int) -> float:
     """Return the movement that chance gives any of so many words about once in twenty times."""
     return float(np.sqrt(2 * np.log(max(words, 1) / _ALPHA)))
+
+
+def _imbalance(halves: Halves, words: Sequence[str]) -> Floats:
+    """Return the difference of each word's two counts over their sum, or 0 unless the halves are of stretches."""
+    if not (halves[0].settings and halves[0].settings.find_documents):
+        return np.zeros(len(words))
+    first, second = (np.array([(half.word_counts or {}).get(word, 0) for word in words]) for half in halves)
+    return np.abs(first - second) / np.maximum(first + second, 1)
 
 
 def _paired(first: tuple[Space, Ints], second: tuple[Space, Ints]) -> SharedVocabulary:

@@ -62,11 +62,12 @@ def build_space(corpus: TokenisedCorpus) -> Space:
 
 def build_halves(corpus: TokenisedCorpus, split: int = 0) -> tuple[Space, Space]:
     """Embed two random halves at half of `min_count`, so that they keep about the words that the whole does."""
-    settings = replace(corpus.settings, min_count=math.ceil(corpus.settings.min_count / 2))
-    first, second = (
-        build_space(replace(half, name=f"{corpus.name} (half {number})", settings=settings))
-        for number, half in enumerate(corpus.halves(split), 1)
-    )
+    min_count = math.ceil(corpus.settings.min_count / 2)
+    spaces = []
+    for number, half in enumerate(corpus.halves(split), 1):
+        settings = replace(half.settings, min_count=min_count)
+        spaces.append(build_space(replace(half, name=f"{corpus.name} (half {number})", settings=settings)))
+    first, second = spaces
     return first, second
 
 

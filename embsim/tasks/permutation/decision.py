@@ -23,7 +23,7 @@ class Decision:
 def decide(corpora: Sequence["TokenisedCorpus"], reshuffled_p_value: float, unit: str, alpha: float) -> Decision:
     """`unit` is what the reshuffles moved."""
     by_reshuffles = Decision(reshuffled_p_value, reshuffled_p_value <= alpha, unit)
-    if all(corpus.settings.by_document for corpus in corpora):
+    if all(corpus.excerpt.knows_documents for corpus in corpora):
         return by_reshuffles
     a, b = over_same_words(*(corpus.excerpt.text for corpus in corpora))
     dependence = find_dependence(a, b)
