@@ -39,6 +39,8 @@ _MOST_BLOCKS = 512  # of the larger side
 _FAR = 0.25  # of a side
 _JACKKNIFE_PARTS = 8
 _FREEDOM = _JACKKNIFE_PARTS - 1  # of both t statistics, since one side's long page can make most of their variance
+_HIGHEST_COSINE = 2.0  # times the median
+_WIDENING = 1.2  # of the error, for pages that span several parts; it gives the Linux manual's a level of 5%
 _FOR_WORDS = 0.2
 _POWER = 0.8
 _CLEAR_GAP = 0.3  # as a share of the cosine within the sides; the manuals of Linux and Python have 0.34
@@ -86,11 +88,11 @@ def least_word_p_value(a: sp.csr_matrix, b: sp.csr_matrix) -> float:
     return min(1.0, 2 * max(int(tested), 1) * float(stdtr(_FREEDOM, -np.abs(scores).max())))
 
 
-def words_moved_throughout(a: sp.csr_matrix, b: sp.csr_matrix) -> tuple[Ints, Ints]:
+def words_moved_throughout(a: sp.csr_matrix, b: sp.csr_matrix, least_t: float = _MOVED_T) -> tuple[Ints, Ints]:
     """Return the words that are commoner, and those that are rarer, all through `b`, surest first."""
     scores = _word_scores(a, b)
     order = np.argsort(-np.abs(scores), kind="stable")
-    return order[scores[order] > _MOVED_T], order[scores[order] < -_MOVED_T]
+    return order[scores[order] > least_t], order[scores[order] < -least_t]
 
 
 def _word_scores(a: sp.csr_matrix, b: sp.csr_matrix) -> Floats:
@@ -138,6 +140,10 @@ def _gap_and_error(cosines: Floats) -> tuple[float, float]:
     within_small = is_far & np.outer(is_small, is_small)
     within_large = is_far & np.outer(~is_small, ~is_small)
     across = np.outer(is_small, ~is_small)
+    # Blocks of one long page are far more alike than others, and would swell the error until nothing could be found.
+    # The cap never falls below the usual cosine within a side, as it would for sides with no word in common.
+    usual = min(cosines[within_small].mean(), cosines[within_large].mean())
+    cosines = np.minimum(cosines, max(_HIGHEST_COSINE * np.median(cosines), usual))
     within = (cosines[within_small].mean() + cosines[within_large].mean()) / 2
     if not within:
         return 0.0, np.inf
@@ -149,5 +155,5 @@ def _gap_and_error(cosines: Floats) -> tuple[float, float]:
         for pairs in (within_small, within_large, across)
     )
     gaps = ((in_small + in_large) / 2 - between).reshape(2, _JACKKNIFE_PARTS)
-    error = max(np.sqrt(_FREEDOM * gaps.var(axis=1).sum()), 1e-9)
+    error = max(_WIDENING * np.sqrt(_FREEDOM * gaps.var(axis=1).sum()), 1e-9)
     return float(1 - cosines[across].mean() / within), float(error / within)

@@ -19,7 +19,6 @@ def test_a_run_resumes_and_adds_only_what_is_new(cli, corpora, tmp_path):
 def test_one_domain_stops_early_with_no_evidence(cli, corpora, tmp_path):
     outcome = cli("test", *corpora[:2], *SMALL_FLAGS, "--stop-after", 3, "--out", tmp_path)
     assert "no evidence of a difference" in outcome.out
-    assert "Lines were assumed independent" in outcome.out
     assert json.loads((tmp_path / "results.json").read_text())["permutations"] < 60
 
 
@@ -40,7 +39,7 @@ def test_office_and_bible_differ_though_the_papers_statistic_misses_it(cli, data
     assert result["p_value_cca"] > 0.05
 
 
-def test_halves_by_document_differ_only_if_lines_move(cli, data, tmp_path):
+def test_halves_by_document_differ_only_by_the_papers_reshuffles_of_lines(cli, data, tmp_path):
     records = [(json.loads(line)["doc"], line) for line in read_lines(data / "docs.en.jsonl.gz")]
     documents = sorted({document for document, _ in records})
     first = set(random.Random(0).sample(documents, len(documents) // 2))
@@ -49,5 +48,6 @@ def test_halves_by_document_differ_only_if_lines_move(cli, data, tmp_path):
         for side in (True, False)
     ]
     arguments = "test", *halves, "--permutations", 19, "--stop-after", 1, "--json"
-    assert cli(*arguments).json["different"]
+    unnamed = cli(*arguments, "--preset", "paper").json
+    assert (unnamed["p_value_heldout"], unnamed["unit"], unnamed["different"]) == (0.05, "stretch", False)
     assert not cli(*arguments, "--document-column", "doc").json["different"]

@@ -13,6 +13,8 @@ from embsim.measures.novelty import Novelty, estimate_new_share, foreignness
 from embsim.measures.stretches import STRETCHES, stretches_of, words_moved_throughout
 from embsim.tasks.drift.sides import PooledSample
 
+_MARKER_T = 2.5
+
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
@@ -50,10 +52,12 @@ class Contrast:
 
     def moved_words(self, novelty: Novelty, foreign_first: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """Return the words that came and went. Few words of a topic are certain alone, so its markers are added."""
-        if self.dependence.needs_stretches:
-            came, went = words_moved_throughout(*self.sides)
-        else:
-            came, went = statistics.moved_words(self.counts, rng)
         changed = round((novelty.share + novelty.shifted_share) * len(foreign_first))
         markers = statistics.marker_words(self.counts, foreign_first[:changed])
+        if self.dependence.needs_stretches:
+            came, went = words_moved_throughout(*self.sides)
+            beyond_one_page, _ = words_moved_throughout(*self.sides, _MARKER_T)
+            markers = markers[np.isin(markers, beyond_one_page)]
+        else:
+            came, went = statistics.moved_words(self.counts, rng)
         return np.concatenate([came, markers[~np.isin(markers, came)]]), went

@@ -154,7 +154,8 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
         if len(uniform) < reference.stats.documents + new.stats.documents:
             rare_words, p_rare = _surging(reference, new, sample, whole.dependence, options["alpha"])
             p_value = min(1, p_value / (1 - _FOR_RARE_WORDS), p_rare / _FOR_RARE_WORDS)
-            came = np.array(list(dict.fromkeys([*came.tolist(), *rare_words])))
+            surest_first = [*rare_words, *came.tolist()] if by_stretches else [*came.tolist(), *rare_words]
+            came = np.array(list(dict.fromkeys(surest_first)))
             notes.append(
                 f"Words were counted in all documents. The rest comes from a random sample of {len(uniform):,}."
             )
