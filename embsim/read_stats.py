@@ -75,7 +75,7 @@ class ReadStats:
         warnings = [CodedWarning(code, f"{name}: {count:,} {what}.") for code, count, what in losses if count]
         if self.letters_dropped > _MANY_LETTERS * self.letters:
             share = self.letters_dropped / self.letters
-            text = f"{name}: the tokeniser threw away {share:.0%} of the letters. Use `tokenizer='unicode'`."
+            text = f"{name}: the tokeniser threw away {share:.0%} of the letters. Use `tokenizer='prose'`."
             warnings.append(CodedWarning("letters-dropped", text))
         return warnings
 

@@ -31,7 +31,8 @@ class Pieces:
 
 def encode(text: Text, tokenizer: Tokenizer, shortest: int = SHORTEST_LINE) -> Lines:
     """Tokenise, and drop the lines that are too short to hold a pair of words."""
-    pieces = cut_into_pieces(text.data, tokenizer.separators_for(text.data))
+    wording = tokenizer.wording(text.data)
+    pieces = cut_into_pieces(wording, tokenizer.separators_for(wording))
     piece_ids = pieces.ids.astype(np.int64)
     tokens = tokenizer.split_each(pieces.distinct)
     uses = np.bincount(piece_ids, minlength=len(pieces.distinct))
@@ -48,7 +49,8 @@ def encode(text: Text, tokenizer: Tokenizer, shortest: int = SHORTEST_LINE) -> L
 
 def encode_cells(cells: pa.Array, tokenizer: Tokenizer) -> Lines:
     """Return one line for each cell, however short."""
-    return encode(Text(as_lines(pc.replace_substring(cells, "\n", " "))), tokenizer, shortest=0)
+    # A carriage return ends no line here, but markup stops at it as it does at the end of one.
+    return encode(Text(as_lines(pc.replace_substring(cells, "\n", "\r"))), tokenizer, shortest=0)
 
 
 def translate(lines: Lines, translations: Mapping[str, str]) -> Lines:
@@ -59,7 +61,7 @@ def translate(lines: Lines, translations: Mapping[str, str]) -> Lines:
     return _without_short(translated, SHORTEST_LINE)
 
 
-def cut_into_pieces(data: bytes, separators: bytes) -> Pieces:
+def cut_into_pieces(data: bytes | bytearray, separators: bytes) -> Pieces:
     """`data` is valid UTF-8 that ends with a line feed, and `separators` are ASCII."""
     text = np.frombuffer(data + bytes(8), np.uint8)
     octets: Hashes = np.ndarray(len(data), "<u8", text.data, strides=(1,))  # the eight bytes from each place on

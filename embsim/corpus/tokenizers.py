@@ -5,12 +5,14 @@ import string
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from embsim.corpus.markup import without_markup
 
 TOKEN_LISTS = pa.large_list(pa.large_string())
 _LETTER_RUNS = re.compile(r"[^\W\d]+")
@@ -19,7 +21,11 @@ _CAPITAL_SIGMA = "Σ".encode()
 # Python looks across these when it decides whether a capital sigma ends a word.
 _CASE_IGNORABLE = b"'.:^`"
 _GENSIM_SHORTEST, _GENSIM_LONGEST = 2, 15
+_MOST_MARKS = 100
+"""On one letter. No spelling has nearly as many, and normalising them takes quadratic time."""
 _JOINERS = "\u200c\u200d"  # inside words in Persian and Indic scripts
+_LATIN, _SOUTHEAST_ASIAN = "[a-z\xdf-\u024f]", "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
+_SEAM = re.compile(f"(?<={_LATIN})(?={_SOUTHEAST_ASIAN})|(?<={_SOUTHEAST_ASIAN})(?={_LATIN})")
 _UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 
 
@@ -30,6 +36,16 @@ class Tokenizer:
     """ASCII bytes that act as white space. Cutting at them first leaves far fewer distinct pieces."""
     plain_lengths: tuple[int, int] | None = None
     """A piece of ASCII letters alone is one lower-cased token if its length is in this range."""
+    removes_markup: bool = False
+
+    def tokens(self, text: str) -> list[str]:
+        """Return the tokens that one text has in a corpus. `split` alone would leave markup in."""
+        wording = self.wording(text.encode(errors="replace") + b"\n").decode()
+        return self._split_normalised(wording)
+
+    def wording(self, data: bytes) -> bytes | bytearray:
+        """Return what is tokenised of these whole lines."""
+        return without_markup(data) if self.removes_markup else data
 
     def split_each(self, pieces: pa.Array) -> pa.Array:
         """Return a list of tokens for each piece. Arrow takes the plain pieces, which in English are nearly all."""
@@ -41,12 +57,17 @@ class Tokenizer:
         lowered = pc.ascii_lower(pieces.filter(plain))
         singles = pa.LargeListArray.from_arrays(np.arange(len(lowered) + 1), lowered)
         # This is lazy, since a list of lists would keep the garbage collector busy.
-        others = (self.split(unicodedata.normalize("NFC", piece)) for piece in pieces.filter(~plain).to_pylist())
+        others = map(self._split_normalised, pieces.filter(~plain).to_pylist())
         both = pa.concat_arrays([singles, pa.array(others, TOKEN_LISTS, size=len(pieces) - len(lowered))])
         return both.take(np.where(plain, np.cumsum(plain), len(lowered) + np.cumsum(~plain)) - 1)
 
-    def separators_for(self, text: bytes) -> bytes:
+    def separators_for(self, text: bytes | bytearray) -> bytes:
         return self.separators.translate(None, _CASE_IGNORABLE) if _CAPITAL_SIGMA in text else self.separators
+
+    def _split_normalised(self, text: str) -> list[str]:
+        if self.removes_markup and len(text) > _MOST_MARKS:
+            text = _piled_marks().sub(r"\1", text)
+        return self.split(unicodedata.normalize("NFC", text))
 
 
 def _split_like_gensim(text: str) -> list[str]:
@@ -55,13 +76,18 @@ def _split_like_gensim(text: str) -> list[str]:
     return [run for run in runs if _GENSIM_SHORTEST <= len(run) <= _GENSIM_LONGEST and run[0] != "_"]
 
 
-def _split_any_script(text: str) -> list[str]:
-    """Return runs of letters and marks, of any length. ICU's dictionaries cut up the scripts that use no spaces."""
+def _split_any_script(text: str, parts_scripts: bool = False) -> list[str]:
+    """Return runs of letters and marks, of any length. ICU's dictionaries cut up the scripts that use no spaces.
+
+    ICU leaves a Latin word joined to the Thai beside it, unless this `parts_scripts` first.
+    """
     # Lower-casing İ leaves a combining dot on the i, and soft hyphens are not part of a spelling.
     lowered = unicodedata.normalize("NFC", text.lower().replace("i\u0307", "i").replace("\xad", ""))
     words, unspaced = _script_patterns()
     if not unspaced.search(lowered):
         return words.findall(lowered)
+    if parts_scripts:
+        lowered = _SEAM.sub(" ", lowered)
     return [word for run in words.findall(lowered) for word in (_segmented(run) if unspaced.search(run) else (run,))]
 
 
@@ -71,6 +97,13 @@ def _script_patterns() -> tuple[Any, Any]:
 
     scripts = "".join(rf"\p{{{name}}}" for name in _UNSPACED_SCRIPTS)
     return regex.compile(rf"\p{{L}}(?:[{_JOINERS}]*[\p{{L}}\p{{M}}])*"), regex.compile(f"[{scripts}]")
+
+
+@cache
+def _piled_marks() -> Any:
+    import regex
+
+    return regex.compile(rf"(\p{{M}}{{{_MOST_MARKS}}})\p{{M}}*")
 
 
 def _segmented(run: str) -> Iterable[str]:
@@ -83,5 +116,7 @@ TOKENIZERS = {
     "gensim": Tokenizer(_split_like_gensim, _NOT_LETTERS, (_GENSIM_SHORTEST, _GENSIM_LONGEST)),
     "whitespace": Tokenizer(str.split),
     "unicode": Tokenizer(_split_any_script, _NOT_LETTERS + b"_", (1, 2**31)),
-    "prose": Tokenizer(_split_any_script, _NOT_LETTERS + b"_", (1, 2**31)),
+    "prose": Tokenizer(
+        partial(_split_any_script, parts_scripts=True), _NOT_LETTERS + b"_", (1, 2**31), removes_markup=True
+    ),
 }

@@ -21,4 +21,4 @@ def test_unicode_keeps_the_words(line):
 
 @pytest.mark.parametrize("line", [*list(SAMPLES)[:2], "我们今天学习自然语言他们明天学习历史", list(SAMPLES)[4]])
 def test_the_papers_tokeniser_says_when_it_loses_much(line):
-    assert "Use `tokenizer='unicode'`" in encoded([line]).read_stats.warnings("corpus")[0]
+    assert "Use `tokenizer='prose'`" in encoded([line]).read_stats.warnings("corpus")[0]

@@ -11,6 +11,7 @@ from statistics import mode
 from embsim.errors import CodedWarning, InputError
 from embsim.io.records.cells import Path, text_at
 from embsim.io.records.samples import Sample
+from embsim.settings import ReadSettings
 
 _FEWEST_MATCHES = 3
 _SUSPECT_SHARE = 0.05
@@ -33,12 +34,13 @@ _MARKUP = {
     "tags such as <br>": re.compile(r"</?[a-zA-Z][\w:-]{0,20}(?: [^<>\n]{0,200})?/?>"),
     "entities such as &apos;": re.compile(r"&(?:[a-z]{2,8}|#x?[\da-f]{2,6});"),
     r"escapes such as \n": re.compile(r"\\[nrt]"),
-    "a tokeniser's marks such as @@ and -LRB-": re.compile(r"@@ |-[LR][RS]B-"),
 }
+_MARKS_OF_TOKENISERS = re.compile(r"@@ |-[LR][RS]B-")
+_ESCAPED_LETTER = re.compile(r"\\u[0-9a-fA-F]{4}")
 _INSIDE_WORDS = re.compile(r"\w[\xad\u200c\u200d]\w")
 
 
-def require_plain_text(name: object, texts: Sequence[str], encoding: str | None) -> None:
+def require_plain_text(name: object, texts: Sequence[str], settings: ReadSettings) -> None:
     """Refuse texts that are lists in Python's spelling, that still hold escapes, or that were wrongly decoded."""
     texts = [text for text in texts if text.strip()]
     reprs = sum(bool(_PYTHON_REPR.fullmatch(text)) for text in texts)
@@ -48,6 +50,8 @@ def require_plain_text(name: object, texts: Sequence[str], encoding: str | None)
             "escapes would be counted as words. Save the table as JSON Lines or Parquet, which keep such values."
         )
     escaped = _count_escaped(texts)
+    if settings.tokenizer == "prose":  # which passes over escaped white space
+        escaped = min(escaped, sum(bool(_ESCAPED_LETTER.search(text)) for text in texts))
     if _is_common(escaped, texts, _SUSPECT_SHARE):
         raise InputError(
             rf"{name}: {escaped / len(texts):.0%} of the texts hold backslash escapes such as \n, \t or \u00e9, whose "
@@ -55,7 +59,7 @@ def require_plain_text(name: object, texts: Sequence[str], encoding: str | None)
         )
     garbled = _garbled_share(texts)
     if garbled:
-        cure = "Leave out `encoding`, or mend" if encoding else "Export it again as UTF-8, or mend"
+        cure = "Leave out `encoding`, or mend" if settings.encoding else "Export it again as UTF-8, or mend"
         raise InputError(
             f"{name}: {garbled:.0%} of the texts are mojibake, UTF-8 that was once read in another encoding, so that é "
             f"became Ã©. {cure} the texts with `ftfy.fix_encoding`."
@@ -83,11 +87,15 @@ def text_warnings(name: str, sample: str, tokenizer: str, may_be_a_table: bool) 
         sample = sample[: _SAMPLE_CHARACTERS // 2] + sample[-_SAMPLE_CHARACTERS // 2 :]
     too_many = max(_FEWEST_MATCHES, _SUSPECT_SHARE_OF_WORDS * len(sample.split()))
     markup = Counter({kind: len(pattern.findall(sample)) for kind, pattern in _MARKUP.items()})
-    if markup.total() > too_many:
+    if tokenizer != "prose" and markup.total() > too_many:
         kinds = " and ".join(kind for kind, count in markup.most_common(2) if 4 * count >= markup.total())
-        yield CodedWarning("markup", f"{name} is heavy with markup, which is counted as words: {kinds}. Remove it.")
+        text = f"{name} is heavy with markup, which is counted as words: {kinds}. Use `tokenizer='prose'`."
+        yield CodedWarning("markup", text)
+    elif len(_MARKS_OF_TOKENISERS.findall(sample)) > too_many:
+        text = f"{name} has a tokeniser's marks, such as @@ and -LRB-, which cut words apart or count as words."
+        yield CodedWarning("markup", f"{text} Give the text as it was before.")
     if tokenizer == "gensim" and len(_INSIDE_WORDS.findall(sample)) > too_many:
-        text = f"{name} has soft hyphens or joiners inside words, which cut them apart. Use `tokenizer='unicode'`."
+        text = f"{name} has soft hyphens or joiners inside words, which cut them apart. Use `tokenizer='prose'`."
         yield CodedWarning("words-cut", text)
     if may_be_a_table and _looks_like_a_table(sample.splitlines()[:_LINES_JUDGED]):
         yield CodedWarning(

@@ -114,7 +114,7 @@ def infer_schema(name: str, files: Sequence[File], settings: ReadSettings, also:
         else:
             texts = _plain_lines(list(group), settings, also)
         if group:
-            require_plain_text(next(iter(group)).location, texts, settings.encoding)
+            require_plain_text(next(iter(group)).location, texts, settings)
         if layout.columns:
             times = _times_in(by_suffix[claimed], layout, settings)
             layout = replace(layout, columns=_with_date_order(name, layout.columns, times, settings))
@@ -135,7 +135,7 @@ def infer_table_schema(
     settings = with_whole_values(settings, sample)
     columns = Columns.choose(name, sample, settings, also)
     texts = _texts_in(sample, columns)
-    require_plain_text(name, texts, settings.encoding)
+    require_plain_text(name, texts, settings)
     columns = _with_date_order(name, columns, batches, settings)
     warnings = tuple(text_warnings(name, "\n".join(texts), settings.tokenizer, False))
     return CorpusSchema(settings, {None: Layout("dataframe", columns)}, warnings)
