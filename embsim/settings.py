@@ -40,6 +40,8 @@ class ReadSettings:
     document_column: str | None = None
     document_per_file: bool = False
     find_documents: bool = False
+    found_documents: str | None = None
+    """Never asked for. It is "column", "file" or "record" if `find_documents` found that to make a document."""
     id_scope: str = "auto"
     where: str | None = None
     time_column: str | None = None
@@ -51,6 +53,11 @@ class ReadSettings:
 
     @property
     def by_document(self) -> bool:
+        """Whether documents move as one in samples and reshuffles, and not lines."""
+        return self.joins_records or self.found_documents is not None
+
+    @property
+    def joins_records(self) -> bool:
         """Whether a document can have several records."""
         return self.document_per_file or self.document_column is not None
 

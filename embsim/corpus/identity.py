@@ -1,6 +1,7 @@
 """Which records make one document, and what that document is called.
 
 A document is all records with one value of `document_column`, or a file with `document_per_file`, or else a record.
+Those settings may have been found by `embsim.io.records.finding_documents`.
 """
 
 import re
@@ -16,14 +17,12 @@ from embsim.arrays import Hashes
 from embsim.corpus.hashing import hash_of, hash_strings, scramble
 from embsim.errors import InputError
 from embsim.io.records.reading import read_records
-from embsim.io.records.records import Records
+from embsim.io.records.records import Records, ids_in
 from embsim.io.records.schema import CorpusSchema
 from embsim.io.records.splits import Split
 from embsim.io.stores.locations import Location
 from embsim.settings import ReadSettings
 
-# Exports write these where a record has no id. A blank one is null already.
-_NO_ID = pa.array([b"NULL", b"null", b"None", b"NaN", b"nan", b"N/A", b"n/a", b"NA", b"<NA>"], pa.large_binary())
 _NUMBERED_ID = re.compile(rb"(\D*)(\d{1,12})")
 _HEAD_BYTES = 1 << 18
 _MOSTLY = 0.5
@@ -31,10 +30,7 @@ _MOSTLY = 0.5
 
 def given_ids(records: Records, settings: ReadSettings) -> pa.Array:
     """Return each record's value of `document_column`, or null where it has none."""
-    ids = records.labels.get(settings.document_column or "")
-    if ids is None:
-        return pa.nulls(len(records), pa.large_binary())
-    return pc.if_else(pc.is_in(ids, _NO_ID), pa.scalar(None, ids.type), ids)
+    return ids_in(records, settings.document_column)
 
 
 def is_one_document(records: Records, settings: ReadSettings) -> bool:
@@ -77,7 +73,7 @@ def sampling_units(records: Records, settings: ReadSettings) -> Hashes | None:
     """Return a hash of each record's document that no file's name bears on, or None if lines are drawn one by one."""
     if is_one_document(records, settings):
         return np.full(len(records), records.file_digest, np.uint64)
-    if settings.document_column not in records.labels:
+    if not settings.by_document:
         return None
     units = hash_strings(pc.coalesce(given_ids(records, settings), records.text, pa.scalar(b"", pa.large_binary())))
     return units ^ np.uint64(records.file_digest) if settings.id_scope == "file" else units

@@ -16,11 +16,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.corpus.documents import Documents
+from embsim.corpus.floods import with_floods_apart
 from embsim.corpus.identity import require_clear_scope
 from embsim.corpus.places import as_placed_lines
 from embsim.engines.blocks import Blocks, Engine
 from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE
+from embsim.io.records.finding_documents import find_in_files, find_in_table
 from embsim.io.records.reading import extract_records, read_splits
 from embsim.io.records.records import Records, Rows, Text, join_texts
 from embsim.io.records.samples import Sample
@@ -35,6 +37,7 @@ T = TypeVar("T")
 PARTITION_BYTES = 32 << 20
 """Of documents that are shuffled."""
 _ROWS_SAMPLED = 2000
+_ROWS_AT_ONCE = 500
 _UNEVEN = 1.5
 """Tasks are uneven if one reads this many times a core's fair share."""
 
@@ -66,6 +69,7 @@ class Corpus:
         """`also` names further columns to read as labels."""
         schema = infer_schema(name, files, settings, also)
         require_clear_scope(schema)
+        schema = find_in_files(name, schema, files)
         tasks = plan_tasks(files, engine.cores, schema.settings)
         records = engine.distribute(tasks).flat_map(partial(read_splits, schema=schema, all_columns=all_columns))
         sizes = [sum(split.text_bytes for split in task) for task in tasks]
@@ -85,6 +89,7 @@ class Corpus:
 
         sample = Sample.of([Rows(batch_of(np.arange(0, len(table), 1 + len(table) // _ROWS_SAMPLED)))])
         schema = infer_table_schema(name, sample, map(Rows, table.to_batches()), settings, also)
+        schema = find_in_table(name, schema, lambda _: map(Rows, table.to_batches(_ROWS_AT_ONCE)))
         columns = schema.layouts[None].columns
         assert columns
 
@@ -118,11 +123,15 @@ class Corpus:
         )
         in_chunks = partial(_coalesced, size_of=lambda block: block.table.nbytes, join=Documents.concatenate)
         documents = self.records.map(as_documents).map_partitions(in_chunks)
-        if not self.settings.by_document:
+        if not self.settings.joins_records:
             return documents
         partitions = parts_for(self.size, self.engine.cores, PARTITION_BYTES)
         scattered = documents.flat_map(lambda block: block.scatter(block["identity"], partitions))
-        return scattered.shuffle(partitions).map_partitions(partial(_joined, name=self.name))
+        gathered = scattered.shuffle(partitions)
+        if not self.settings.found_documents:
+            return gathered.map_partitions(partial(_joined, name=self.name))
+        most_records = self.schema.most_records
+        return gathered.reduce_partitions(lambda blocks: with_floods_apart(blocks, most_records).joined())
 
     def texts(self) -> Blocks[Text]:
         """Return the documents' lines in chunks of even size. Spaces need no more, so nothing is joined."""

@@ -113,7 +113,8 @@ class CorpusInput:
         corpus = self.read(meanwhile=_load_kernels)
         from embsim.corpus.tokenised import tokenised
 
-        inferred = {name: getattr(corpus.settings, name) for name in ("document_column", "where")}
+        inferable = ("document_column", "document_per_file", "found_documents", "id_scope", "where")
+        inferred = {name: getattr(corpus.settings, name) for name in inferable}
         with tokenised(corpus, from_options(Settings, {**self.options, **inferred})) as result:
             yield result
 

@@ -1,6 +1,7 @@
 """A caller's DataFrame as records."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import pyarrow as pa
 from pyspark import TaskContext
@@ -10,6 +11,7 @@ from embsim.engines.blocks import Blocks
 from embsim.engines.spark.engine import SparkEngine
 from embsim.engines.spark.frame_blocks import Batches, arrow_schema
 from embsim.engines.spark.session import cluster_of
+from embsim.io.records.finding_documents import find_in_table
 from embsim.io.records.reading import extract_records
 from embsim.io.records.records import Records, Rows
 from embsim.io.records.samples import Sample
@@ -19,6 +21,8 @@ from embsim.io.stores.locations import Location
 from embsim.settings import ReadSettings
 
 _ROWS_SAMPLED = 500
+_ROWS_JUDGED = 2000
+"""For documents. They travel to the driver as Python's objects, so they are fewer than those of files."""
 _DATES = 5000
 
 
@@ -32,6 +36,7 @@ def read_frame(
     parts = [Rows(pa.RecordBatch.from_pylist(head, arrow_schema(worded.schema)))] if worded.columns else []
     sample = Sample.of(parts, other_columns=(column for column in kinds if column not in worded.columns))
     schema = infer_table_schema(name, sample, _batches_of_times(frame, parts, settings), settings, also)
+    schema = find_in_table(name, schema, partial(_head_of, frame))
     columns = schema.layouts[None].columns
     assert columns
 
@@ -51,6 +56,12 @@ def read_frame(
     lengths = (functions.sum(functions.length(_column(path[0]).cast("string"))) for path in columns.text)
     size = sum(filter(None, frame.agg(*lengths).collect()[0]))
     return schema, SparkEngine(cluster_of(frame.sparkSession)).from_frame(wanted, as_records), size
+
+
+def _head_of(frame: DataFrame, columns: Sequence[str]) -> list[Rows]:
+    wanted = frame.select(*map(_column, columns))
+    head = [row.asDict(recursive=True) for row in wanted.limit(_ROWS_JUDGED).collect()]
+    return [Rows(pa.RecordBatch.from_pylist(head, arrow_schema(wanted.schema)))]
 
 
 def _batches_of_times(frame: DataFrame, head: Sequence[Rows], settings: ReadSettings) -> Iterator[Rows]:

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from embsim.errors import InputError
 from embsim.io.records.cells import Path, common_prefix, matching_name, text_at
+from embsim.io.records.id_columns import id_candidates
 from embsim.io.records.misreadings import find_untruncated_field
 from embsim.io.records.samples import Fields, Sample, path_to_documents
 from embsim.settings import COMMA_IN_A_VALUE, NEXT_CONDITION, ReadSettings
@@ -36,6 +37,10 @@ class Columns:
     """By label, the names that its numbers stand for."""
     day_first: bool | None = None
     """Whether a time such as 03/04/2024 is in April."""
+    id_candidates: Mapping[str, Path] = field(default_factory=dict)
+    """The fields that are not read, and are named like a document's id."""
+    has_line_breaks: bool = False
+    """Whether a record's text may have several lines."""
 
     @classmethod
     def choose(cls, source: object, sample: Sample, options: ReadSettings, also: Sequence[str] = ()) -> "Columns":
@@ -52,7 +57,11 @@ class Columns:
             texts = tuple(dict.fromkeys(_text_path(source, name, sample) for name in names))
         documents = path_to_documents(sample, [*texts, *filter(None, [whole_text])], labels.values())
         class_names = {name: sample.class_names[name] for name in labels if name in sample.class_names}
-        return cls(texts, labels, whole_text, documents, class_names)
+        unread = [path for path in fields if path not in (*texts, whole_text, *labels.values())]
+        ids = id_candidates(unread, texts[0], documents)
+        sampled_texts = (text_at(record, texts[0]) or b"" for record in sample.records)
+        has_line_breaks = len(texts) > 1 or any(b"\n" in text or b"\r" in text for text in sampled_texts)
+        return cls(texts, labels, whole_text, documents, class_names, None, ids, has_line_breaks)
 
     @property
     def top_level(self) -> list[str]:

@@ -15,6 +15,9 @@ from embsim.io.stores.locations import Location
 from embsim.read_stats import ReadStats
 from embsim.threads import lazy
 
+# Exports write these where a record has no id. A blank one is null already.
+_NO_ID = pa.array([b"NULL", b"null", b"None", b"NaN", b"nan", b"N/A", b"n/a", b"NA", b"<NA>"], pa.large_binary())
+
 
 @dataclass(frozen=True, eq=False)
 class Text:
@@ -154,6 +157,14 @@ class Records:
             line_counts = np.asarray(pc.count_substring(texts, "\n")) + 1
             documents = np.repeat(documents[np.asarray(self.text.is_valid())], line_counts)
         return Text(as_lines(texts), documents, self.read_stats)
+
+
+def ids_in(records: Records, column: str | None) -> pa.Array:
+    """Return each record's value of the column, or null where it has none."""
+    ids = records.labels.get(column or "")
+    if ids is None:
+        return pa.nulls(len(records), pa.large_binary())
+    return pc.if_else(pc.is_in(ids, _NO_ID), pa.scalar(None, ids.type), ids)
 
 
 def blank_as_null(cells: pa.Array) -> pa.Array:

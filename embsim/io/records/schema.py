@@ -84,6 +84,8 @@ class CorpusSchema:
     """By the format that a file's name claims, if it claims one."""
     warnings: tuple[CodedWarning, ...] = ()
     sampled_files: tuple[File, ...] = ()
+    most_records: int | None = None
+    """If an id column was found unasked, more records under one id are a flood and no document."""
 
     def layout_of(self, file: File) -> Layout:
         return self.layouts[format_by_name(file.location)]
