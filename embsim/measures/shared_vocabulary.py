@@ -4,21 +4,17 @@ import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
 from embsim.arrays import Floats, Ints, Mask
 from embsim.errors import CodedWarning, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
+from embsim.measures.languages import same_language
 from embsim.spaces.factorise import suggest_settings
 from embsim.spaces.space import UNSURE_KEYS, Space, is_word, plain_number, shape_of_keys
 
 _FEWEST_ROWS = 25  # one for each cell of the held-out folds
-_FUNCTION_WORDS = 30
-_KEYS_SEARCHED = 200  # for function words
-_COMMON_WORDS = 2000
-_SAME_LANGUAGE_SHARE = 1 / 3
 _SCREENING_WEIGHTS = np.sqrt([2, 3, 5, 7])  # the weighted sum of a vector's first numbers tells nearly all apart
 
 
@@ -120,14 +116,6 @@ def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[CodedWarni
     return [_lower_cased(space) if space.is_cased else space for space in spaces], warnings
 
 
-def same_language(a: Space, b: Space) -> bool:
-    """Guess by the commonest words: in one language, those of any domain are at least common in every other."""
-    if a.keys_are != "words" or b.keys_are != "words":
-        return True
-    share = min(_share_of_function_words(a, b), _share_of_function_words(b, a))
-    return share >= _SAME_LANGUAGE_SHARE or (bool(a) and set(a.words) == set(b.words))
-
-
 def without_repeats(shared: SharedVocabulary) -> SharedVocabulary:
     """Keep each vector under one key only. The result is `shared` itself if no vector repeats."""
     copies = copies_of_pairs(shared)
@@ -224,14 +212,6 @@ def _lower_cased(space: Space) -> Space:
         counts[word.lower()] += count
     vectors = space.vectors[list(rows.values())]
     return replace(space, words=tuple(rows), vectors=vectors, word_counts=dict(counts.most_common()) or None)
-
-
-def _share_of_function_words(source: Space, target: Space) -> float:
-    """Return the share of the source's commonest words that are common in the target."""
-    keys = islice(source.words or source.word_counts or (), _KEYS_SEARCHED)
-    commonest = [key.lower() for key in keys if is_word(key)][:_FUNCTION_WORDS]
-    common = {word.lower() for word in islice(target.word_counts or target.words, _COMMON_WORDS)}
-    return sum(word in common for word in commonest) / len(commonest) if commonest else 1
 
 
 def _may_repeat(matrix: Floats, rows: Ints) -> Mask:

@@ -29,7 +29,7 @@ def test_the_same_domain_wins_in_every_language(data, real_space):
 
 
 def test_two_languages_are_told_from_two_domains(real_space):
-    from embsim.measures.shared_vocabulary import same_language
+    from embsim.measures.languages import same_language
 
     spaces = {name: real_space(".".join(name), min_count=10) for name in product(DOMAINS, ("en", "de", "es", "cs"))}
     for a, b in product(spaces, repeat=2):

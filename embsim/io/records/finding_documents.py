@@ -4,6 +4,7 @@ This is judged once, on the heads of some files, and only what is obvious is tak
 left off meanwhile, so that all parts of one table get the same answer.
 """
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
@@ -46,7 +47,7 @@ _FEWEST_SCATTERED = 50
 """A column with a vague name, whose values are scattered, is a category unless it has this many."""
 _LONGEST_ID = 500
 _MOST_SPACES_IN_ID = 12
-_TIMES_THE_LARGEST = 10
+_TIMES_THE_LARGEST = 8
 _SHARE_OF_FURTHER_LINES = 0.05
 
 
@@ -121,9 +122,7 @@ def _find_in_records(
         scope = _scope_of(seen, column) if settings.id_scope == "auto" else settings.id_scope
         documents = _grouped(seen, partial(_document_of, column=column, scope=scope))
         if _are_enough(documents, settings) and _are_ids(seen, documents, column, says_id_of_what(path)):
-            # The very largest may be a flood.
-            second_largest = sorted(map(len, documents))[-2]
-            schema = replace(_reading_also(schema, [column]), most_records=_TIMES_THE_LARGEST * second_largest)
+            schema = replace(_reading_also(schema, [column]), most_records=_most_records(documents))
             what = f"all records{' of a file' * (scope == 'file')} with one value of {column!r}"
             return _announced(name, schema, what, document_column=column, id_scope=scope, found_documents="column")
     if may_be_records and _have_several_lines(seen) and _are_enough([[record] for record in seen], settings):
@@ -227,6 +226,12 @@ def _are_ids(seen: Sequence[_Seen], documents: Sequence[Sequence[_Seen]], column
         return False
     may_be_scattered = len(documents) >= _FEWEST_SCATTERED and not column.lower().endswith(("id", "page"))
     return is_plainly_named or may_be_scattered or _stand_in_runs(seen, column)
+
+
+def _most_records(documents: Sequence[Sequence[_Seen]]) -> int:
+    """Return a size far beyond these documents', and the farther the more they vary, as a manual's pages do."""
+    *sizes, _ = sorted(map(len, documents))  # the largest may be a flood
+    return round(_TIMES_THE_LARGEST * sizes[-1] * math.sqrt(sizes[-1] / median(sizes)))
 
 
 def _have_several_lines(seen: Sequence[_Seen]) -> bool:

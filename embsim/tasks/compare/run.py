@@ -19,7 +19,8 @@ from embsim.io.vectors.reading import Keys
 from embsim.mapping.lexicon import Lexicon
 from embsim.measures.evidence import Scoring
 from embsim.measures.joint import Joint, joint_cca
-from embsim.measures.shared_vocabulary import matching_case, same_language
+from embsim.measures.languages import same_language
+from embsim.measures.shared_vocabulary import matching_case
 from embsim.progress import stage
 from embsim.settings import EngineSettings, Options, Settings, from_options
 from embsim.spaces.factorise import TooFewWords, suggest_settings

@@ -15,7 +15,7 @@ from embsim.errors import CodedWarning, InputError, code_of
 from embsim.io.stores.locations import PathLike
 from embsim.io.vectors.reading import Keys
 from embsim.measures.frequency import Frequencies, jensen_shannon_margin
-from embsim.measures.shared_vocabulary import same_language
+from embsim.measures.languages import same_language
 from embsim.report.masking import Masker
 from embsim.report.view import paragraph
 from embsim.spaces.factorise import MIN_WORDS_PER_DIMENSION

@@ -25,8 +25,8 @@ from embsim.engines.blocks import Blocks
 from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.records.splits import parts_for
 from embsim.mapping.lexicon import Lexicon
+from embsim.measures.languages import same_language
 from embsim.measures.relevance import Relevance, fit_relevance
-from embsim.measures.shared_vocabulary import same_language
 from embsim.read_stats import ReadStats
 from embsim.report.masking import MARGIN, QUOTED
 from embsim.spaces.space import Space
