@@ -147,7 +147,7 @@ CHINESE = ["".join(random.Random(seed).sample(CHINESE_WORDS, 6)) for seed in ran
 )
 def test_a_list_of_texts_is_one_source(texts):
     [source] = embsim.select(REFERENCE, texts, all=True).sources
-    assert source["documents"] == drift(texts, REFERENCE).documents - ("." in texts)
+    assert source["documents"] == drift(texts, REFERENCE).documents - 2 * ("." in texts)  # these have no word
 
 
 def test_a_list_of_sources_stays_one(tmp_path):

@@ -142,7 +142,7 @@ def test_records_keep_their_numbers_labels_and_columns(tmp_path):
     ],
 )
 def test_what_would_be_counted_as_words_gets_a_warning(tmp_path, code, dress):
-    space = embsim.embed(write_lines(tmp_path / "a.txt", map(dress, topical_lines(300))), **SMALL)
+    space = embsim.embed(write_lines(tmp_path / "a.txt", map(dress, topical_lines(300))), tokenizer="gensim", **SMALL)
     assert [warning.code for warning in space.warnings] == [code] * bool(code)
 
 

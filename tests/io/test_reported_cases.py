@@ -53,9 +53,8 @@ def cases(data):
 @pytest.fixture
 def embed(cli, cases, tmp_path, monkeypatch):
     monkeypatch.setattr("embsim.report.page.report_files", lambda _: {})
-    return lambda name, *flags: cli(
-        "embed", cases / name, "--min-count", 2, "--dim", 5, "--out", tmp_path, "--json", *flags
-    )
+    settings = "--tokenizer", "gensim", "--min-count", 2, "--dim", 5
+    return lambda name, *flags: cli("embed", cases / name, *settings, "--out", tmp_path, "--json", *flags)
 
 
 @pytest.mark.parametrize(("name", "flags", "expected"), READ)
