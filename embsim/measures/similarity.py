@@ -2,49 +2,55 @@
 
 It is the cosine of two vectors of damped frequencies. Sampling noise lengthens a small corpus's vector, and so lowers
 a plain cosine. Here a squared length is the mean product of the vectors of *distinct* groups of lines, whose noise is
-independent and cancels (a U-statistic; Chen and Qin 2010). The interval is a jackknife that leaves out each group.
+independent and cancels (a U-statistic, as in Chen and Qin 2010). The interval is a jackknife over the groups.
+
+Groups are dealt at random, from whole documents if these are named. Where unnamed lines are like their neighbours,
+the groups are stretches of the text instead.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import stdtrit, xlogy
+from scipy.special import stdtrit
 
-from embsim.arrays import Floats, Ints, Mask
+from embsim.arrays import Floats, Hashes, Ints, Mask, unit_rows
 from embsim.measures.text_sample import TextSample
 from embsim.spaces.profile import Profile
 
+# A word's damped frequency is its chance of being among this many tokens.
 _WORDING_SPAN = 50
-_SUBJECT_SPAN = 200
-"""A word's damped frequency is its chance of being among this many tokens."""
-_WORDS = 4096
-"""Rarer words add next to nothing to a vector's length."""
+_SUBJECT_SPAN = 300
+_WORDS = 4096  # Rarer words add next to nothing to a vector's length.
+
+# A longer line or document weighs only as much as this, so that a few long ones do not speak for the corpus.
+_LINE_TOKENS = 100
+_DOCUMENT_TOKENS = 1000
 
 _MOST_GROUPS = 16
 _FEWEST_GROUPS = 3
-_FEWEST_IN_A_GROUP = 2
-"""So that no row of a profile tells the words of one line or document."""
+_FEWEST_IN_A_GROUP = 2  # So that no row of a profile tells the words of one line or document.
+_FEWEST_UNITS = _FEWEST_GROUPS * _FEWEST_IN_A_GROUP
 _GROUP_TOKENS = 400
 _FEWEST_TOKENS = 100
-_LINE_TOKENS = 100
-_DOCUMENT_TOKENS = 1000
-"""A longer line or document weighs only as much as this, so that a few long ones do not speak for the corpus."""
 
-_STRETCHES = 8
-_STRETCH_TOKENS = 10_000
+_PARTS = 8
 _PROBED_LINES = 200
-_ALIKE_ERRORS = 1.0
-_GAP = 1
 
-_BURST_DEVIANCE = 10
-"""Of a word's lines in one quarter of the text. Chance gives that to about 1 word in 200."""
+_STRETCHES = 12
+_WIDEST_GAP = 2
+_NEAR_TOKENS = 10_000  # Stretches this near often share a document.
+_LONGEST_DOCUMENT = 80_000
+_ONE_DOCUMENT_GAIN = 0.1  # By this much, the cosine of two stretches of one document passes that of unlike ones.
+
+# In standard errors: of a word's count in one quarter, and of the difference between two corpora's burst rates.
+_BURSTY_WORD_ERRORS = 2.5
 _BURST_ERRORS = 3
-_LEAST_BURST = 0.002
-"""The share of tokens by which a corpus's bursty words must be commoner there than in the other corpus."""
+_LEAST_BURST_RATIO = 1.25
 
 _LEAST_SHARED_LENGTH = 0.25
 _UPPER_QUANTILE = 0.975
+_TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -64,84 +70,97 @@ class Similarity(Estimate):
     has_burst: bool
     """Whether the words that crowd into one part of either corpus are clearly rarer in the other."""
     has_dependent_lines: bool
-    """Whether neighbouring lines are alike on either side. Then a burst may be just one long document."""
+    """On either side. Then a burst may be just one long document."""
+    tokens: int
+    """Of the smaller sample."""
 
 
 def profile_of(sample: TextSample, seed: int) -> Profile | None:
     """Return the sample's profile, or None if it has under 6 lines or 100 tokens."""
     lengths = np.asarray(sample.counts.sum(axis=1), float).ravel()
     filled = np.flatnonzero(lengths)
-    if len(filled) < _FEWEST_GROUPS * _FEWEST_IN_A_GROUP or lengths.sum() < _FEWEST_TOKENS:
+    tokens = int(lengths.sum())
+    if len(filled) < _FEWEST_UNITS or tokens < _FEWEST_TOKENS:
         return None
     counts, lengths = sample.counts[filled], lengths[filled]
-    units = _units(sample, filled)
-    weights = _line_weights(lengths, units)
+    lines = np.arange(len(filled))
+    documents = lines if sample.documents is None else _numbered(sample.documents[filled])
+    units = documents if documents.max() + 1 >= _FEWEST_UNITS else lines
+    unit_count = units.max() + 1
+
+    line_weights = np.minimum(1, _LINE_TOKENS / lengths)
+    document_weights = np.minimum(1, _DOCUMENT_TOKENS / np.bincount(documents, line_weights * lengths))[documents]
+    weights = line_weights * document_weights
     columns = np.sort(np.argsort(-(weights @ counts), kind="stable")[:_WORDS])
     common = counts[:, columns]
-    rng = np.random.default_rng(seed)
 
     def frequencies_in(groups: Ints) -> tuple[Floats, Floats]:
-        tokens = np.bincount(groups, weights * lengths)
-        return _sums(common, groups, weights) / tokens[:, None], tokens
+        sizes = np.bincount(groups, weights * lengths)
+        return _sums(common, groups, weights, len(sizes)).toarray() / sizes[:, None], sizes
 
-    random_groups = _random_groups(units, lengths.sum(), rng)
-    at_random = frequencies_in(random_groups)
-    has_documents = units.max() + 1 < len(units)
-    is_dependent = not has_documents and _are_neighbours_alike(counts, rng)
-    grouped = frequencies_in(_stretches(lengths)) if is_dependent else at_random
-    is_bursty, is_bursty_elsewhere = _bursty_words(common, random_groups)
+    rng = np.random.default_rng(seed)
+    random_groups = _random_groups(unit_count, tokens, rng)
+    frequencies, sizes = frequencies_in(random_groups[units])
+    stretches = _stretches(document_weights)
+    is_dependent = unit_count == len(lines) and stretches is not None and _are_neighbours_alike(counts, rng)
+    if stretches is not None and is_dependent:
+        wording, subjects = _vectors_of_stretches(frequencies_in(stretches)[0], tokens)
+    else:
+        wording, subjects = _vectors(frequencies, sizes, gap=0)
+    burstiness = _burstiness(_sums(common, units, weights, unit_count), random_groups)
     return Profile(
+        tokens=tokens,
+        has_dependent_lines=bool(is_dependent),
         words=sample.words[columns],
-        wording=_jackknifed_vectors(*grouped, _WORDING_SPAN, is_dependent),
-        subjects=_jackknifed_vectors(*grouped, _SUBJECT_SPAN, is_dependent),
-        has_dependent_lines=is_dependent,
-        frequencies=at_random[0].astype(np.float32),
-        is_bursty=is_bursty,
-        bursty_shares=(at_random[0] * is_bursty_elsewhere).sum(axis=1),
+        wording=wording,
+        subjects=subjects,
+        frequencies=frequencies.astype(np.float32),
+        burstiness=burstiness.mean(axis=0),
+        burst_rates=(frequencies * burstiness).sum(axis=1),
     )
 
 
 def similarity(a: Profile, b: Profile) -> Similarity:
     """Return how alike the two corpora's word frequencies are."""
-    shared = _shared_columns(a, b)
-    wording = _estimate(*_cosines(a.wording, b.wording, shared))
-    subjects = _estimate(*_cosines(a.subjects, b.subjects, shared))
-    has_burst = _has_burst(a, b, *shared) or _has_burst(b, a, *shared[::-1])
-    return Similarity(wording.score, wording.interval, subjects, has_burst, a.has_dependent_lines or b.has_dependent_lines)
+    in_a, in_b = _shared_columns(a, b)
+    wording = _estimate(*_cosines(a.wording, b.wording, in_a, in_b))
+    return Similarity(
+        score=wording.score,
+        interval=wording.interval,
+        subjects=_estimate(*_cosines(a.subjects, b.subjects, in_a, in_b)),
+        has_burst=_has_burst(a, b, in_a, in_b) or _has_burst(b, a, in_b, in_a),
+        has_dependent_lines=a.has_dependent_lines or b.has_dependent_lines,
+        tokens=min(a.tokens, b.tokens),
+    )
 
 
 def is_tied(target: Profile, first: Profile, second: Profile) -> bool:
     """Tell whether the 95% interval of the difference between two candidates' scores holds 0."""
-    target_with_first, of_first = _cosines(target.wording, first.wording, _shared_columns(target, first))
-    target_with_second, of_second = _cosines(target.wording, second.wording, _shared_columns(target, second))
+    target_with_first, of_first = _cosines(target.wording, first.wording, *_shared_columns(target, first))
+    target_with_second, of_second = _cosines(target.wording, second.wording, *_shared_columns(target, second))
     differences = target_with_first - target_with_second
     return bool(abs(differences[0]) <= _margin(differences, of_first, of_second))
 
 
-def _units(sample: TextSample, rows: Ints) -> Ints:
-    """Number the rows by their documents. Where these are unknown or too few to group, each line is its own."""
-    if sample.documents is not None:
-        documents, numbers = np.unique(sample.documents[rows], return_inverse=True)
-        if len(documents) >= _FEWEST_GROUPS * _FEWEST_IN_A_GROUP:
-            return numbers
-    return np.arange(len(rows))
+def _numbered(documents: Hashes) -> Ints:
+    """Number each line's document in the order in which the documents begin."""
+    _, first_lines, inverse = np.unique(documents, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_lines))[inverse]
 
 
-def _line_weights(lengths: Floats, units: Ints) -> Floats:
-    weights = np.minimum(1, _LINE_TOKENS / lengths)
-    unit_tokens = np.bincount(units, weights * lengths)
-    return weights * np.minimum(1, _DOCUMENT_TOKENS / unit_tokens)[units]
+def _sums(counts: sp.csr_matrix, groups: Ints, weights: Floats, count: int) -> sp.csr_matrix:
+    return sp.csr_matrix((weights, (groups, np.arange(len(groups)))), (count, len(groups))) @ counts
 
 
-def _random_groups(units: Ints, tokens: float, rng: np.random.Generator) -> Ints:
-    count = units.max() + 1
-    groups = min(_MOST_GROUPS, count // _FEWEST_IN_A_GROUP, int(tokens) // _GROUP_TOKENS)
-    return rng.permutation(count)[units] % max(groups, _FEWEST_GROUPS)
+def _random_groups(units: int, tokens: int, rng: np.random.Generator) -> Ints:
+    groups = min(_MOST_GROUPS, units // _FEWEST_IN_A_GROUP, tokens // _GROUP_TOKENS)
+    return rng.permutation(units) % max(groups, _FEWEST_GROUPS)
 
 
-def _stretches(lengths: Floats) -> Ints:
-    groups = int(np.clip(lengths.sum() // _STRETCH_TOKENS, _STRETCHES, _MOST_GROUPS))
-    return np.arange(len(lengths)) * groups // len(lengths)
+def _stretches(weights: Floats) -> Ints | None:
+    """Cut the lines into stretches of equal weight, unless one would have too few lines."""
+    stretches = ((np.cumsum(weights) - weights / 2) * _STRETCHES / weights.sum()).astype(int)
+    return stretches if np.bincount(stretches, minlength=_STRETCHES).min() >= _FEWEST_IN_A_GROUP else None
 
 
 def _are_neighbours_alike(counts: sp.csr_matrix, rng: np.random.Generator) -> bool:
@@ -149,67 +168,86 @@ def _are_neighbours_alike(counts: sp.csr_matrix, rng: np.random.Generator) -> bo
 
     A burst fills few eighths, and a file that is sorted by subject has few borders, so neither passes for dependence.
     """
-    lines = counts.shape[0]
-    if lines < 4 * _STRETCHES:
-        return False
-    rarity = np.log(lines / np.maximum(counts.getnnz(axis=0), 1))
-    eighths = np.array_split(np.arange(lines - 1), _STRETCHES)
-    probed = min(_PROBED_LINES, len(eighths[-1]))
-    rows = np.array([rng.permutation(eighth)[:probed] for eighth in eighths])
+    rarity = np.log(counts.shape[0] / np.maximum(counts.getnnz(axis=0), 1))
+    parts = np.array_split(np.arange(counts.shape[0] - 1), _PARTS)
+    probed = min(_PROBED_LINES, len(parts[-1]))
+    rows = np.array([rng.permutation(part)[:probed] for part in parts])
 
-    def vectors(chosen: Ints) -> sp.csr_matrix:
+    def tf_idf(chosen: Ints) -> sp.csr_matrix:
         weighted = counts[chosen.ravel()].sign().multiply(rarity).tocsr()
-        return sp.diags(1 / np.maximum(sp.linalg.norm(weighted, axis=1), 1)) @ weighted
+        return sp.diags(1 / (sp.linalg.norm(weighted, axis=1) + _TINY)) @ weighted
 
     others = np.roll(rows, 1, axis=1)
-    gains = np.asarray(vectors(rows).multiply(vectors(rows + 1) - vectors(others)).sum(axis=1)).reshape(rows.shape)
+    gains = np.asarray(tf_idf(rows).multiply(tf_idf(rows + 1) - tf_idf(others)).sum(axis=1)).reshape(rows.shape)
     errors = gains.std(axis=1, ddof=1) / np.sqrt(probed)
-    return bool(np.median(gains.mean(axis=1) - _ALIKE_ERRORS * errors) > 0)
+    return bool(np.median(gains.mean(axis=1) - errors) > 0)
 
 
-def _jackknifed_vectors(frequencies: Floats, tokens: Floats, span: int, is_dependent: bool) -> Floats:
-    """Return the groups' mean vector over its noise-free length, and then the same without each group.
+def _damped(frequencies: Floats, span: int) -> Floats:
+    return -np.expm1(-span * frequencies)
 
-    The length comes from the pairs of groups that have at least `gap` others between them.
-    """
-    damped = -np.expm1(-span * frequencies)
-    places = np.arange(len(tokens))
-    is_apart = np.abs(places[:, None] - places) > (_GAP if is_dependent else 0)
-    weights = np.vstack([tokens, tokens * (1 - np.eye(len(tokens)))])
-    means = weights @ damped / weights.sum(axis=1, keepdims=True)
-    products = ((weights @ (damped @ damped.T * is_apart)) * weights).sum(axis=1)
-    pairs = ((weights @ is_apart) * weights).sum(axis=1)
+
+def _distances(count: int) -> Ints:
+    return np.abs(np.arange(count)[:, None] - np.arange(count))
+
+
+def _vectors_of_stretches(frequencies: Floats, tokens: int) -> tuple[Floats, Floats]:
+    """Return `_vectors`, with the stretches that seem to be of one long document sharing the weight of one."""
+    stretch_tokens = tokens / _STRETCHES
+    directions = unit_rows(_damped(frequencies, _SUBJECT_SPAN))
+    cosines = directions @ directions.T
+    gains = cosines - np.quantile(cosines, 0.1)
+    in_one_document = np.clip(gains / _ONE_DOCUMENT_GAIN, 0, 1) ** 2
+    in_one_document[(_distances(_STRETCHES) + 1) * stretch_tokens > _LONGEST_DOCUMENT] = 0
+    np.fill_diagonal(in_one_document, 1)
+    gap = min(_WIDEST_GAP, round(_NEAR_TOKENS / stretch_tokens))
+    return _vectors(frequencies, 1 / in_one_document.sum(axis=1), gap)
+
+
+def _vectors(frequencies: Floats, weights: Floats, gap: int) -> tuple[Floats, Floats]:
+    """Return a profile's `wording` and `subjects`. Lengths come from groups with `gap` or more others between them."""
+    is_apart = _distances(len(weights)) > gap
+    wording = _jackknifed(_damped(frequencies, _WORDING_SPAN), weights, is_apart)
+    subjects = _jackknifed(_damped(frequencies, _SUBJECT_SPAN), weights, is_apart)
+    return wording, subjects
+
+
+def _jackknifed(vectors: Floats, weights: Floats, is_apart: Mask) -> Floats:
+    """Return the groups' mean vector over its noise-free length, and then the same without each group."""
+    kept = np.vstack([weights, weights * (1 - np.eye(len(weights)))])
+    means = kept @ vectors / kept.sum(axis=1, keepdims=True)
+    products = (kept @ (vectors @ vectors.T * is_apart) * kept).sum(axis=1)
+    pairs = (kept @ is_apart * kept).sum(axis=1)
     # Groups with next to no word in common would give a length of 0, and a score without bound.
     squared_lengths = np.maximum(products / pairs, _LEAST_SHARED_LENGTH * (means**2).sum(axis=1))
-    return (means / np.sqrt(squared_lengths + 1e-12)[:, None]).astype(np.float32)
+    return (means / np.sqrt(squared_lengths + _TINY)[:, None]).astype(np.float32)
 
 
-def _sums(counts: sp.csr_matrix, groups: Ints, weights: Floats, rows: int = 0) -> Floats:
-    shape = max(rows, groups.max() + 1), len(groups)
-    return (sp.csr_matrix((weights, (groups, np.arange(len(groups)))), shape) @ counts).toarray()
+def _burstiness(counts: sp.csr_matrix, groups: Ints) -> Floats:
+    """Return, by the evidence of all groups but one, how much each word crowds into the quarter that stands out most.
 
-
-def _bursty_words(counts: sp.csr_matrix, groups: Ints) -> tuple[Mask, Mask]:
-    """Return which words crowd into two neighbouring eighths of the lines, and the same without each group."""
+    The group that was left out can then tell how common those words are, without the bias of having chosen them.
+    """
     count = groups.max() + 1
-    eighths = np.arange(len(groups)) * _STRETCHES // len(groups)
-    lines = _sums(counts.sign(), groups * _STRETCHES + eighths, np.ones(len(groups)), count * _STRETCHES)
-    lines = lines.reshape(count, _STRETCHES, -1)
-    lines = lines.sum(axis=0) - np.concatenate([np.zeros_like(lines[:1]), lines])
-    inside = (lines[:, 1:] + lines[:, :-1]).max(axis=1)
-    total = np.maximum(lines.sum(axis=1), 1)
-    expected = total * 2 / _STRETCHES
-    outside = total - inside
-    deviance = 2 * (xlogy(inside, inside / expected) + xlogy(outside, outside / (total - expected)))
-    is_bursty = (deviance > _BURST_DEVIANCE) & (inside > 2 * expected)
-    return is_bursty[0], is_bursty[1:]
+    parts = np.arange(len(groups)) * _PARTS // len(groups)
+    cells = _sums(counts.sign(), groups * _PARTS + parts, np.ones(len(groups)), count * _PARTS)
+    by_group = cells.toarray().astype(np.float32).reshape(count, _PARTS, -1)
+    in_parts = by_group.sum(axis=0) - by_group
+    totals = in_parts.sum(axis=1, keepdims=True) + _TINY
+    in_quarters = in_parts[:, 1:] + in_parts[:, :-1]
+    shares = in_quarters.sum(axis=2, keepdims=True) / totals.sum(axis=2, keepdims=True)
+    residuals = (in_quarters - totals * shares) / np.sqrt(totals * shares * np.abs(1 - shares) + _TINY)
+    excess = np.maximum(residuals - _BURSTY_WORD_ERRORS, 0)
+    quarters = (excess**2).sum(axis=2).argmax(axis=1)
+    return excess[np.arange(count), quarters] / np.sqrt(totals[:, 0])
 
 
 def _has_burst(own: Profile, other: Profile, in_own: Ints, in_other: Ints) -> bool:
-    here = own.bursty_shares
-    there = other.frequencies[:, in_other[own.is_bursty[in_own]]].sum(axis=1)
-    error = np.sqrt(here.var(ddof=1) / len(here) + there.var(ddof=1) / len(there))
-    return bool(here.mean() - there.mean() > max(_LEAST_BURST, _BURST_ERRORS * error))
+    here = own.burst_rates
+    there = other.frequencies[:, in_other] @ own.burstiness[in_own]
+    # A smaller corpus may lack the words by chance, and then its own variance is too low.
+    error = np.sqrt(here.var(ddof=1) / len(here) * max(1, own.tokens / other.tokens) + there.var(ddof=1) / len(there))
+    return bool(here.mean() > max(_LEAST_BURST_RATIO * there.mean(), there.mean() + _BURST_ERRORS * error))
 
 
 def _shared_columns(a: Profile, b: Profile) -> tuple[Ints, Ints]:
@@ -217,9 +255,9 @@ def _shared_columns(a: Profile, b: Profile) -> tuple[Ints, Ints]:
     return in_a, in_b
 
 
-def _cosines(a: Floats, b: Floats, shared: tuple[Ints, Ints]) -> tuple[Floats, Floats]:
+def _cosines(a: Floats, b: Floats, in_a: Ints, in_b: Ints) -> tuple[Floats, Floats]:
     """Return the score of each row of `a` against all of `b`'s text, and the reverse."""
-    a, b = a[:, shared[0]].astype(float), b[:, shared[1]].astype(float)
+    a, b = a[:, in_a].astype(float), b[:, in_b].astype(float)
     return a @ b[0], b @ a[0]
 
 
@@ -231,7 +269,7 @@ def _estimate(of_a: Floats, of_b: Floats) -> Estimate:
 
 def _margin(*sides: Floats) -> float:
     """Return half the width of a 95% interval, by Student's t with Welch and Satterthwaite's degrees of freedom."""
-    freedoms = np.array([len(scores) - 2 for scores in sides])
+    freedoms = np.array([len(scores[1:]) - 1 for scores in sides])
     variances = freedoms * np.array([scores[1:].var() for scores in sides])
     if not variances.any():
         return 0.0

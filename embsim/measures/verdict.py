@@ -5,10 +5,12 @@ from typing import Literal
 
 from embsim.measures.similarity import Similarity
 
-_ONE_SOURCE = 0.995
-"""Reviews of DVDs and of videos score above this."""
+_ONE_SOURCE = 0.99
+_LEAST_SAME = 0.975
 _RELATED = 0.955
-"""Reviews of two kinds of household goods mostly score above this, and those of books and of such goods far below."""
+_FAR = 0.94
+_UNRELATED = 0.9
+_ENOUGH_TOKENS = 20_000
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,20 @@ _TOO_LITTLE = Verdict(
 _LONG_DOCUMENTS = Verdict(
     "unknown",
     "Neighbouring lines are alike, so a few long documents may be all that sets them apart; "
-    "name the documents with `document_column` or `document_per_file` to settle it.",
+    "add more documents, or name them with `document_column` or `document_per_file`.",
 )
 
 
 def verdict_on(similarity: Similarity) -> Verdict:
     """Return the verdict, which goes by the score that weighs subjects most."""
+    score = similarity.subjects.score
     low, high = similarity.subjects.interval
-    is_related = similarity.subjects.score >= _RELATED
-    if high < _ONE_SOURCE:
-        return _CLOSE if is_related else _DIFFERENT
+    # One long document can stretch an interval far, but in enough text it seldom pulls the score itself this low.
+    is_far_below = score < _FAR and similarity.tokens >= _ENOUGH_TOKENS
+    if high < _ONE_SOURCE or is_far_below:
+        return _CLOSE if score >= _RELATED else _DIFFERENT
     if similarity.has_burst and not similarity.has_dependent_lines:
-        return _BURST if is_related else _DIFFERENT
-    if low >= _RELATED and not similarity.has_burst:
+        return _BURST if score >= _RELATED else _DIFFERENT
+    if score >= _LEAST_SAME and low >= _UNRELATED and not similarity.has_burst:
         return _SAME
     return _LONG_DOCUMENTS if similarity.has_dependent_lines else _TOO_LITTLE
