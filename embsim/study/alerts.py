@@ -57,9 +57,10 @@ class Watch:
     def _names(self) -> str:
         return f"{self.today['a']} and {self.today['b']}"
 
-    def _alert(self, kind: str, key: str, threshold: float, message: str) -> Alert:
+    def _alert(self, kind: str, key: str, threshold: float, message: str, value: float | None = None) -> Alert:
         row = self.today
-        return Alert(row["a"], row["b"], kind, row["heldout"], key, row[key], threshold, message, str(row["date"]))
+        value = row[key] if value is None else value
+        return Alert(row["a"], row["b"], kind, row["heldout"], key, value, threshold, message, str(row["date"]))
 
     def _afresh(self, option: str, why: str) -> CodedWarning:
         text = f"the baseline starts afresh, so {option} cannot fire today. Their {len(self.earlier)} earlier runs"
@@ -71,9 +72,11 @@ class Watch:
         if not drift or least is None or not drift["different"]:
             return
         # An outage is more of a known subject, and a day may hold both kinds of change.
-        if drift["new_share"] + drift["shifted_share"] >= least:
-            larger = max("new_share", "shifted_share", key=drift.__getitem__)
-            yield self._alert("drift", larger, least, DriftView(drift).in_brief())
+        shares = {key: drift[key] for key in ("new_share", "shifted_share")}
+        shares[" + ".join(shares)] = sum(shares.values())
+        reached = next((key for key, share in shares.items() if share >= least), None)
+        if reached:
+            yield self._alert("drift", reached, least, DriftView(drift).in_brief(), shares[reached])
         else:
             yield f"{self._names} differ, but by less than the {least:.1%} of alert_new_share."
 

@@ -37,8 +37,9 @@ _OF_READING = (
     "time_column",
     "days",
     "workers",
+    "find_documents",
 )
-_OF_DOCUMENTS = ("document_column", "document_per_file", "find_documents", "id_scope")
+_OF_DOCUMENTS = ("document_column", "document_per_file", "found_documents", "id_scope")
 
 
 def schema() -> pa.Schema:
@@ -211,7 +212,9 @@ def _shaping(corpus: PlannedCorpus, built_with: Mapping[str, Any] | None) -> dic
 def _without_bearing(settings: Settings) -> list[str]:
     """Return the settings that bear on no score, given the others."""
     of_the_other_model = ("epochs",) if settings.model == "ppmi" else ("shift", "eig", "drop_rare")
-    of_sampling = () if settings.sample_tokens else _OF_DOCUMENTS
+    # Documents that were found may come and go between dates, and change only which sample is drawn.
+    is_sampled_as_asked = settings.sample_tokens and not settings.found_documents
+    of_sampling = () if is_sampled_as_asked else _OF_DOCUMENTS
     return [*_OF_READING, *of_the_other_model, *of_sampling]
 
 

@@ -23,7 +23,7 @@ RESULTS_LEDGER = ".embsim-outputs.json"
 RESULTS_FILE = "results.json"
 PAGE = "report.html"
 _EXPORT_LEDGER = re.compile(r"\.(.+)\.embsim\.json")
-_NAMED_BY_CONTENT = re.compile(r"(vectors|weights)-[0-9a-f]{16}\.parquet|reshuffles-[0-9a-f]{24}\.json")
+_NAMED_BY_CONTENT = re.compile(r"(vectors|weights)-[0-9a-f]{16}\.(parquet|npz)|reshuffles-[0-9a-f]{24}\.json")
 _PAGE_START = b'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="results" content="'
 _FIGURES = r"matrix|ranking|dimensions|history|(null|epochs|domains)-\d+"
 # Results of format version 1 came without a ledger. name: how the file starts
