@@ -201,8 +201,8 @@ def verdicts(data: Path) -> None:
             small.setdefault(name, []).append(first)
             large.setdefault(name, []).append(third)
     tally("One source, shuffled", shuffled)
-    tally("One source, in its order", in_order)
     print(f"  changed as one side grew, up to tenfold: {np.mean(grown):.1%}")
+    tally("One source, in its order", in_order)
     for label, names in (("Review domains", reviews), ("All sources", sources)):
         pairs = [pair for pair in combinations(names, 2) if not _FILMS.issuperset(pair)]
         before = [verdict(*two) for a, b in pairs for two in zip(small[a], small[b], strict=True)]

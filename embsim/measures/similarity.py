@@ -27,20 +27,20 @@ _WORDS = 4096  # Rarer words add next to nothing to a vector's length.
 _LINE_TOKENS = 100
 _DOCUMENT_TOKENS = 1000
 
-_MOST_GROUPS = 16
-_FEWEST_GROUPS = 3
+_WANTED_GROUPS = (6, 16)
 _FEWEST_IN_A_GROUP = 2  # So that no row of a profile tells the words of one line or document.
-_FEWEST_UNITS = _FEWEST_GROUPS * _FEWEST_IN_A_GROUP
+_FEWEST_UNITS = 3 * _FEWEST_IN_A_GROUP  # Two groups must remain when one is left out.
 _GROUP_TOKENS = 400
 _FEWEST_TOKENS = 100
 
-_PARTS = 8
+_PARTS = 8  # Of the text in its order, in which dependence and bursts are looked for.
 _PROBED_LINES = 200
 
 _STRETCHES = 12
 _WIDEST_GAP = 2
 _NEAR_TOKENS = 10_000  # Stretches this near often share a document.
 _LONGEST_DOCUMENT = 80_000
+_UNLIKE_QUANTILE = 0.1
 _ONE_DOCUMENT_GAIN = 0.1  # By this much, the cosine of two stretches of one document passes that of unlike ones.
 
 # In standard errors: of a word's count in one quarter, and of the difference between two corpora's burst rates.
@@ -95,7 +95,7 @@ def profile_of(sample: TextSample, seed: int) -> Profile | None:
     common = counts[:, columns]
 
     def frequencies_in(groups: Ints) -> tuple[Floats, Floats]:
-        sizes = np.bincount(groups, weights * lengths)
+        sizes = np.bincount(groups, weights * lengths).astype(float)
         return _sums(common, groups, weights, len(sizes)).toarray() / sizes[:, None], sizes
 
     rng = np.random.default_rng(seed)
@@ -153,8 +153,8 @@ def _sums(counts: sp.csr_matrix, groups: Ints, weights: Floats, count: int) -> s
 
 
 def _random_groups(units: int, tokens: int, rng: np.random.Generator) -> Ints:
-    groups = min(_MOST_GROUPS, units // _FEWEST_IN_A_GROUP, tokens // _GROUP_TOKENS)
-    return rng.permutation(units) % max(groups, _FEWEST_GROUPS)
+    wanted = np.clip(tokens // _GROUP_TOKENS, *_WANTED_GROUPS)
+    return rng.permutation(units) % min(wanted, units // _FEWEST_IN_A_GROUP)
 
 
 def _stretches(weights: Floats) -> Ints | None:
@@ -196,7 +196,7 @@ def _vectors_of_stretches(frequencies: Floats, tokens: int) -> tuple[Floats, Flo
     stretch_tokens = tokens / _STRETCHES
     directions = unit_rows(_damped(frequencies, _SUBJECT_SPAN))
     cosines = directions @ directions.T
-    gains = cosines - np.quantile(cosines, 0.1)
+    gains = cosines - np.quantile(cosines, _UNLIKE_QUANTILE)
     in_one_document = np.clip(gains / _ONE_DOCUMENT_GAIN, 0, 1) ** 2
     in_one_document[(_distances(_STRETCHES) + 1) * stretch_tokens > _LONGEST_DOCUMENT] = 0
     np.fill_diagonal(in_one_document, 1)

@@ -5,11 +5,15 @@ from typing import Literal
 
 from embsim.measures.similarity import Similarity
 
-_ONE_SOURCE = 0.99
+# Levels of the score that weighs subjects most. `benchmarks/similarity.py` tells how often each verdict is right.
+_ONE_SOURCE = 0.99  # Reviews of DVDs and of videos score 0.996.
 _LEAST_SAME = 0.975
-_RELATED = 0.955
-_FAR = 0.94
-_UNRELATED = 0.9
+_RELATED = 0.955  # Reviews of kitchenware and of sports goods score 0.97.
+_SEPARATE = 0.945  # Random pages of the Linux and of the Python manual stay below this.
+_UNRELATED = 0.9  # Reviews of books and of kitchenware score less.
+_FEW_SHARED_WORDS = 0.5
+
+_FEWEST_TOKENS = 1000
 _ENOUGH_TOKENS = 20_000
 
 
@@ -25,7 +29,7 @@ _CLOSE = Verdict("close", "They use much the same words, but differ more than tw
 _BURST = Verdict("close", "They use much the same words, but part of one is on a subject that is rarer in the other.")
 _DIFFERENT = Verdict("different", "They differ in their words as much as texts on separate subjects do.")
 _TOO_LITTLE = Verdict(
-    "unknown", "There is too little text to tell whether they are from one source; more documents would settle it."
+    "unknown", "There is too little text to tell whether they are from one source; add more documents."
 )
 _LONG_DOCUMENTS = Verdict(
     "unknown",
@@ -38,9 +42,12 @@ def verdict_on(similarity: Similarity) -> Verdict:
     """Return the verdict, which goes by the score that weighs subjects most."""
     score = similarity.subjects.score
     low, high = similarity.subjects.interval
+    if similarity.tokens < _FEWEST_TOKENS:
+        return _DIFFERENT if high < _FEW_SHARED_WORDS else _TOO_LITTLE
     # One long document can stretch an interval far, but in enough text it seldom pulls the score itself this low.
-    is_far_below = score < _FAR and similarity.tokens >= _ENOUGH_TOKENS
-    if high < _ONE_SOURCE or is_far_below:
+    if similarity.tokens >= _ENOUGH_TOKENS and score < _SEPARATE:
+        return _DIFFERENT
+    if high < _ONE_SOURCE:
         return _CLOSE if score >= _RELATED else _DIFFERENT
     if similarity.has_burst and not similarity.has_dependent_lines:
         return _BURST if score >= _RELATED else _DIFFERENT
