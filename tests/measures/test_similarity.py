@@ -69,7 +69,7 @@ def test_the_score_is_symmetric_and_repeatable(rng):
     assert similarity(profile(a), profile(b)) == similarity(profile(b), profile(a))
 
 
-@pytest.mark.parametrize(("share", "expected"), [(0, "same"), (0.15, "close"), (1, "different")])
+@pytest.mark.parametrize(("share", "expected"), [(0, "same"), (0.2, "close"), (1, "different")])
 @pytest.mark.parametrize("tokens", [30_000, 300_000])
 def test_the_verdict_follows_the_subjects_and_not_the_size(rng, share, expected, tokens):
     assert verdict(profile(lines(ZIPF, 30_000, rng)), profile(lines(subject(1, share), tokens, rng))) == expected
