@@ -67,9 +67,10 @@ def induction(data: Path, folder: Path) -> None:
         found = dict(map(str.split, (folder / "pairs.txt").read_text().splitlines()))
         gold = muse(data, language)
         gold = replace(gold, pairs=tuple((b.translate(letters), a) for a, b in gold.pairs if a != b))
+        space = embsim.embed(source, preset="paper", min_count=10)
         print(
             f"{language}{', in another alphabet' * bool(letters)}: precision "
-            f"{precision(found, gold, embsim.embed(source, preset='paper', min_count=10), english):.3f} in {run.seconds:.0f} s, "
+            f"{precision(found, gold, space, english):.3f} in {run.seconds:.0f} s, "
             "from {start}, trust {trust:.2f}, {verdict}".format(**run.result),
             flush=True,
         )

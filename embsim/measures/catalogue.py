@@ -53,6 +53,14 @@ MEASURES = [
         needs_vectors=False,
     ),
     Measure(
+        "subject_similarity",
+        "by subject",
+        lambda pair: pair.similarity.subjects.score if pair.similarity else None,
+        section=LEADING,
+        about="By subject, function words count less. The verdict goes by that.",
+        needs_vectors=False,
+    ),
+    Measure(
         "shared_text",
         "shared text",
         lambda pair: pair.likeness.shared_text[1] if pair.likeness else None,

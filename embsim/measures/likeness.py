@@ -44,7 +44,7 @@ class FingerprintedSample:
 @dataclass(frozen=True)
 class Likeness:
     similarity: Similarity | None
-    """None if too little of b's text is its own, or if the shared text could not be left out."""
+    """None if there is too little text of their own, or if the shared text could not be left out."""
     shared_text: tuple[float, float]
     """For each side, the share of its tokens in lines that the other has too."""
 
@@ -63,8 +63,8 @@ Samples = tuple[FingerprintedSample | None, FingerprintedSample | None]
 
 
 def likeness_of(a: Space, b: Space, samples: Samples, seed: int) -> Likeness | None:
-    """Return None unless both spaces have a profile of the same kind of words."""
-    if not (a.profile and b.profile and a.fingerprints and b.fingerprints and a.settings and b.settings):
+    """Return None unless both spaces know their text, and have cut it into words in the same way."""
+    if not (a.fingerprints and b.fingerprints and a.settings and b.settings):
         return None
     if a.settings.tokenizer != b.settings.tokenizer:
         return None
@@ -74,7 +74,8 @@ def likeness_of(a: Space, b: Space, samples: Samples, seed: int) -> Likeness | N
     # A corpus that the other holds whole keeps its text, or nothing would be left to compare with.
     first = a.profile if shares[0] >= _NEARLY_ALL else _own_profile(a, samples[0], b.fingerprints, shares[0], seed)
     second = _own_profile(b, samples[1], a.fingerprints, shares[1], seed)
-    return Likeness(similarity(first or a.profile, second) if second else None, shares)
+    first = first or a.profile
+    return Likeness(similarity(first, second) if first and second else None, shares)
 
 
 def _own_profile(

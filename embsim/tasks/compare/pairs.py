@@ -51,6 +51,8 @@ class Pair(Result):
     similarity: float | None = field(default=None, kw_only=True)
     """How alike their words are: 1 for two samples of one source, whatever their sizes. None without their text."""
     similarity_interval: tuple[float, float] | None = field(default=None, kw_only=True)
+    subject_similarity: float | None = field(default=None, kw_only=True)
+    """The same with function words counting less. The verdict goes by it."""
     shared_text: float | None = field(default=None, kw_only=True)
     """The share of b's tokens in lines that a has too. `similarity` leaves them out."""
     shared: int

@@ -25,14 +25,14 @@ def verdict_of(evidence: Evidence, figures: Mapping[str, Any]) -> Verdict:
         return _by_vectors(*figures["heldout_interval"])
     if a.settings.tokenizer != b.settings.tokenizer:
         return Verdict("unknown", "They were cut into words in different ways. Build both with one `tokenizer`.")
-    if a.fingerprints and b.fingerprints:
-        return Verdict("unknown", "There is too little text to tell.")
     return Verdict("unknown", "A space lacks the counts that a verdict needs. Embed its corpus again.")
 
 
 def _by_text(likeness: Likeness) -> Verdict:
     if likeness.is_copy:
         return Verdict("same", "The text of the second stands in the first, line for line.")
+    if likeness.similarity is None and not likeness.shares_text:
+        return Verdict("unknown", "There is too little text to tell; add more documents.")
     if likeness.similarity is None:
         text = "They share so many lines that the rest cannot be judged; for a saved space, give its corpus."
         return Verdict("unknown", text)
