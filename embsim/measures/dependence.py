@@ -43,7 +43,7 @@ _MATCH_LINES = 4
 _SHARED_LIKENESS = 0.7  # sorted tables have about 1, and pages under 0.4
 
 _FLOOD_COPIES = 10
-_FLOOD_SHARE = 0.03
+_FLOOD_SHARE = 0.045  # a page that lists things can repeat a line nearly as often
 _FLOOD_RATIO = 5.0
 
 

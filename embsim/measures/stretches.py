@@ -40,7 +40,7 @@ _FAR = 0.25  # of a side
 _JACKKNIFE_PARTS = 8
 _FREEDOM = _JACKKNIFE_PARTS - 1  # of both t statistics, since one side's long page can make most of their variance
 _HIGHEST_COSINE = 2.0  # times the median
-_WIDENING = 1.2  # of the error, for pages that span several parts; it gives the Linux manual's a level of 5%
+_WIDENING = 1.15  # of the error, for pages that span several parts; it gives the Linux manual's a level of 5%
 _FOR_WORDS = 0.2
 _POWER = 0.8
 _CLEAR_GAP = 0.3  # as a share of the cosine within the sides; the manuals of Linux and Python have 0.34
@@ -136,13 +136,14 @@ def _gap_and_error(cosines: Floats) -> tuple[float, float]:
     """Return both as shares of the cosine within the sides."""
     places = np.concatenate([_middles(_BLOCKS), _middles(len(cosines) - _BLOCKS)])
     is_small = np.arange(len(places)) < _BLOCKS
-    is_far = np.abs(places[:, None] - places) >= _FAR
+    distances = np.abs(places[:, None] - places)
+    is_far = distances >= _FAR
     within_small = is_far & np.outer(is_small, is_small)
     within_large = is_far & np.outer(~is_small, ~is_small)
     across = np.outer(is_small, ~is_small)
     # Blocks of one long page are far more alike than others, and would swell the error until nothing could be found.
     # The cap never falls below the usual cosine within a side, as it would for sides with no word in common.
-    usual = min(cosines[within_small].mean(), cosines[within_large].mean())
+    usual = min(np.median(cosines[within_small]), np.median(cosines[within_large]))
     cosines = np.minimum(cosines, max(_HIGHEST_COSINE * np.median(cosines), usual))
     within = (cosines[within_small].mean() + cosines[within_large].mean()) / 2
     if not within:
@@ -155,5 +156,8 @@ def _gap_and_error(cosines: Floats) -> tuple[float, float]:
         for pairs in (within_small, within_large, across)
     )
     gaps = ((in_small + in_large) / 2 - between).reshape(2, _JACKKNIFE_PARTS)
-    error = max(_WIDENING * np.sqrt(_FREEDOM * gaps.var(axis=1).sum()), 1e-9)
+    error = _WIDENING * np.sqrt(_FREEDOM * gaps.var(axis=1).sum())
+    # If a side is just two or three pages, the gap fades among blocks that lie still farther apart.
+    farthest = [cosines[pairs & (distances >= 2 * _FAR)].mean() for pairs in (within_small, within_large)]
+    error = max(error, within - np.mean(farthest), 1e-9)
     return float(1 - cosines[across].mean() / within), float(error / within)

@@ -74,7 +74,7 @@ def test_level_and_power(count):
 
 
 def test_a_few_long_pages_settle_nothing():
-    assert stretch_test(pages(1, 3, 300, own=8), pages(2, 3, 300, own=8)).different(0.05) is None
+    assert stretch_test(pages(0, 2, 400), pages(9, 2, 400)).different(0.05) is None
     assert stretch_test(pages(1, 300, 3), pages(2, 300, 3)).different(0.05) is False
 
 

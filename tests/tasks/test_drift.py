@@ -118,6 +118,7 @@ def test_software_among_electronics(cli, data, tmp_path):
     sides = write_lines(tmp_path / "a.txt", own[1::2]), write_lines(tmp_path / "b.txt", other[:100] + own[:800:2])
     found = json.loads(cli("drift", *sides, "--json").out)
     assert found["p_value"] == 0.001
-    assert 0.05 < found["new_share_interval"][0] < 0.2 < found["new_share_interval"][1]
+    assert found["new_share"] + found["shifted_share"] == pytest.approx(0.2, abs=0.05)
+    assert found["new_share_interval"][0] < 0.2 < found["new_share_interval"][1]
     assert {"program", "version"} <= set(found["new_words"])
     assert sum(int(each["id"].split(":")[1]) <= 100 for each in found["examples"]) >= 8

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-import pytest
 
 import embsim
 from tests.samples import SMALL, foreign, topical_lines, words, write_lines, write_records

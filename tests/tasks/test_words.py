@@ -55,7 +55,7 @@ def test_a_list_and_why_a_word_is_missing(cli, swapped, tmp_path):
     assert {each["word"]: each["reason"] for each in result["missing"]} == {
         "rare": "seen 2 times in a, below --min-count 5; not in b",
         "absent": "not in a; not in b",
-        "x-15": "--tokenizer gensim drops it; --tokenizer whitespace would not",
+        "x-15": "--tokenizer prose cuts it into x; --tokenizer whitespace would not",
     }
     [row] = csv.DictReader((tmp_path / "out/words.csv").read_text("utf-8-sig").splitlines())
     assert (row["word"], row["significant"]) == (wanted, "True")

@@ -12,7 +12,7 @@ from embsim.measures.catalogue import MEASURES
 from embsim.report.charts import BLUE, VERMILION, Chart, legend
 from embsim.report.table import Column, Table
 from embsim.report.view import Part, Record, paragraph
-from embsim.tasks.compare.view import PairsView, printed_words
+from embsim.tasks.compare.view import PairsView, printed_words, verdict_sentence
 
 _TESTS_SPELLED_OUT = 4
 _TESTS_DRAWN = 12
@@ -47,9 +47,8 @@ class SignificanceView(PairsView):
     def terminal(self) -> list[str]:
         test = self.result
         by_stretches = ", by stretches" if _is_by_stretches(test) else ""
-        lines = [
-            f"{test['a']} and {test['b']}: {_FINDINGS[test['different']]} (p = {test['p_value']:.3g}{by_stretches})."
-        ]
+        finding = f"{_FINDINGS[test['different']]} (p = {test['p_value']:.3g}{by_stretches})"
+        lines = [verdict_sentence(test), f"The test of {test['a']} and {test['b']}: {finding}."]
         if test["different"] is None:
             lines.append(test["reason"])
         if by_stretches:

@@ -39,6 +39,8 @@ class WordsView(View):
             lines = [f"{result['significant']:,} of {among} {'is' if result['significant'] == 1 else 'are'} {between}."]
         if result["significant"]:
             lines.append("Another topic or genre counts as another use. Excess says which moved more than their peers.")
+        elif result["significant"] == 0:
+            lines.append("None moved more than chance would move it. More text would show smaller changes.")
         if result["missing"]:
             lines.append(f"{len(result['missing']):,} could not be scored.")
         return lines
