@@ -39,7 +39,7 @@ def test_a_backfill_fires_on_the_right_days_and_a_rerun_comes_from_the_cache(run
     history = pq.read_table(tmp_path / "store/history").to_pydict()
     assert (history["documents"], history["new_share"][3]) == ([300, 300, 120, 300], pytest.approx(0.15, abs=0.05))
     page = (tmp_path / "store/runs/study/2026-01-04/report.html").read_text()
-    order = ["has drifted", "within phones", "on new subjects", "Words that came", "show it best", "Day by day", "Scores"]
+    order = ["has drifted", "within phones", "new subjects", "Words that came", "show it best", "Day by day", "Scores"]
     assert sorted(order, key=page.index) == order
     monkeypatch.setattr("embsim.tasks.drift.run.measure_drift", None)
     assert run(4).json["drifts"] == backfill.json["drifts"]

@@ -5,7 +5,7 @@
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -63,18 +63,11 @@ class Drift(Result):
     p_value: float
     different: bool | None
     """None if the text cannot settle it."""
-    reason: str | None
-    """Why not, and what would help."""
-    unit: str
-    """What was taken to be independent: "line", "record", "document" or "stretch"."""
     alpha: float
     permutations: int
     new_share: float
     """Of the new documents, those on subjects that the reference lacks."""
     new_share_interval: tuple[float, float]
-    shifted_share: float
-    """Of the new documents, those by which known subjects grew."""
-    shifted_share_interval: tuple[float, float]
     new_words: tuple[str, ...]
     gone_words: tuple[str, ...]
     examples: tuple[Example, ...] = field(repr=False)
@@ -86,6 +79,14 @@ class Drift(Result):
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
     engine: str
+    _: KW_ONLY
+    shifted_share: float = 0.0
+    """Of the new documents, those by which known subjects grew."""
+    shifted_share_interval: tuple[float, float] = (0.0, 1.0)
+    unit: str = "document"
+    """What was taken to be independent: "line", "record", "document" or "stretch"."""
+    reason: str | None = None
+    """Why `different` is None, and what would help."""
 
 
 @task

@@ -28,8 +28,8 @@ class Segment:
     different: bool | None = False
     """None if its lines are too alike for the text to settle it."""
     new_share: float | None = None
-    shifted_share: float | None = None
     new_words: tuple[str, ...] = ()
+    shifted_share: float | None = None
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ class Side:
     sample: Documents
     """With the columns `shown_id`, `uniform` and `place`."""
     by_document: bool
+    """Whether its documents are named. Records that merely have several lines may still depend on each other."""
     is_plain_text: bool
     summary: dict[str, Any]
     warnings: list[CodedWarning]
@@ -100,7 +101,7 @@ def read_side(corpus: Corpus, segment_column: str | None) -> Side:
         document_frequency=document_frequency,
         runs=runs,
         sample=counts.sample.with_column("shown_id", encoded_ids).with_column("place", _places(counts.sample)),
-        by_document=corpus.settings.by_document,
+        by_document=corpus.settings.joins_records,
         is_plain_text=all(layout.format == "text" for layout in corpus.schema.layouts.values()),
         summary=corpus.summary(stats.documents, counts.tokens, read_stats),
         warnings=warnings,

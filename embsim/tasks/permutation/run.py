@@ -56,19 +56,19 @@ class PermutationTest(Pair):
     null_heldout: tuple[float, ...] = field(repr=False)
     p_value: float
     """It decides `different`. It is from `heldout`, or from the stretch test if `unit` is "stretch"."""
-    p_value_heldout: float
+    p_value_heldout: float | None = None
     p_value_cca: float
     """The paper's test."""
     alpha: float
     different: bool | None
     """None if the text cannot settle it."""
-    reason: str | None
+    reason: str | None = None
     """Why not, and what would help."""
     effect_size: float | None
     """The share of the reshuffles' mean `heldout` that the real pair lacks: 0 for one domain, 1 for unrelated."""
     unit: str
     """What was taken to be independent: "line", "document" or "stretch"."""
-    reshuffled: str
+    reshuffled: str = "line"
     """What the reshuffles moved: "line" or "document"."""
     inputs: tuple[dict[str, Any], ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
