@@ -33,7 +33,7 @@ def accuracies(folder: Path) -> dict[tuple[str, str], float]:
 @click.argument("folder", type=Path)
 def main(folder: Path) -> None:
     reviews, accuracy = read_reviews(folder), accuracies(folder)
-    spaces = {name: embsim.embed(folder / f"{name}.en.txt.gz") for name in reviews}
+    spaces = {name: embsim.embed(folder / f"{name}.en.txt.gz", preset="paper") for name in reviews}
     print("| Target | Ordered by | Targets | Spearman | Regret |\n|---|---|--:|--:|--:|")
     for size in (100, 400, None):
         outcomes: dict[str, list[tuple[float, float]]] = {"`rank`": [], "`heldout`": [], "`cca`": []}

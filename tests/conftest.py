@@ -47,7 +47,7 @@ def engine(request):
 
 @pytest.fixture(scope="session")
 def real_space(data):
-    """Embeds each real corpus once for each choice of settings."""
+    """Embeds each real corpus once for each choice of settings, which start from the paper's."""
     import embsim
     from tests.samples import settings_of
 
@@ -56,7 +56,7 @@ def real_space(data):
     def get(name, **chosen):
         key = name, settings_of(chosen), chosen.get("engine", "local")
         if key not in built:
-            built[key] = embsim.embed(data / f"{name}.txt.gz", **chosen)
+            built[key] = embsim.embed(data / f"{name}.txt.gz", preset="paper", **chosen)
         return built[key]
 
     return get

@@ -61,7 +61,7 @@ def test_out_writes_what_the_command_does(cli, tmp_path):
     assert json.loads((tmp_path / "python/results.json").read_text())["pairs"] == printed["pairs"]
     assert len({frozenset(each.name for each in (tmp_path / name).iterdir()) for name in ("python", "command")}) == 1
     assert result.to_pandas()["heldout"].tolist() == [result.pairs[0].heldout]
-    assert result.plot().axes[0].get_xlabel() == "heldout"
+    assert result.plot().axes[0].get_xlabel() == "similarity"
 
 
 def test_editors_see_every_public_name_and_help_lists_its_options():
@@ -69,7 +69,7 @@ def test_editors_see_every_public_name_and_help_lists_its_options():
     imported = {alias.name for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) for alias in node.names}
     assert set(embsim.__all__) <= imported
     assert inspect.signature(embsim.drift).parameters["permutations"].default == 999
-    assert "min_count : int, default 50" in embsim.compare.__doc__
+    assert "min_count : int, default 'auto'" in embsim.compare.__doc__
 
 
 @pytest.fixture(scope="module")

@@ -16,6 +16,7 @@ from embsim.corpus.statistics import TokenStats
 from embsim.engines.blocks import Blocks
 from embsim.measures.dependence import equal_stretches, neighbours_are_alike
 from embsim.measures.text_sample import TextSample
+from embsim.settings import ReadSettings
 from embsim.threads import lazy
 
 EXCERPT_TOKENS = 500_000
@@ -25,6 +26,8 @@ _MOST_DOCUMENTS = 50_000
 _LONG_LINE = 1000
 _PIECE_TOKENS = 100
 _ENOUGH_LINES = 32
+_FEWEST_LINES = 6
+"""Fewer have no profile, unless they are cut into pieces."""
 _STRETCHES = 32
 """For halves. More would split long pages between them, and fewer would hide a changed word in their noise."""
 _ANCHORS = 2000
@@ -44,16 +47,17 @@ class Excerpt:
     @lazy
     def stretch_starts(self) -> Hashes | None:
         """The places that cut the corpus into stretches of equal size, or None if its lines are independent."""
-        if self.knows_documents or not neighbours_are_alike(self.text):
+        if self.knows_documents or not neighbours_are_alike(self.text.with_records_as_lines()):
             return None
         stretches = equal_stretches(self.text.counts.getnnz(1), _STRETCHES)
         return self.places[np.flatnonzero(np.diff(stretches)) + 1]
 
 
-def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, by_document: bool, seed: int) -> Excerpt:
+def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, settings: ReadSettings) -> Excerpt:
     """Return all lines of a small corpus, and else a sample of whole documents, or of lines if it has none."""
-    order = Order(seed, Purpose.EXCERPT)
-    has_long_lines = stats.tokens > _LONG_LINE * stats.lines
+    order = Order(settings.seed, Purpose.EXCERPT)
+    by_document = settings.by_document
+    has_long_lines = stats.tokens > (_LONG_LINE if stats.lines >= _FEWEST_LINES else _PIECE_TOKENS) * stats.lines
     if has_long_lines:
         by_document = by_document or stats.lines >= _ENOUGH_LINES
         blocks = blocks.map(partial(_in_pieces, by_document=by_document))
@@ -76,8 +80,9 @@ def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, by_document: bool, se
     both = concatenate([lines, successors])
     words, columns = np.unique(hash_strings(both.words), return_inverse=True)
     counts = both.as_counts(columns, len(words))
-    text = TextSample(counts[: len(lines)], words, lines.documents, anchors, counts[len(lines) :])
-    return Excerpt(text, lines.keys, _places(lines), by_document or has_long_lines)
+    has_records = settings.found_documents == "record" and not has_long_lines
+    text = TextSample(counts[: len(lines)], words, lines.documents, anchors, counts[len(lines) :], has_records)
+    return Excerpt(text, lines.keys, _places(lines), settings.joins_records or has_long_lines)
 
 
 def in_stretches(lines: Lines, starts: Hashes) -> Lines:

@@ -50,7 +50,7 @@ class TokenisedCorpus:
 
     @lazy
     def excerpt(self) -> Excerpt:
-        return draw_excerpt(self.lines, self.stats, self.settings.by_document, self.settings.seed)
+        return draw_excerpt(self.lines, self.stats, self.settings)
 
     @property
     def engine(self) -> Engine:
@@ -87,7 +87,7 @@ class TokenisedCorpus:
 
         The halves' `find_documents` says whether they are of stretches.
         """
-        may_find = self.settings.find_documents and not self.settings.by_document
+        may_find = self.settings.find_documents and not self.settings.joins_records
         starts = self.excerpt.stretch_starts if may_find else None
         lines = self.lines if starts is None else self.lines.map(partial(in_stretches, starts=starts))
         corpus = replace(self, lines=lines, settings=replace(self.settings, find_documents=starts is not None))

@@ -38,6 +38,7 @@ class FingerprintedSample:
             documents=None if text.documents is None else text.documents[is_own],
             anchors=(np.cumsum(is_own) - 1)[text.anchors[own_anchors]],
             successors=text.successors[own_anchors],
+            has_records=text.has_records,
         )
 
 

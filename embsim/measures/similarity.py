@@ -77,6 +77,7 @@ class Similarity(Estimate):
 
 def profile_of(sample: TextSample, seed: int) -> Profile | None:
     """Return the sample's profile, or None if it has under 6 lines or 100 tokens."""
+    sample = sample.with_records_as_lines()
     lengths = np.asarray(sample.counts.sum(axis=1), float).ravel()
     filled = np.flatnonzero(lengths)
     tokens = int(lengths.sum())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import scipy.sparse as sp
 
 from embsim.arrays import Hashes, Ints
@@ -19,3 +20,13 @@ class TextSample:
     """Rows whose next line in the corpus is known. In a sample of a large corpus, that is seldom the next row."""
     successors: sp.csr_matrix
     """The word counts of those next lines."""
+    has_records: bool = False
+    """Whether the documents are merely records of several lines, which may be as like their neighbours as lines are."""
+
+    def with_records_as_lines(self) -> "TextSample":
+        """Return the sample in the units whose independence is in doubt."""
+        if not self.has_records or self.documents is None or not len(self.documents):
+            return self
+        record = np.cumsum(np.append(False, self.documents[1:] != self.documents[:-1]))
+        counts = sp.csr_matrix((np.ones(len(record), np.float32), (record, np.arange(len(record))))) @ self.counts
+        return TextSample(counts, self.words, None, np.arange(record[-1]), counts[1:])

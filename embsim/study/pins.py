@@ -59,7 +59,7 @@ def _pinned(study: Study, pins: Pins) -> Study:
 
 
 def _file(study: Study) -> Location:
-    return study.store / "settings" / f"{study.name}.json"
+    return study.store / "studies" / "settings" / f"{study.name}.json"
 
 
 def _stored_pins(study: Study) -> Pins:

@@ -212,7 +212,8 @@ class CachedWork:
         outcome.documents = drift["documents"]
 
     def _count(self, outcome: Outcome) -> None:
-        counted = self._cache.load_pair(outcome.pair.volume_key)
+        has_found_none = outcome.drift and not outcome.drift["inputs"][1]["settings"]["found_documents"]
+        counted = outcome.drift if has_found_none else self._cache.load_pair(outcome.pair.volume_key)
         if not counted:
             from embsim.corpus.statistics import count_documents
 

@@ -33,7 +33,8 @@ def test_one_document_a_file(cli, tmp_path):
 
 
 def test_office_and_bible_differ_though_the_papers_statistic_misses_it(cli, data):
-    result = cli("test", data / "office.en.txt.gz", data / "bible.en.txt.gz", "--permutations", 19, "--json").json
+    sides = data / "office.en.txt.gz", data / "bible.en.txt.gz"
+    result = cli("test", *sides, "--preset", "paper", "--permutations", 19, "--json").json
     assert result["different"]
     assert result["effect_size"] > 0.8
     assert result["p_value_cca"] > 0.05

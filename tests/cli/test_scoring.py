@@ -7,17 +7,18 @@ from tests.samples import SMALL, SMALL_FLAGS, topical_lines, write_lines
 KEYS = {"a", "b", "shared", "cca", "correlations", "chance", "heldout", "heldout_interval", "jensen_shannon"}
 
 
-def test_rank_builds_each_space_once_and_reports_what_it_could_not_score(cli, corpora, tmp_path):
+def test_rank_builds_each_space_once_and_lists_last_what_it_cannot_judge(cli, corpora, tmp_path):
     news, more_news, law = corpora
     outcome = cli("rank", news, law, write_lines(tmp_path / "note.txt", ["too short"]), more_news, *SMALL_FLAGS)
-    assert outcome.out.startswith("Nearest to news: more-news.")
+    assert outcome.out.startswith("Nearest to news is more-news (similarity")
     assert outcome.err.count(" news: SVD") == 1
-    assert "Not scored: note: only 0 words" in outcome.err
+    assert outcome.out.splitlines()[-1].split()[:3] == ["3", "note", "unknown"]
 
 
 def test_compare_prints_a_matrix_and_saves_the_joint_spaces(cli, corpora, tmp_path):
     outcome = cli("compare", *corpora, "--joint", "--out", tmp_path, *SMALL_FLAGS)
-    assert outcome.out.splitlines()[0].split() == ["heldout", "more-news", "news", "law"]
+    assert outcome.out.startswith("Verdicts on 3 pairs: 1 same, 2 different.")
+    assert outcome.out.split("\n\n")[1].split()[:4] == ["similarity", "more-news", "news", "law"]
     assert embsim.load(tmp_path / "joint/law").dim == 10
 
 

@@ -53,4 +53,4 @@ def test_a_corpus_on_one_line(engine, tmp_path):
 
 def test_text_that_the_tokeniser_cannot_read_names_the_better_one(engine, tmp_path):
     with pytest.raises(InputError, match="tokenizer='prose'"):
-        embsim.embed(write_lines(tmp_path / "hindi.txt", ["हिन्दी भाषा"] * 5), engine=engine)
+        embsim.embed(write_lines(tmp_path / "hindi.txt", ["हिन्दी भाषा"] * 5), preset="paper", engine=engine)

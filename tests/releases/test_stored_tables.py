@@ -62,7 +62,7 @@ def test_old_halves_do_not_serve_a_space_that_was_built_again(cli):
     Path("study.yaml").write_text(record.TABLE_STUDY.replace(", noise: true", ""))
     assert run(cli, 2).json["built"] == ["tickets", "baseline"]
     Path("study.yaml").write_text(record.TABLE_STUDY)
-    assert run(cli, 2).json["built"] == ["tickets"]
+    assert "tickets (half 1): SVD" in run(cli, 2).err
 
 
 def test_no_cached_pair_is_taken_as_it_is():

@@ -51,10 +51,10 @@ def test_the_new_text_is_a_even_if_the_pair_was_named_the_other_way_first(run):
 
 
 def test_a_day_too_small_to_embed_gets_its_verdict(run):
-    outcome = run(4, settings={})
+    outcome = run(4, settings={"preset": "paper"})
     assert (outcome.status, alerts(outcome), outcome.json["pairs"]) == (3, [(4, "drift")], [])
     assert "too-small-to-embed" in outcome.json["warning_codes"]
-    assert run(4, settings={}, comparisons=[{"a": "daily", "b": "baseline"}]).status == 1
+    assert run(4, settings={"preset": "paper"}, comparisons=[{"a": "daily", "b": "baseline"}]).status == 1
 
 
 def test_a_missing_day_fails_and_is_a_fall_in_volume(run):

@@ -34,8 +34,8 @@ def test_two_languages_are_told_from_two_domains(real_space):
     spaces = {name: real_space(".".join(name), min_count=10) for name in product(DOMAINS, ("en", "de", "es", "cs"))}
     for a, b in product(spaces, repeat=2):
         assert same_language(spaces[a], spaces[b]) == (a[1] == b[1]), (a, b)
-    warnings = embsim.compare(spaces["office", "en"], spaces["office", "de"]).warnings
-    assert any("different languages" in warning for warning in warnings)
+    with pytest.raises(embsim.InputError, match="different languages"):
+        embsim.compare(spaces["office", "en"], spaces["office", "de"])
 
 
 def test_distant_domains_are_tested_even_though_cleaning_keeps_too_little(data):

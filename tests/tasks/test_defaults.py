@@ -78,3 +78,15 @@ def test_text_too_small_for_a_space_still_gets_a_verdict(tmp_path):
     result = embsim.compare(corpora, out=tmp_path)
     assert [(pair.heldout, pair.similarity is None) for pair in result.pairs] == [(None, False)] * 3
     assert "Verdicts on 3 pairs" in (tmp_path / "report.html").read_text()
+
+
+def test_documents_that_only_one_side_has_are_not_set_against_lines():
+    lines = topical_lines(1200)
+    pages = [{"doc_id": number // 20, "text": line} for number, line in enumerate(lines[:600])]
+    result = embsim.drift(pages, lines[600:], permutations=99)
+    assert (result.reference_documents, result.different) == (600, False)
+
+
+def test_a_few_long_lines_are_enough_for_a_score():
+    long_lines = [" ".join(topical_lines(100, seed)) for seed in range(1, 4)]
+    assert embsim.compare(topical_lines(), long_lines).pairs[0].similarity == pytest.approx(1, abs=0.03)

@@ -129,12 +129,11 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
     earlier, later = (with_text(source, "Drift is found in documents") for source in inputs)
     if earlier.settings.tokenizer != later.settings.tokenizer:
         raise InputError(f"{earlier.name} and {later.name} need the same `tokenizer` to be tested for drift.")
-    reference = _read(earlier, options["group_by"])
+    reference, new = _read_alike([earlier, later], options["group_by"])
     if not reference.summary["tokens"]:
         raise InputError(
             f"{reference.name} holds no words. " + (" ".join(reference.warnings) or "Check `text_column`.")
         )
-    new = _read(later, options["group_by"])
     rng = np.random.default_rng(later.settings.seed)
     masker = Masker(options["show_personal"])
     notes = []
@@ -200,10 +199,16 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
     )
 
 
-def _read(source: CorpusInput, segment_column: str | None) -> Side:
-    corpus = source.read(also=[segment_column] if segment_column else [])
-    with stage(f"{corpus.name}: counting documents"):
-        return read_side(corpus, segment_column)
+def _read_alike(sources: Sequence[CorpusInput], segment_column: str | None) -> Iterator[Side]:
+    """Read both sides in the same units. Whole documents on one and lines on the other would differ by length alone."""
+    also = [segment_column] if segment_column else []
+    corpora = [source.read(also) for source in sources]
+    if len({corpus.settings.joins_records for corpus in corpora}) > 1:
+        corpora = [source.asking(find_documents=False).read(also) for source in sources]
+    for corpus in corpora:
+        with stage(f"{corpus.name}: counting documents"):
+            side = read_side(corpus, segment_column)
+        yield side
 
 
 def _overlap(reference: Side, new: Side, sample: PooledSample) -> Iterator[CodedWarning]:

@@ -75,7 +75,7 @@ def read_side(corpus: Corpus, segment_column: str | None) -> Side:
     """Read the corpus twice: to count its documents and draw the sample, and then to tokenise them."""
     documents = corpus.documents(segment_column=segment_column)
     # Joining records into documents takes a shuffle, which is not done twice.
-    caching = documents.cached() if corpus.settings.by_document else nullcontext(documents)
+    caching = documents.cached() if corpus.settings.joins_records else nullcontext(documents)
     with caching as documents, surveyed(corpus, documents) as (stats, contents):
         sample = DocumentSample.draw(contents, *_sampling_rates(stats, bool(segment_column)), corpus.settings.seed)
         reducers = min(corpus.engine.cores, _REDUCERS)
@@ -219,7 +219,7 @@ class PooledSample:
         if row not in self._open_words_by_row:
             text = self.masker.without_personal(self.details["text"][row].as_py())
             self._open_words_by_row[row] = {
-                *self.tokenizer.split(unicodedata.normalize("NFC", text)),
+                *self.tokenizer.tokens(text),
                 *_symbols_in(text),
             }
         return self._open_words_by_row[row]

@@ -39,16 +39,21 @@ class DriftView(View):
     def answer(self) -> list[str]:
         drift = self.result
         lines = [self._verdict(), *self._about_segments()]
-        new, shifted = drift["new_share_interval"], drift["shifted_share_interval"]
+        new = drift["new_share_interval"]
         documents = f"of its {drift['documents']:,} documents"
         if drift["different"] is None:
             return [*lines, drift["reason"]]
         if not drift["different"]:
             return [*lines, f"At most about {new[1]:.0%} {documents} are on new subjects."]
-        lines.append(
-            f"About {drift['new_share']:.0%} {documents} are on new subjects ({new[0]:.0%} to {new[1]:.0%}), and "
-            f"{drift['shifted_share']:.0%} are more of known ones ({shifted[0]:.0%} to {shifted[1]:.0%})."
-        )
+        share = f"About {drift['new_share']:.0%} {documents}"
+        if "shifted_share" in drift:
+            shifted = drift["shifted_share_interval"]
+            lines.append(
+                f"{share} are on new subjects ({new[0]:.0%} to {new[1]:.0%}), and "
+                f"{drift['shifted_share']:.0%} are more of known ones ({shifted[0]:.0%} to {shifted[1]:.0%})."
+            )
+        else:  # a stored result from before the two were told apart
+            lines.append(f"{share} are unlike the reference ({new[0]:.0%} to {new[1]:.0%}).")
         commonest = max(drift["examples"], key=lambda example: example["copies"])
         if commonest["copies"] >= _FLOOD:
             lines.append(f"One message, {commonest['id']}, is there at least {commonest['copies']:,} times.")
@@ -156,7 +161,7 @@ class DriftView(View):
                 "segment": segment["name"],
                 "documents": segment["documents"],
                 **dict(zip(("share_before", "share_now"), self._shares(segment), strict=True)),
-                **{key: segment[key] if segment["different"] else None for key in ("new_share", "shifted_share")},
+                **{key: segment.get(key) if segment["different"] else None for key in ("new_share", "shifted_share")},
                 **{key: segment[key] for key in ("p_value", "different")},
             }
             for segment in self.result["segments"]
@@ -186,7 +191,7 @@ def drift_tables(views: Sequence[DriftView]) -> dict[str, Table]:
 
 
 def _changed_share(part: Record) -> float:
-    return float(part["new_share"] + part["shifted_share"])
+    return float(part["new_share"] + part.get("shifted_share", 0))
 
 
 def _bars(drift: Record, changed: list[Record], figure: Any) -> None:

@@ -25,7 +25,7 @@ def decide(corpora: Sequence["TokenisedCorpus"], reshuffled_p_value: float, unit
     by_reshuffles = Decision(reshuffled_p_value, reshuffled_p_value <= alpha, unit)
     if all(corpus.excerpt.knows_documents for corpus in corpora):
         return by_reshuffles
-    a, b = over_same_words(*(corpus.excerpt.text for corpus in corpora))
+    a, b = over_same_words(*(corpus.excerpt.text.with_records_as_lines() for corpus in corpora))
     dependence = find_dependence(a, b)
     if not dependence.needs_stretches:
         return by_reshuffles

@@ -188,7 +188,7 @@ def _only_asked(rows: Ints, shared: SharedVocabulary, asked: Sequence[str]) -> t
 
 def _why_missing(word: str, shared: SharedVocabulary, is_translated: bool, masker: Masker) -> str:
     settings = shared.a.settings
-    tokens = TOKENIZERS[settings.tokenizer].split(word) if settings else [word]
+    tokens = TOKENIZERS[settings.tokenizer].tokens(word) if settings else [word]
     if settings and tokens not in ([word], [word.lower()]):
         pieces = ", ".join(tokens) if masker.mask(word) == word else "pieces"
         cause = f"`tokenizer={settings.tokenizer}` " + (f"cuts it into {pieces}" if tokens else "drops it")
