@@ -1,14 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Each worker has a core, so more threads would only spin.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-cluster test-clouds test-oldest lint java
+.PHONY: demo test test-slow test-cluster test-clouds test-oldest lint java
 
 demo: $(VENV)/.user
 	$(BIN)/embsim demo --out embsim-demo
 
 test: $(VENV)/.dev java
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
+	$(PYTEST) -m "not slow" $(PYTEST_ARGS)
+
+# Real corpora, a browser, spark-submit, and the manual's examples.
+test-slow: $(VENV)/.dev java
+	$(PYTEST) -m slow $(PYTEST_ARGS)
 
 # Real S3, Spark standalone, HDFS and YARN, on loopback.
 test-cluster: $(VENV)/.dev java

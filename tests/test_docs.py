@@ -22,6 +22,7 @@ def corpora(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run(cli, corpora, monkeypatch, page):
     monkeypatch.chdir(corpora)
     variables = {}

@@ -78,6 +78,7 @@ def demo(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", [name for name in embsim.__all__ if name[0].islower()])
+@pytest.mark.slow
 def test_every_function_has_an_example_that_holds(demo, monkeypatch, name):
     monkeypatch.chdir(demo)
     names = {"embsim": embsim, "numpy": np, "Path": Path}
@@ -86,6 +87,7 @@ def test_every_function_has_an_example_that_holds(demo, monkeypatch, name):
     assert (outcome.attempted > 0, outcome.failed) == (True, 0)
 
 
+@pytest.mark.slow
 def test_the_notebook_runs(tmp_path):
     notebook = nbformat.read(ROOT / "docs/tour.ipynb", 4)
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()

@@ -81,12 +81,13 @@ def run_day(plan: Plan, engine: EngineSettings, tables: SharedTables, overwrite:
     if not overwrite:
         history.require_free(plan.date)
     claim_name(plan.study, overwrite)
+    # First, so that a store that cannot be written stops the run now, and pruning spares what it will use.
+    cache.record_use(plan.study.name, plan.date, plan.keys, overwrite)
     work = CachedWork(cache, engine, tables)
     study = pin_settings(plan, work.reading)
     if study.corpora != plan.study.corpora:
         plan = make_plan(study, plan.date)
-    # Before the work, so that a store that cannot be written stops the run now, and pruning spares what it will use.
-    cache.record_use(plan.study.name, plan.date, [key for pair in plan.pairs for key in pair.keys], overwrite)
+        cache.record_use(plan.study.name, plan.date, plan.keys, overwrite)
     with stage(f"Preparing {len(plan.corpora)} spaces"):
         prepared = work.prepare_all(list(plan.corpora.values()))
     with stage(f"Scoring {len(plan.pairs):,} pairs"):

@@ -197,6 +197,10 @@ class Plan:
     corpora: Mapping[str, PlannedCorpus]
     pairs: tuple[PlannedPair, ...]
 
+    @property
+    def keys(self) -> list[str]:
+        return [key for pair in self.pairs for key in pair.keys]
+
 
 def make_plan(study: Study, day: date) -> Plan:
     """List the files, and read no corpus. Corpora that no comparison names are left alone."""

@@ -78,6 +78,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+@pytest.mark.slow
 def test_spark_submit_gives_the_same_score(cli, corpora):
     arguments = [*map(str, (*corpora[:2], *SMALL_FLAGS)), "--json"]
     home = Path(pyspark.__file__).parent
@@ -101,5 +102,6 @@ def test_spark_submit_gives_the_same_score(cli, corpora):
     assert json.loads(submitted.stdout)["pairs"][0]["cca"] == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_demo_finds_two_halves_of_one_source_closest(cli):
     assert [pair["b"] for pair in cli("demo", "--json").json["pairs"]] == ["scipy-2", "pyspark", "wikipedia"]

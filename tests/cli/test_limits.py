@@ -15,6 +15,7 @@ from tests.samples import SMALL_FLAGS
 
 
 @pytest.mark.parametrize(("number", "engine"), [(signal.SIGINT, "spark"), (signal.SIGTERM, "local")])
+@pytest.mark.slow
 def test_a_signal_ends_the_run_in_one_line_and_leaves_nothing(corpora, tmp_path, number, engine):
     (scratch := tmp_path / "scratch").mkdir()
     endless = "--model", "cbow", "--epochs", 10**7, "--engine", engine, *SMALL_FLAGS

@@ -18,7 +18,7 @@ def test_rank_builds_each_space_once_and_lists_last_what_it_cannot_judge(cli, co
 def test_compare_prints_a_matrix_and_saves_the_joint_spaces(cli, corpora, tmp_path):
     outcome = cli("compare", *corpora, "--joint", "--out", tmp_path, *SMALL_FLAGS)
     assert outcome.out.startswith("Verdicts on 3 pairs: 1 same, 2 different.")
-    assert outcome.out.split("\n\n")[1].split()[:4] == ["similarity", "more-news", "news", "law"]
+    assert outcome.out.split("\n\n")[1].split()[:4] == ["similarity", "news", "more-news", "law"]
     assert embsim.load(tmp_path / "joint/law").dim == 10
 
 

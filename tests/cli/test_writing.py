@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import embsim
-from tests.samples import SMALL, SMALL_FLAGS, random_space, rotated_copy, topical_lines, write_lines
+from tests.samples import SMALL_FLAGS, random_space, rotated_copy, topical_lines, write_lines
 
 SMALL_TEXT = " ".join(map(str, SMALL_FLAGS))
 WRITERS = {
@@ -48,7 +48,6 @@ def inputs(tmp_path, monkeypatch):
     Path("study.yaml").write_text(json.dumps(study))
     monkeypatch.setattr("embsim.tasks.demo.run.docstrings", lambda name: topical_lines(3000, len(name)))
     monkeypatch.setattr("embsim.tasks.demo.run.wikipedia", lambda: topical_lines(1500, domain=1))
-    monkeypatch.setattr("embsim.tasks.demo.run.SETTINGS", SMALL)
 
 
 def files_in(folder):

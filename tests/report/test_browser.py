@@ -39,6 +39,7 @@ def visit(browser):
 
 
 @pytest.mark.parametrize("corpora", [2, 12, 40])
+@pytest.mark.slow
 def test_reports_fit_a_phone_and_keep_words_as_text(visit, report_of, corpora):
     page = visit(report_of(results_for(corpora)))
     text = page.inner_text("body")
@@ -48,6 +49,7 @@ def test_reports_fit_a_phone_and_keep_words_as_text(visit, report_of, corpora):
 
 
 @pytest.mark.parametrize(("kind", "start"), [("svg", b"<svg"), ("png", b"\x89PNG")])
+@pytest.mark.slow
 def test_figures_can_be_saved(visit, report_of, kind, start):
     page = visit(report_of(results_for(3)))
     with page.expect_download() as download:
@@ -56,6 +58,7 @@ def test_figures_can_be_saved(visit, report_of, kind, start):
     assert download.value.path().read_bytes().startswith(start)
 
 
+@pytest.mark.slow
 def test_a_study_shows_its_tests_languages_and_history(visit, report_of):
     document = results_for(4) | {"command": "run", "study": "s", "date": "2026-01-02", "alerts": []}
     for each, (language, domain) in zip(document["inputs"], ("ax", "ay", "bx", "by"), strict=True):
@@ -70,6 +73,7 @@ def test_a_study_shows_its_tests_languages_and_history(visit, report_of):
     assert page.locator("#null-1, #domains-1, #history").count() == 3
 
 
+@pytest.mark.slow
 def test_quoted_documents_stay_text(visit, report_of, tmp_path):
     new = [row | {"id": HOSTILE[0], "text": f"{HOSTILE[0]} {row['text']}"} for row in tickets(100, 1, strange=50)]
     sides = write_records(tmp_path / "a.jsonl", tickets(100, 0)), write_records(tmp_path / "b.jsonl", new)

@@ -78,6 +78,7 @@ def cannot_exchange(*_):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("swaps", ["the folder", "the records", "nothing"])
+@pytest.mark.slow
 def test_a_kill_at_any_write_loses_nothing(tmp_path, monkeypatch, swaps):
     if swaps == "nothing":
         monkeypatch.setattr("embsim.io.saved.selections._exchange", cannot_exchange)
