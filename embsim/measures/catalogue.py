@@ -48,7 +48,7 @@ MEASURES = [
         "similarity",
         lambda pair: pair.similarity.score if pair.similarity else None,
         section=LEADING,
-        about="Similarity is how alike the words are. It is 1 for two samples of one source, whatever their sizes.",
+        about="Similarity is how alike the words are, at any size: 1 for one source, often 0.9 for other subjects.",
         interval=lambda pair: pair.similarity.interval if pair.similarity else None,
         needs_vectors=False,
     ),

@@ -16,8 +16,8 @@ from embsim.spaces.space import Space
 
 NOTABLE_SHARE = 0.01
 """Less shared text than this moves no score, and stays in."""
-_BEARABLE_SHARE = 0.05
-"""Up to this much stays in the score of a saved space, whose text is not there to leave it out of."""
+BEARABLE_SHARE = 0.05
+"""Up to this much calls for no warning, and stays in the score of a saved space, whose text is not at hand."""
 _NEARLY_ALL = 0.95
 
 
@@ -84,4 +84,4 @@ def _own_profile(
 ) -> Profile | None:
     if sample and share >= NOTABLE_SHARE:
         return profile_of(sample.apart_from(other), seed)
-    return space.profile if share < _BEARABLE_SHARE else None
+    return space.profile if share < BEARABLE_SHARE else None

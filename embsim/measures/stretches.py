@@ -27,7 +27,7 @@ FEWEST_TOKENS = 8000
 
 UNSETTLED = (
     "Neighbouring lines are alike, as those of one page or thread are, and there are too few such pages to tell a "
-    "difference from chance. Name them with `document_column` or `document_per_file`, or give more text."
+    "difference from chance. Name the pages with `document_column`, save a file for each, or give more text."
 )
 BY_STRETCHES = (
     "Neighbouring lines are alike, so the sides were compared by stretches, which misses a change in only a few of "

@@ -34,7 +34,7 @@ _TOO_LITTLE = Verdict(
 _LONG_DOCUMENTS = Verdict(
     "unknown",
     "Neighbouring lines are alike, so a few long documents may be all that sets them apart; "
-    "add more documents, or name them with `document_column` or `document_per_file`.",
+    "add more documents, name them with `document_column`, or save a file for each.",
 )
 
 

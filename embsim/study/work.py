@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from embsim import machine
 from embsim.engines.tiles import PairJob
 from embsim.errors import EmbsimError, NoText, warnings_in, with_codes
+from embsim.measures.likeness import NOTABLE_SHARE
 from embsim.progress import log
 from embsim.settings import EngineSettings
 from embsim.study.dictionaries import Dictionaries, Dictionary, lexicon_along, provenance
@@ -243,7 +244,7 @@ class CachedWork:
 
 
 def _shares_text(scores: Mapping[str, Any]) -> bool:
-    return "shared-text" in scores["warning_codes"]
+    return (scores["shared_text"] or 0) >= NOTABLE_SHARE or "shared-text" in scores["warning_codes"]
 
 
 def _failed_sides(pair: PlannedPair, prepared: Preparations) -> list[str]:

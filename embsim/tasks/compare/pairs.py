@@ -17,6 +17,7 @@ from embsim.measures.cleaning import Entries
 from embsim.measures.evidence import Evidence, Scoring
 from embsim.measures.frequency import Frequencies
 from embsim.measures.languages import same_language
+from embsim.measures.likeness import BEARABLE_SHARE
 from embsim.progress import log
 from embsim.report.masking import Masker
 from embsim.settings import EngineSettings, Options, Settings, from_options
@@ -229,10 +230,10 @@ def _figures(evidence: Evidence, a: Embedding, b: Embedding) -> dict[str, Any]:
 
 def _warnings(evidence: Evidence, figures: Mapping[str, Any]) -> Iterator[CodedWarning]:
     a, b, likeness = evidence.a, evidence.b, evidence.likeness
-    if likeness and likeness.shares_text:
+    if likeness and max(likeness.shared_text) >= BEARABLE_SHARE:
         of_a, of_b = likeness.shared_text
-        text = f"{of_b:.0%} of {b.name} stands in {a.name} too, and {of_a:.0%} of {a.name} in {b.name}."
-        yield CodedWarning("shared-text", f"{text} Go by similarity: heldout and cca count that as agreement.")
+        text = f"{of_b:.0%} of {b.name} also appears in {a.name}, and {of_a:.0%} of {a.name} in {b.name}."
+        yield CodedWarning("shared-text", f"{text} Similarity leaves that out; heldout and cca are too high.")
     cca, chance = figures["cca"], figures["chance"]
     if not likeness and chance**2 > cca**2 / 2:  # signal and chance add up as squares
         yield CodedWarning(

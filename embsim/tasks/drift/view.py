@@ -13,6 +13,8 @@ _SEGMENTS_NAMED = 3
 _SEGMENTS_SHOWN = 20
 _WORDS_SHOWN = 12
 _PRINTED_CHARACTERS = 90
+_TOO_VAGUE = 0.5
+_NEARLY_ALL = 0.97
 _FLOOD = 10
 _BAR = 0.38
 _ABOUT_SEGMENTS = (
@@ -39,25 +41,39 @@ class DriftView(View):
     def answer(self) -> list[str]:
         drift = self.result
         lines = [self._verdict(), *self._about_segments()]
-        new = drift["new_share_interval"]
-        documents = f"of its {drift['documents']:,} documents"
         if drift["different"] is None:
             return [*lines, drift["reason"]]
+        lines.append(self._how_much())
         if not drift["different"]:
-            return [*lines, f"At most about {new[1]:.0%} {documents} are on new subjects."]
-        share = f"About {drift['new_share']:.0%} {documents}"
-        if "shifted_share" in drift:
-            shifted = drift["shifted_share_interval"]
-            lines.append(
-                f"{share} are on new subjects ({new[0]:.0%} to {new[1]:.0%}), and "
-                f"{drift['shifted_share']:.0%} are more of known ones ({shifted[0]:.0%} to {shifted[1]:.0%})."
-            )
-        else:  # a stored result from before the two were told apart
-            lines.append(f"{share} are unlike the reference ({new[0]:.0%} to {new[1]:.0%}).")
+            return lines
         commonest = max(drift["examples"], key=lambda example: example["copies"])
         if commonest["copies"] >= _FLOOD:
             lines.append(f"One message, {commonest['id']}, is there at least {commonest['copies']:,} times.")
         return lines
+
+    def _how_much(self) -> str:
+        drift = self.result
+        documents = f"of its {drift['documents']:,} documents"
+        low, high = drift["new_share_interval"]
+        if not drift["different"]:
+            if high > _TOO_VAGUE:
+                return "There is too little text to rule out a change."
+            return f"New subjects in under {high:.0%} {documents} could have been missed."
+        if low >= _NEARLY_ALL:
+            return f"Nearly all {documents} are unlike any in the reference, by subject or by source."
+        share = f"About {drift['new_share']:.0%} {documents}"
+        if "shifted_share" not in drift:  # a stored result from before the two were told apart
+            return f"{share} are unlike the reference ({low:.0%} to {high:.0%})."
+        shifted_low, shifted_high = drift["shifted_share_interval"]
+        if low == shifted_low == 0 and min(high, shifted_high) > _TOO_VAGUE:
+            changed = drift["new_share"] + drift["shifted_share"]
+            if min(high, shifted_high) >= _NEARLY_ALL and not changed:
+                return "There is too little text to say how much of it changed."
+            return f"About {changed:.0%} {documents} changed; whether to new subjects or to known ones is not clear."
+        return (
+            f"{share} are on new subjects ({low:.0%} to {high:.0%}), and {drift['shifted_share']:.0%} are extra ones "
+            f"on subjects that the reference has ({shifted_low:.0%} to {shifted_high:.0%})."
+        )
 
     def in_brief(self) -> str:
         """Return the message of an alert."""

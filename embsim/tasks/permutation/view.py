@@ -17,7 +17,7 @@ from embsim.tasks.compare.view import PairsView, printed_words, verdict_sentence
 _TESTS_SPELLED_OUT = 4
 _TESTS_DRAWN = 12
 _FINDINGS = {True: "they are different", False: "no evidence of a difference", None: "the text cannot settle it"}
-_LINES_OVERSTATE = "The paper's reshuffles tear apart lines that belong together, so the answer does not rest on them."
+_LINES_OVERSTATE = "The paper's reshuffles split pages, which makes their p too low here. The answer does not use them."
 
 
 class SignificanceView(PairsView):
@@ -46,7 +46,7 @@ class SignificanceView(PairsView):
 
     def terminal(self) -> list[str]:
         test = self.result
-        by_stretches = ", by stretches" if _is_by_stretches(test) else ""
+        by_stretches = ", comparing runs of consecutive lines" if _is_by_stretches(test) else ""
         finding = f"{_FINDINGS[test['different']]} (p = {test['p_value']:.3g}{by_stretches})"
         lines = [verdict_sentence(test), f"The test of {test['a']} and {test['b']}: {finding}."]
         if test["different"] is None:

@@ -46,11 +46,11 @@ class RankingView(PairsView):
 
     def terminal(self) -> list[str]:
         places = {pair["b"]: str(place) for place, pair in enumerate(self.pairs, 1)}
-        labels = [
-            {"": places[pair["b"]], "candidate": pair["b"], "ties_with": " ".join(places[b] for b in pair["tied_with"])}
-            for pair in self.pairs
-        ]
-        return [paragraph(self._winner()), scores_table(self.pairs, labels).to_text()]
+        labels = []
+        for pair in self.pairs:
+            ties = " ".join(places[name] for name in pair["tied_with"])
+            labels.append({"": places[pair["b"]], "candidate": pair["b"], "ties_with": ties or None})
+        return [paragraph(self.similarity()), scores_table(self.pairs, labels).to_text()]
 
     def _winner(self) -> Iterator[str]:
         best = self.pairs[0]
