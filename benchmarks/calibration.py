@@ -67,7 +67,13 @@ def main(home: str, foreign: str, trials: int, power_trials: int, tokens: int) -
         found = []
         for trial in range(count):
             a, b = draw_sides(own, other, tokens, share, trial)
-            settings = {"min_count": 20, "dim": 16, "seed": trial, "document_column": "id" if by_document else None}
+            settings = {
+                "preset": "paper",
+                "min_count": 20,
+                "dim": 16,
+                "seed": trial,
+                "document_column": "id" if by_document else None,
+            }
             with scratch_folder() as folder:
                 sides = write_side(a, folder / "a.jsonl"), write_side(b, folder / "b.jsonl")
                 # With 19 reshuffles, p reaches 0.05 only if none scores as low; so the first that does may stop it.
