@@ -48,7 +48,7 @@ setup(
         "setuptools; python_version >= '3.12'",  # Spark 3.5 imports distutils
         "tenacity>=8.2",
         "threadpoolctl>=3.1",
-        "typing-extensions>=4.12",
+        "typing-extensions>=4.15",
     ],
     extras_require={
         "spark": ["pyspark>=3.5,<5"],  # an extra, since clusters bring their own
