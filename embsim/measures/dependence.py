@@ -18,7 +18,7 @@ import scipy.sparse as sp
 
 from embsim.arrays import Floats, Ints, Mask
 from embsim.measures.drift import signed_deviance
-from embsim.measures.text_sample import TextSample
+from embsim.measures.text_sample import TextSample, sum_rows
 
 LINES_TO_TELL = 100
 """Fewer may all be of one page, and then neighbours are no more alike than any two lines."""
@@ -129,12 +129,6 @@ def equal_stretches(sizes: Floats | Ints, count: int) -> Ints:
     """Return each line's stretch, of `count` that have about the same total size."""
     middles = np.cumsum(sizes, dtype=np.float64) - sizes / 2
     return np.minimum(middles * count / max(sizes.sum(), 1), count - 1).astype(np.int64)
-
-
-def sum_rows(matrix: sp.csr_matrix, groups: Ints, count: int) -> sp.csr_matrix:
-    """Return a row for each of `count` groups."""
-    ones = np.ones(len(groups), np.float32)
-    return sp.csr_matrix((ones, (groups, np.arange(len(groups)))), (count, len(groups))) @ matrix
 
 
 def unit_vectors(matrix: sp.csr_matrix, weights: Floats) -> sp.csr_matrix:

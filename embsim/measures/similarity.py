@@ -15,7 +15,8 @@ import scipy.sparse as sp
 from scipy.special import stdtrit
 
 from embsim.arrays import Floats, Hashes, Ints, Mask, unit_rows
-from embsim.measures.text_sample import TextSample
+from embsim.measures.dependence import equal_stretches
+from embsim.measures.text_sample import TextSample, sum_rows
 from embsim.spaces.profile import Profile
 
 # A word's damped frequency is its chance of being among this many tokens.
@@ -97,7 +98,7 @@ def profile_of(sample: TextSample, seed: int) -> Profile | None:
 
     def frequencies_in(groups: Ints) -> tuple[Floats, Floats]:
         sizes = np.bincount(groups, weights * lengths).astype(float)
-        return _sums(common, groups, weights, len(sizes)).toarray() / sizes[:, None], sizes
+        return sum_rows(common, groups, len(sizes), weights).toarray() / sizes[:, None], sizes
 
     rng = np.random.default_rng(seed)
     random_groups = _random_groups(unit_count, tokens, rng)
@@ -108,7 +109,7 @@ def profile_of(sample: TextSample, seed: int) -> Profile | None:
         wording, subjects = _vectors_of_stretches(frequencies_in(stretches)[0], tokens)
     else:
         wording, subjects = _vectors(frequencies, sizes, gap=0)
-    burstiness = _burstiness(_sums(common, units, weights, unit_count), random_groups)
+    burstiness = _burstiness(sum_rows(common, units, unit_count, weights), random_groups)
     return Profile(
         tokens=tokens,
         has_dependent_lines=bool(is_dependent),
@@ -149,10 +150,6 @@ def _numbered(documents: Hashes) -> Ints:
     return np.argsort(np.argsort(first_lines))[inverse]
 
 
-def _sums(counts: sp.csr_matrix, groups: Ints, weights: Floats, count: int) -> sp.csr_matrix:
-    return sp.csr_matrix((weights, (groups, np.arange(len(groups)))), (count, len(groups))) @ counts
-
-
 def _random_groups(units: int, tokens: int, rng: np.random.Generator) -> Ints:
     wanted = np.clip(tokens // _GROUP_TOKENS, *_WANTED_GROUPS)
     return rng.permutation(units) % min(wanted, units // _FEWEST_IN_A_GROUP)
@@ -160,7 +157,7 @@ def _random_groups(units: int, tokens: int, rng: np.random.Generator) -> Ints:
 
 def _stretches(weights: Floats) -> Ints | None:
     """Cut the lines into stretches of equal weight, unless one would have too few lines."""
-    stretches = ((np.cumsum(weights) - weights / 2) * _STRETCHES / weights.sum()).astype(int)
+    stretches = equal_stretches(weights, _STRETCHES)
     return stretches if np.bincount(stretches, minlength=_STRETCHES).min() >= _FEWEST_IN_A_GROUP else None
 
 
@@ -231,7 +228,7 @@ def _burstiness(counts: sp.csr_matrix, groups: Ints) -> Floats:
     """
     count = groups.max() + 1
     parts = np.arange(len(groups)) * _PARTS // len(groups)
-    cells = _sums(counts.sign(), groups * _PARTS + parts, np.ones(len(groups)), count * _PARTS)
+    cells = sum_rows(counts.sign(), groups * _PARTS + parts, count * _PARTS)
     by_group = cells.toarray().astype(np.float32).reshape(count, _PARTS, -1)
     in_parts = by_group.sum(axis=0) - by_group
     totals = in_parts.sum(axis=1, keepdims=True) + _TINY

@@ -18,7 +18,8 @@ import scipy.sparse as sp
 from scipy.special import stdtr, stdtrit
 
 from embsim.arrays import Floats, Ints
-from embsim.measures.dependence import equal_stretches, sum_rows, unit_vectors
+from embsim.measures.dependence import equal_stretches, unit_vectors
+from embsim.measures.text_sample import sum_rows
 
 STRETCHES = 16
 """Of a side, for words and for intervals."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from embsim.arrays import Hashes, Ints
+from embsim.arrays import Floats, Hashes, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,5 +28,12 @@ class TextSample:
         if not self.has_records or self.documents is None or not len(self.documents):
             return self
         record = np.cumsum(np.append(False, self.documents[1:] != self.documents[:-1]))
-        counts = sp.csr_matrix((np.ones(len(record), np.float32), (record, np.arange(len(record))))) @ self.counts
+        counts = sum_rows(self.counts, record, record[-1] + 1)
         return TextSample(counts, self.words, None, np.arange(record[-1]), counts[1:])
+
+
+def sum_rows(matrix: sp.csr_matrix, groups: Ints, count: int, weights: Floats | None = None) -> sp.csr_matrix:
+    """Return a row for each of `count` groups, which is the weighted sum of its rows."""
+    if weights is None:
+        weights = np.ones(len(groups), np.float32)
+    return sp.csr_matrix((weights, (groups, np.arange(len(groups)))), (count, len(groups))) @ matrix

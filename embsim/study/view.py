@@ -144,7 +144,7 @@ class StudyView(SignificanceView):
 
     def _about_scores(self) -> Iterator[str]:
         yield from self.similarity()
-        yield from self.significance() if self.tests or self.drifts else PairsView.significance(self)
+        yield from self.significance()
 
     def _history_of(self, key: str) -> dict[Names, list[Record]]:
         """Return the rows that have this column, for the pairs that have several. Those with alerts come first."""
