@@ -1,8 +1,8 @@
 """What became of a corpus's records and lines on the way to tokens."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from operator import add, attrgetter
 
 from embsim.errors import CodedWarning, InputError
 
@@ -44,10 +44,10 @@ class ReadStats:
         return cls(records=count, broken_records=count, broken_example=example)
 
     def __add__(self, other: "ReadStats") -> "ReadStats":
-        sums: dict[str, Any] = {name: value + getattr(other, name) for name, value in vars(self).items()}
-        examples = filter(None, (self.broken_example, other.broken_example))
-        sums["broken_example"] = min(examples, key=_numbers_first, default="")
-        return ReadStats(**sums)
+        sums = ReadStats(*map(add, _values_of(self), _values_of(other)))
+        if self.broken_example and other.broken_example:
+            return replace(sums, broken_example=min(self.broken_example, other.broken_example, key=_numbers_first))
+        return sums
 
     def __str__(self) -> str:
         counts = {name: count for name, count in vars(self).items() if isinstance(count, int) and count}
@@ -78,6 +78,9 @@ class ReadStats:
             text = f"{name}: the tokeniser threw away {share:.0%} of the letters. Use `tokenizer='prose'`."
             warnings.append(CodedWarning("letters-dropped", text))
         return warnings
+
+
+_values_of = attrgetter(*(member.name for member in fields(ReadStats)))
 
 
 def _numbers_first(place: str) -> tuple[list[int], str]:

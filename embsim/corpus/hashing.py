@@ -41,7 +41,8 @@ def bytes_and_offsets(strings: pa.Array) -> tuple[Ints, Ints]:
 
 
 def hash_of(text: str) -> np.uint64:
-    return hash_strings(pa.array([text.encode(errors="surrogateescape")]))[0]
+    data = np.frombuffer(text.encode(errors="surrogateescape"), np.uint8)
+    return hash_sequences(BYTE_HASHES, data, np.array([0, len(data)], np.int64))[0]
 
 
 def bucket_of(hashes: Hashes, buckets: int) -> Ints:

@@ -58,9 +58,18 @@ class TokenisedCorpus:
 
     def with_shape(self, min_count: int, dim: int) -> "TokenisedCorpus":
         """Set what was chosen from `stats`, which has all words of that count and need not be counted again."""
-        shaped = replace(self, settings=replace(self.settings, min_count=min_count, dim=dim))
-        vars(shaped)["stats"] = self.stats
-        return shaped
+        return self._with_same_text(settings=replace(self.settings, min_count=min_count, dim=dim))
+
+    def moved_to(self, engine: Engine) -> "TokenisedCorpus":
+        """Fetch all lines and hand them to another engine, which draws the excerpt for both."""
+        moved = self._with_same_text(lines=engine.distribute(self.lines.collect()))
+        vars(self)["excerpt"] = moved.excerpt
+        return moved
+
+    def _with_same_text(self, **changes: Any) -> "TokenisedCorpus":
+        changed = replace(self, **changes)
+        vars(changed)["stats"] = self.stats
+        return changed
 
     def restricted_to(self, sample: RankRange) -> "TokenisedCorpus":
         def restrict(lines: Lines) -> Lines:

@@ -13,6 +13,7 @@ from operator import add
 import numpy as np
 
 from embsim.arrays import Floats, Ints
+from embsim.compiled import kernel
 from embsim.measures.shared_vocabulary import SharedVocabulary, without_repeats
 from embsim.spaces.decompositions import svd_of_correlations, whitener
 
@@ -23,6 +24,7 @@ LEFT_OUT = CELLS  # the cell of the rows that no fold holds
 _T_975 = 2.064  # Student's t with CELLS - 1 degrees of freedom
 _INTERVAL_WIDENING = 1.6  # a word sways the score as a training word too; this gives 95% coverage at a score of 0
 _ROWS_AT_ONCE = 8192
+_NO_CHAIN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,13 +124,17 @@ def assign_cells_by_word(shared: SharedVocabulary, seed: int) -> Ints:
     """
     if all(len(np.unique(rows)) == len(shared) for rows in (shared.a_rows, shared.b_rows)):
         return assign_cells(len(shared), seed)
-    cells = np.full(len(shared), LEFT_OUT)
+    chains = _chains(shared, seed)
+    is_kept = chains != _NO_CHAIN
+    sizes = np.bincount(chains[is_kept], minlength=len(shared))
+    cell_of_chain = np.zeros(len(shared), np.int64)
     loads = [(0, cell) for cell in range(CELLS)]
-    for rows in sorted(_chains(shared, seed), key=len, reverse=True):
-        load, cell = heapq.heappop(loads)
-        cells[rows] = cell
-        heapq.heappush(loads, (load + len(rows), cell))
-    return cells
+    longest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    for chain, size in zip(longest_first.tolist(), sizes[longest_first].tolist(), strict=True):
+        load, cell = loads[0]
+        cell_of_chain[chain] = cell
+        heapq.heapreplace(loads, (load + size, cell))
+    return np.where(is_kept, cell_of_chain[chains], LEFT_OUT)
 
 
 def cell_moments(shared: SharedVocabulary, cells: Ints) -> list[Moments]:
@@ -165,21 +171,42 @@ def correlate(shared: SharedVocabulary, seed: int) -> tuple[Moments, Heldout]:
     return reduce(add, cells), cross_validate(cells[:LEFT_OUT])
 
 
-def _chains(shared: SharedVocabulary, seed: int) -> list[list[int]]:
-    """Group the rows that are linked by a word, in random order, skipping those that would make a group too large."""
-    from scipy.cluster.hierarchy import DisjointSet
+def _chains(shared: SharedVocabulary, seed: int) -> Ints:
+    """Number the groups of rows that words link. Rows join in random order, unless a group would grow too large."""
+    order = np.random.default_rng(seed).permutation(len(shared))
+    words = np.column_stack([shared.a_rows, len(shared.a) + shared.b_rows]).astype(np.int64)
+    chains = np.empty(len(shared), np.int64)
+    chains[order] = _link_rows(words[order], max(len(shared) // CELLS, 1))
+    return chains
 
-    longest = max(len(shared) // CELLS, 1)
-    a_words, b_words = shared.a_rows.tolist(), (-1 - shared.b_rows).tolist()  # negative, to keep the sides apart
-    linked = DisjointSet(a_words + b_words)
-    chains: dict[int, list[int]] = {}
-    for row in np.random.default_rng(seed).permutation(len(shared)).tolist():
-        roots = {linked[a_words[row]], linked[b_words[row]]}
-        if sum(len(chains.get(root, ())) for root in roots) < longest:
-            rows = [member for root in sorted(roots) for member in chains.pop(root, ())]
-            linked.merge(a_words[row], b_words[row])
-            chains[linked[a_words[row]]] = [*rows, row]
-    return list(chains.values())
+
+@kernel
+def _link_rows(words: Ints, longest: int) -> Ints:
+    """Return each row's chain, by union-find. `words` has two for each row, and a chain is named after its last row."""
+    row_of_word = np.full(words.max() + 1, _NO_CHAIN)
+    parents = np.full(len(words), _NO_CHAIN)
+    sizes = np.zeros(len(words) + 1, np.int64)  # the last stays 0, and is that of _NO_CHAIN
+    for row in range(len(words)):
+        first = _chain_of(row_of_word[words[row, 0]], parents)
+        second = _chain_of(row_of_word[words[row, 1]], parents)
+        linked = sizes[first] if first == second else sizes[first] + sizes[second]
+        if linked < longest:
+            sizes[row] = linked + 1
+            for chain in (first, second, row):
+                if chain != _NO_CHAIN:
+                    parents[chain] = row
+            row_of_word[words[row, 0]] = row_of_word[words[row, 1]] = row
+    for row in range(len(words)):
+        parents[row] = _chain_of(parents[row], parents)
+    return parents
+
+
+@kernel
+def _chain_of(row: int, parents: Ints) -> int:
+    while row != _NO_CHAIN and parents[row] != row:
+        parents[row] = parents[parents[row]]  # halving the path keeps later searches short
+        row = parents[row]
+    return row
 
 
 def _test_score(fit: Cca, test: Moments) -> tuple[float, Floats]:

@@ -141,8 +141,10 @@ class Evidence:
 
     @lazy
     def noise(self) -> Noise | None:
-        noise = self.halves and Noise(self.candidates, *self.halves)
-        return noise if noise and noise.is_enough else None
+        if not self.halves or (self.scoring.noise is False and not self.scoring.relative):
+            return None
+        noise = Noise(self.candidates, *self.halves)
+        return noise if noise.is_enough else None
 
     def cka(self) -> float:
         return linear_cka(self.moments)

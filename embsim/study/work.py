@@ -4,7 +4,7 @@ import os
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ from embsim.study.plan import PlannedCorpus, PlannedDictionary, PlannedPair
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Cache
 from embsim.tasks.compare.pairs import score_many, score_pair
-from embsim.tasks.embed.embedding import Embedding, embed_input, succeeded, with_halves, with_profile
+from embsim.tasks.embed.embedding import Embedding, completed_from, embed_input, succeeded
 from embsim.tasks.inputs import CorpusInput, Input, on_one_engine, with_text
 from embsim.tasks.permutation.run import added_figures, open_for_testing, run_test
 from embsim.threads import thread_pool
@@ -51,6 +51,8 @@ class Outcome:
     documents: int | None = None
     score_failure: EmbsimError | None = None
     test_failure: EmbsimError | None = None
+    shares_text: bool = False
+    """Whether its sides are known to share lines. Only their text, and no cached space, lets those be left out."""
 
     @property
     def is_pending(self) -> bool:
@@ -148,14 +150,16 @@ class CachedWork:
             if not isinstance(source, CorpusInput):
                 return cached
             with source.tokenised() as tokenised:
-                return with_halves(with_profile(cached, tokenised), tokenised, halves)
+                return completed_from(cached, tokenised, halves)
 
     def _score_in_tiles(self, outcomes: Sequence[Outcome], prepared: Preparations) -> None:
         def keep(place: int, scores: Any) -> None:
             outcome = outcomes[place]
             if isinstance(scores, Exception):
                 outcome.score_failure = _explained(scores)
-            elif not _shares_text(scores):  # or it stays pending, until its text is read
+            elif _shares_text(scores):
+                outcome.shares_text = True  # and it stays pending, until its text is read
+            else:
                 outcome.score_failure = _attempt(partial(self._keep, outcome), scores)
 
         summaries = [corpus.summary for corpus in prepared.values() if isinstance(corpus, Prepared)]
@@ -168,9 +172,9 @@ class CachedWork:
         pair = outcome.pair
         job = _job(pair)
         needed: list[Any] = [self._fetch(key, prepared) for key in job.needs]
-        scores = job.work(*needed)
         a, b, *dictionaries = needed
-        if _shares_text(scores):
+        scores = None if outcome.shares_text else job.work(*needed)
+        if scores is None or _shares_text(scores):
             scores = job.work(self._with_text(pair.a, a), self._with_text(pair.b, b))
         if not pair.entry.has_test:
             self._keep(outcome, scores)
@@ -259,7 +263,9 @@ def _job(pair: PlannedPair) -> PairJob:
 
 
 def _score(entry: PairEntry, seed: int, a: Embedding, b: Embedding, *dictionaries: Dictionary) -> dict[str, Any]:
-    pair = score_pair(a, b, entry.scoring, seed, lexicon_along(entry, dictionaries, a.space))
+    # Across languages the halves are there for the verdict. To measure noise too would cost half as much again.
+    scoring = replace(entry.scoring, noise=bool(entry.scoring.noise))
+    pair = score_pair(a, b, scoring, seed, lexicon_along(entry, dictionaries, a.space))
     return pair.to_dict() | provenance(entry, dictionaries)
 
 

@@ -1,7 +1,6 @@
 """Telling the format of a corpus's file, and refusing by name the formats that are not read."""
 
 import re
-from pathlib import PurePosixPath
 
 from embsim.errors import InputError
 from embsim.io import decoding
@@ -112,7 +111,8 @@ def _mostly_single_tokens(text: str) -> bool:
 
 
 def _last_suffix(location: Location) -> str:
-    suffixes = [suffix.lower() for suffix in PurePosixPath(location.name).suffixes]
+    _, *endings = location.name.lower().lstrip(".").split(".")
+    suffixes = [f".{ending}" for ending in endings]
     return next((suffix for suffix in reversed(suffixes) if suffix not in decoding.SUFFIXES), "")
 
 

@@ -19,6 +19,7 @@ from embsim.io.stores.permissions import FOR_OWNER, mode_in, note_input
 from embsim.io.stores.remote import HADOOP_ONLY, RemoteStream, filesystem_for, with_retries
 from embsim.io.stores.versions import Replaced, Version, again_if_replaced
 from embsim.scratch import draft_name, temporary_path
+from embsim.threads import lazy
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -73,7 +74,7 @@ class Location:
 
     @property
     def is_local(self) -> bool:
-        return not _SCHEME.match(self.url)
+        return self.url.startswith("/") or not _SCHEME.match(self.url)
 
     @property
     def is_web(self) -> bool:
@@ -85,7 +86,7 @@ class Location:
         """A device counts as one."""
         return self.is_local and os.path.exists(self.url) and not (os.path.isfile(self.url) or os.path.isdir(self.url))
 
-    @property
+    @lazy
     def name(self) -> str:
         return str(self).rstrip("/").rsplit("/", 1)[-1]
 

@@ -32,7 +32,7 @@ class Restriction:
 @dataclass(eq=False)
 class _Run:
     restrictions: set[Restriction]
-    folders_seen: set[Path] = field(default_factory=set)
+    folders_seen: set[tuple[str, int]] = field(default_factory=set)
 
 
 # Shared by all threads, since a run reads and writes on many. Runs that overlap therefore restrict each other.
@@ -73,14 +73,28 @@ def current_restrictions() -> frozenset[Restriction]:
 
 def note_input(path: str) -> None:
     """Give the runs in progress the restrictions of this local file and of the folders above it."""
-    if not (_runs and _reading_inputs.get() and os.path.isfile(path)):
+    if not (_runs and _reading_inputs.get()):
         return
-    file = Path(os.path.realpath(path))
+    # A corpus may have a million files, so the folders are resolved only for the first file of each.
+    try:
+        status = os.lstat(path)
+        if stat.S_ISLNK(status.st_mode):
+            path = os.path.realpath(path)
+            status = os.stat(path)
+        folder = os.path.dirname(path)
+        folder_key = folder, os.stat(folder).st_ino  # a link on the way may come to point elsewhere
+    except OSError:  # opening it will say what is wrong
+        return
+    if not stat.S_ISREG(status.st_mode):
+        return
+    own = _restriction_of(path, status)
     with _lock, suppress(FileNotFoundError):
         for run in _runs:
-            folders = () if file.parent in run.folders_seen else file.parents
-            run.restrictions.update(filter(None, map(_restriction_of, [file, *folders])))
-            run.folders_seen.add(file.parent)
+            if own:
+                run.restrictions.add(own)
+            if folder_key not in run.folders_seen:
+                run.restrictions.update(_restrictions_above(path))
+                run.folders_seen.add(folder_key)
 
 
 def mode_in(folder: str) -> int:
@@ -129,14 +143,18 @@ def _parts_of(value: Any) -> Iterator[Any]:
                 yield from _parts_of(item)
 
 
-def _restriction_of(path: Path) -> Restriction | None:
-    status = path.stat()
+def _restrictions_above(path: str) -> Iterator[Restriction]:
+    folders = Path(os.path.realpath(path)).parents
+    return filter(None, (_restriction_of(str(folder), folder.stat()) for folder in folders))
+
+
+def _restriction_of(path: str, status: os.stat_result) -> Restriction | None:
     is_folder = stat.S_ISDIR(status.st_mode)
     group_bit, others_bit = (stat.S_IXGRP, stat.S_IXOTH) if is_folder else (stat.S_IRGRP, stat.S_IROTH)
     if status.st_mode & group_bit and status.st_mode & others_bit:
         return None
     admits_group = status.st_mode & group_bit and not _has_access_list(path)
-    return Restriction(status.st_gid if admits_group else None, str(path) if is_folder else None)
+    return Restriction(status.st_gid if admits_group else None, path if is_folder else None)
 
 
 def _group_of_new_files(folder: Path) -> int:
@@ -145,7 +163,7 @@ def _group_of_new_files(folder: Path) -> int:
     return status.st_gid if inherits else os.getegid()
 
 
-def _has_access_list(path: Path) -> bool:
+def _has_access_list(path: str | Path) -> bool:
     """With a POSIX access list, the group's bits stand for all the users and groups that the list names."""
     with suppress(AttributeError, OSError):  # not every system or disk has extended attributes
         return any(name.startswith("system.posix_acl") for name in os.listxattr(path))

@@ -108,20 +108,26 @@ def embed_corpus(corpus: "TokenisedCorpus", halves: bool | None = False, splits:
         space = build_space(corpus)
     except TooFewWords as error:
         assert error.counted is not None
-        return with_profile(Embedding(error.counted, why_no_halves=error.cause, shortfall=error), corpus)
-    return with_halves(with_profile(Embedding(space), corpus), corpus, halves, splits)
+        return completed_from(Embedding(error.counted, why_no_halves=error.cause, shortfall=error), corpus)
+    return completed_from(Embedding(space), corpus, halves, splits)
+
+
+def completed_from(
+    embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | None = False, splits: int = 1
+) -> Embedding:
+    """Add the corpus's profile, and any halves."""
+    if corpus.stats.tokens <= _CHEAP_TOKENS:  # quicker than more Spark jobs
+        corpus = corpus.moved_to(LocalEngine())
+    return with_halves(with_profile(embedding, corpus), corpus, halves, splits)
 
 
 def with_halves(embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | None, splits: int = 1) -> Embedding:
     """If `halves` is None, they are built if that costs little, and so are further `splits`."""
     from embsim.tasks.embed.building import build_halves
 
-    is_small = corpus.stats.tokens <= _CHEAP_TOKENS
-    is_cheap = is_small and corpus.settings.model == "ppmi"
+    is_cheap = corpus.stats.tokens <= _CHEAP_TOKENS and corpus.settings.model == "ppmi"
     if not (halves or (halves is None and is_cheap)):
         return embedding
-    if is_small:  # quicker than a dozen more Spark jobs
-        corpus = replace(corpus, lines=LocalEngine().distribute(corpus.lines.collect()))
     try:
         first, *others = (build_halves(corpus, split) for split in range(splits if is_cheap else 1))
         return replace(embedding, halves=first, other_splits=tuple(others))
