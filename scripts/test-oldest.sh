@@ -12,7 +12,12 @@ if [ ! -x "$folder/python/bin/python" ]; then
     "$conda" create --yes --quiet --prefix "$folder/python" --override-channels --channel conda-forge python=3.10
 fi
 sed -n 's/.*"\([a-z][a-z0-9.-]*\)\(\[[a-z]*\]\)\{0,1\}>=\([0-9.]*\).*/\1==\3/p' setup.py >"$folder/lowest.txt"
-PIP_CONSTRAINT=$folder/lowest.txt PYTHON=$folder/python/bin/python deploy/pack-environment.sh "$folder/packed.tar.gz"
+# pip builds inside the project's folder, so a copy is packed, and other builds may run meanwhile.
+rm -rf "$folder/source"
+mkdir "$folder/source"
+cp -r README.md deploy embsim pyproject.toml setup.py "$folder/source/"
+PIP_CONSTRAINT=$folder/lowest.txt PYTHON=$folder/python/bin/python \
+    "$folder/source/deploy/pack-environment.sh" "$folder/packed.tar.gz"
 rm -rf "$folder/environment"
 mkdir "$folder/environment"
 tar -xzf "$folder/packed.tar.gz" -C "$folder/environment"

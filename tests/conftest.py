@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 from dataclasses import dataclass
@@ -12,10 +13,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before pytest-xdist reads the groups
 def pytest_collection_modifyitems(items):
     for item in items:
         if "data" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+        # One worker takes all of Spark's tests, so that one JVM starts. The others go by file, to share its fixtures.
+        item.add_marker(pytest.mark.xdist_group("spark" if may_use_spark(item) else item.module.__name__))
+
+
+def may_use_spark(item):
+    return "spark" in item.fixturenames or "spark" in item.name or '"spark"' in _body_of(item.function)
+
+
+def _body_of(test):
+    """Leave out the decorators, where "spark" is one parameter of several."""
+    return inspect.getsource(test).partition("def ")[2]
 
 
 @pytest.fixture(scope="session")
@@ -49,6 +62,12 @@ def spark():
 @pytest.fixture(params=["local", "spark"])
 def engine(request):
     return request.param
+
+
+@pytest.fixture
+def blank_charts(monkeypatch):
+    """Charts are still plotted, but not laid out or written, which is most of the time that a small run takes."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, stream, **__: stream.write(b"<svg/>"))
 
 
 @pytest.fixture(scope="session")

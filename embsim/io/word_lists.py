@@ -85,10 +85,10 @@ def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:
     entries = list(zip(lines, _entries(lines.values(), dialect), strict=True))
     # The last heading near the top ends the header, and any title above it.
     header = max((line for line, entry in entries[:_HEADER_WITHIN] if _is_header(entry)), default=0)
-    usable = [entry for line, entry in entries if line > header and _is_pair(entry)]
-    skipped = [line for line, entry in entries if line > header and not _is_pair(entry)]
+    skipped = {line for line, entry in entries if line > header and not _is_pair(entry)}
+    usable = [entry for line, entry in entries if line > header and line not in skipped]
     pairs = [(entry[0], target) for entry in usable for target in _translations(entry[1])]
-    example = f", such as line {skipped[0]}" if skipped else ""
+    example = f", such as line {min(skipped)}" if skipped else ""
     if len(skipped) >= _MOST_SKIPPED_PER_PAIR * len(pairs):
         raise InputError(
             f"{location} is not a dictionary: {len(pairs):,} lines hold a pair of words and {len(skipped):,} "

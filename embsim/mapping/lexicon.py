@@ -102,12 +102,13 @@ def _through_pivot(pairs: Pairs, leg: Lexicon, warnings: list[CodedWarning]) -> 
 
 def _known_pairs(leg: Lexicon, is_known: Callable[[str], bool], warnings: list[CodedWarning]) -> Pairs:
     """Return the pairs whose first word is known. A leg that runs backwards is reversed, and adds to `warnings`."""
-    forward = sum(is_known(source) for source, target in leg.pairs if source != target)
+    known = [pair for pair in leg.pairs if is_known(pair[0])]
+    forward = sum(source != target for source, target in known)
     backward = sum(is_known(target) for source, target in leg.pairs if source != target)
     if backward > _REVERSAL_RATIO * forward:
         warnings.append(_reversal(leg.name, _AGAINST_KEY))
-        leg = leg.reversed()
-    return [pair for pair in leg.pairs if is_known(pair[0])]
+        return [pair for pair in leg.reversed().pairs if is_known(pair[0])]
+    return known
 
 
 def _reversal(name: str, way: str) -> CodedWarning:

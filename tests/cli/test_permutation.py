@@ -1,9 +1,12 @@
 import json
 import random
 
+import pytest
+
 from tests.samples import SMALL_FLAGS, read_lines, topical_lines, write_lines
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_a_run_resumes_and_adds_only_what_is_new(cli, corpora, tmp_path):
     arguments = "test", corpora[0], corpora[2], *SMALL_FLAGS, "--json"
     short = cli(*arguments, "--permutations", 5, "--out", tmp_path)

@@ -167,6 +167,7 @@ def test_export_spares_its_input_and_writes_through_links_and_pipes(cli):
     assert (Path("pipe").is_fifo(), received.result()) == (True, Path("a.vec").read_bytes())
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_hides_neither_the_result_nor_the_alert():
     reading, writing = os.pipe()
     os.close(reading)
@@ -177,6 +178,7 @@ def test_a_reader_that_leaves_hides_neither_the_result_nor_the_alert():
     assert Path("out/runs/study/2026-01-01/report.html").exists()
 
 
+@pytest.mark.slow
 def test_names_that_are_not_utf_8_or_that_the_terminal_lacks():
     names = [os.fsdecode(b"caf\xe9\x1b[2J.txt"), "汉语.txt"]
     for source, name in zip(("a.txt", "b.txt"), names, strict=True):

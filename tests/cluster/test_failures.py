@@ -201,6 +201,7 @@ def test_a_selection_that_is_killed_at_any_write_loses_nothing(s3, tmp_path, mon
     assert half_published > 5
 
 
+@pytest.mark.slow
 def test_no_job_is_hidden_by_or_hides_a_module():
     for job in (ROOT / "jobs").glob("[rs]*.py"):
         assert f"embsim {job.stem}" in subprocess.check_output([sys.executable, job, "--help"], text=True)

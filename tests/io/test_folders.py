@@ -73,6 +73,7 @@ def test_what_describes_a_dataset_is_not_its_text(tmp_path):
 
 
 @pytest.mark.parametrize("pattern", ["", "*", "**/*.*"])
+@pytest.mark.usefixtures("blank_charts")
 def test_its_own_output_is_not_corpus(cli, tmp_path, pattern):
     corpus = write_lines(tmp_path / "corpus/a.txt", topical_lines(300)).parent
     study = {

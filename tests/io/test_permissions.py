@@ -8,6 +8,7 @@ import pytest
 
 import embsim
 from embsim.io.stores.locations import Location
+from embsim.io.stores.permissions import Restriction, current_restrictions, note_input, restricted
 from tests.samples import SMALL, SMALL_FLAGS, random_space, topical_lines, write_lines
 
 SMALL_TEXT = " ".join(map(str, SMALL_FLAGS))
@@ -106,3 +107,15 @@ def test_a_rerun_follows_its_own_inputs_and_not_the_earlier_files():
 def test_the_draft_of_a_remote_file_is_private():
     with Location("memory://drafts/a.txt").create() as stream:
         assert os.fstat(stream.fileno()).st_mode & 0o777 == 0o600
+
+
+def test_a_link_to_a_folder_counts_by_where_it_points_now():
+    for name, mode in (("open", 0o755), ("shut", 0o700)):
+        write_lines(Path(name, "a.txt"), ["some words"])
+        os.chmod(name, mode)
+    with restricted():
+        for name, is_shut in (("open", False), ("shut", True)):
+            os.symlink(name, "latest")
+            note_input(os.path.abspath("latest/a.txt"))
+            os.remove("latest")
+            assert (Restriction(None, os.path.realpath(name)) in current_restrictions()) == is_shut

@@ -107,6 +107,7 @@ def test_last_days_and_days_ago(run, tmp_path):
     assert "2025-12-31" in result["warnings"][result["warning_codes"].index("missing-day")]
 
 
+@pytest.mark.charts
 def test_a_measure_is_added_in_one_place(run, cli, tmp_path):
     run(1)
     MEASURES.append(Measure("first_correlation", "strongest", lambda pair: float(pair.correlations[0]), ".4f"))

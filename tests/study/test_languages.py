@@ -11,7 +11,7 @@ from embsim.report.page import stamp_of
 from embsim.study import dictionaries
 from embsim.study.model import Routes
 from embsim.study.view import StudyView
-from tests.samples import random_space, rotated_copy, write_lines
+from tests.samples import SMALL, foreign, random_space, rotated_copy, topical_lines, write_lines
 
 HUB = random_space(300, 12)
 
@@ -128,3 +128,23 @@ def test_many_pairs_are_the_same_on_spark_and_each_space_is_sent_once(study, tmp
     local, shared_out = (embsim.compare(*inputs, engine=engine) for engine in ("local", "spark"))
     assert (shared_out.engine, len(local.unscored)) == ("spark", 11)
     assert replace(shared_out, engine="local") == local
+
+
+@pytest.mark.parametrize("noise", [None, True])
+def test_the_verdict_is_that_of_compare_and_noise_is_measured_only_if_asked(tmp_path, noise):
+    lines = topical_lines(1500)
+    words = sorted({word for line in lines for word in line.split()})
+    a, b = write_lines(tmp_path / "a.txt", lines), write_lines(tmp_path / "b.txt", foreign(topical_lines(1500, 1)))
+    dictionary = write_lines(tmp_path / "en-de", map(" ".join, zip(words, foreign(words), strict=True)))
+    content = {
+        "store": "store",
+        "settings": SMALL,
+        "corpora": {"a": {"path": "a.txt", "language": "en"}, "b": {"path": "b.txt", "language": "de"}},
+        "dictionaries": {"en-de": "en-de"},
+        "comparisons": [{"a": "a", "b": "b", "noise": noise}],
+    }
+    (tmp_path / "study.yaml").write_text(json.dumps(content))
+    [pair] = embsim.run_study(tmp_path / "study.yaml").pairs
+    [expected] = embsim.compare(a, b, dictionary=dictionary, **SMALL).pairs
+    assert (pair["verdict"], pair["relative"]) == ("close", pytest.approx(expected.relative))
+    assert pair["one_domain"] == (pytest.approx(expected.one_domain) if noise else None)

@@ -32,6 +32,7 @@ def alerts(outcome):
     return [(int(each["date"][-2:]), each["kind"]) for each in json.loads(outcome.out)["alerts"]]
 
 
+@pytest.mark.charts
 def test_a_backfill_fires_on_the_right_days_and_a_rerun_comes_from_the_cache(run, tmp_path, monkeypatch):
     backfill = run(1, 4)
     assert (backfill.status, alerts(backfill)) == (3, [(3, "volume"), (4, "drift")])
@@ -97,6 +98,7 @@ def test_yesterday(run, cli, tmp_path):
 
 
 @pytest.mark.parametrize("status", [200, 404])
+@pytest.mark.charts
 def test_the_webhook_gets_text_as_text_and_its_failure_loses_nothing(run, tmp_path, status):
     posts = []
 

@@ -48,6 +48,7 @@ def test_a_web_source_without_validators_is_read_again_when_it_changes(tmp_path,
     assert [alert.kind for alert in changed.alerts] == ["volume"]
 
 
+@pytest.mark.charts
 def test_an_unexpected_error_is_told_without_its_message(cli, tmp_path, monkeypatch):
     [content] = foreign(topical_lines(1))
 

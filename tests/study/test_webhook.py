@@ -141,6 +141,7 @@ def test_a_record_that_cannot_be_read_holds_back_no_alert(hook, tell, tmp_path, 
     assert (len(hook.taken), record.read_text()) == (1, content + "\n")
 
 
+@pytest.mark.charts
 def test_a_rerun_posts_only_what_was_not_delivered(hook, cli, tmp_path):
     for seed, name in enumerate("ab"):
         write_lines(tmp_path / f"{name}.txt", topical_lines(400, seed))

@@ -118,10 +118,10 @@ def completed_from(
     """Add the corpus's profile, and any halves."""
     if corpus.stats.tokens <= _CHEAP_TOKENS:  # quicker than more Spark jobs
         corpus = corpus.moved_to(LocalEngine())
-    return with_halves(with_profile(embedding, corpus), corpus, halves, splits)
+    return _with_halves(_with_profile(embedding, corpus), corpus, halves, splits)
 
 
-def with_halves(embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | None, splits: int = 1) -> Embedding:
+def _with_halves(embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | None, splits: int = 1) -> Embedding:
     """If `halves` is None, they are built if that costs little, and so are further `splits`."""
     from embsim.tasks.embed.building import build_halves
 
@@ -135,7 +135,7 @@ def with_halves(embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | 
         return replace(embedding, why_no_halves=str(error))
 
 
-def with_profile(embedding: Embedding, corpus: "TokenisedCorpus") -> Embedding:
+def _with_profile(embedding: Embedding, corpus: "TokenisedCorpus") -> Embedding:
     """Add what the score `similarity` needs to know of the corpus."""
     from embsim.corpus.fingerprinting import fingerprinted, fingerprints_of
 
