@@ -14,47 +14,37 @@ from pathlib import Path
 
 import click
 import numpy as np
-import scipy.sparse as sp
 
+import embsim
 from benchmarks.reviews import TUNED_ON, lines_of, read_reviews
-from embsim.corpus.tokenizers import TOKENIZERS
-from embsim.measures.drift import LabelledCounts
-from embsim.measures.novelty import estimate_new_share, foreignness
 
+Sides = tuple[list[str], list[str]]
 _FILMS = {"dvd", "video", "imdb"}
 """All three review films, so none is foreign to another."""
 _OTHER_TEXT = ("fiction", "game", "python")
 _PAIRS = 30
 _SIZES = (1400, 500)
 _TRIALS = 60
-_EXAMPLES = 10
-_STRETCHES = 16
+_PERMUTATIONS = 99
+"""Fewer than by default, for speed. They decide only whether an interval may begin above 0."""
 
 
 @dataclass(frozen=True)
 class Corpus:
-    counts: sp.csr_matrix
+    texts: np.ndarray
     rows: dict[str, np.ndarray]
     """Each subject's rows, in their order."""
 
     @classmethod
     def of(cls, subjects: Mapping[str, Sequence[str]]) -> "Corpus":
-        vocabulary: dict[str, int] = {}
-        columns, offsets, rows = [], [0], {}
-        for subject, texts in subjects.items():
-            rows[subject] = len(offsets) - 1 + np.arange(len(texts))
-            for text in texts:
-                columns += [vocabulary.setdefault(word, len(vocabulary)) for word in TOKENIZERS["unicode"].split(text)]
-                offsets.append(len(columns))
-        counts = sp.csr_matrix((np.ones(len(columns), np.float32), columns, offsets))
-        counts.sum_duplicates()
-        return cls(counts, rows)
+        texts = np.array([" ".join(text.split()) for texts in subjects.values() for text in texts], object)
+        ends = np.cumsum([len(texts) for texts in subjects.values()])
+        return cls(texts, dict(zip(subjects, np.split(np.arange(len(texts)), ends[:-1]), strict=True)))
 
-    def sides(self, reference: np.ndarray, new: np.ndarray) -> LabelledCounts:
-        counts = self.counts[np.concatenate([reference, new])]
-        return LabelledCounts(counts[:, counts.getnnz(0) > 0], np.arange(counts.shape[0]) >= len(reference))
+    def sides(self, reference: np.ndarray, new: np.ndarray) -> Sides:
+        return self.texts[reference].tolist(), self.texts[new].tolist()
 
-    def draw(self, parts: Iterable[tuple[Sequence[str], int]], rng: np.random.Generator) -> LabelledCounts:
+    def draw(self, parts: Iterable[tuple[Sequence[str], int]], rng: np.random.Generator) -> Sides:
         """Draw so many documents of each part's subjects, none twice. The first part is the reference."""
         drawn = [np.array([], int)]
         for subjects, size in parts:
@@ -76,23 +66,19 @@ def _labelled(path: Path, column: str) -> Corpus:
     return Corpus.of(dict(sorted(subjects.items())))
 
 
-def _report(title: str, truth: float, draw: Callable[[int, np.random.Generator], LabelledCounts]) -> None:
-    """Print a row of means. The documents on new subjects come last in each draw."""
+def _report(title: str, truth: float, draw: Callable[[int, np.random.Generator], Sides]) -> None:
+    """Print a row of means."""
     figures = []
     for trial in range(_TRIALS):
-        rng = np.random.default_rng(trial)
-        documents = draw(trial, rng)
-        found = estimate_new_share(documents, rng)
-        low, high = found.interval
-        scores = foreignness(documents, found)[documents.is_new]
-        foreign = np.sum(np.argsort(-scores)[:_EXAMPLES] >= len(scores) * (1 - truth))
-        figures.append([found.share, found.shifted_share, low <= truth <= high, high - low, foreign])
-    row = "| {} | {:.0%} | {:.3f} | {:.3f} | {:.0%} | {:.2f} | {:.1f} |"
+        found = embsim.drift(*draw(trial, np.random.default_rng(trial)), permutations=_PERMUTATIONS, seed=trial)
+        low, high = found.new_share_interval
+        figures.append([found.new_share, found.shifted_share, low <= truth <= high, high - low])
+    row = "| {} | {:.0%} | {:.3f} | {:.3f} | {:.0%} | {:.2f} |"
     print(row.format(title, truth, *np.mean(figures, axis=0)), flush=True)
 
 
 def _start_table(title: str) -> None:
-    print(f"\n| {title} | Truly new | new_share | shifted_share | Covered | Width | New of 10 |\n|---{'|--:' * 6}|")
+    print(f"\n| {title} | Truly new | new_share | shifted_share | Covered | Width |\n|---{'|--:' * 5}|")
 
 
 def pairs(data: Path) -> None:
@@ -103,7 +89,7 @@ def pairs(data: Path) -> None:
     chosen = [eligible[at] for at in np.random.default_rng(0).permutation(len(eligible))[:_PAIRS]]
 
     def report(share: float) -> None:
-        def draw(trial: int, rng: np.random.Generator) -> LabelledCounts:
+        def draw(trial: int, rng: np.random.Generator) -> Sides:
             home, foreign = chosen[trial % _PAIRS]
             strangers = round(share * _SIZES[1])
             return corpus.draw([([home], _SIZES[0]), ([home], _SIZES[1] - strangers), ([foreign], strangers)], rng)
@@ -119,7 +105,7 @@ def _mixtures(corpus: Corpus, subjects: list[str], homes: list[str], new_size: i
     """Report on new sides that are narrower than a reference of many subjects, or hold one that it lacks, or both."""
 
     def report(title: str, everything: float, home: float, foreign: float, strangers: Sequence[str]) -> None:
-        def draw(trial: int, rng: np.random.Generator) -> LabelledCounts:
+        def draw(trial: int, rng: np.random.Generator) -> Sides:
             own = homes[trial % len(homes)]
             stranger = rng.choice([name for name in strangers if name != own and name not in _FILMS])
             known = [name for name in subjects if name != stranger or not foreign]
@@ -161,7 +147,7 @@ def unnamed_pages(data: Path) -> None:
     """Both sides are random pages of one manual, taken as lines, so both intervals should hold 0."""
     corpus = _labelled(data / "docs.en.jsonl.gz", "doc")
     pages = list(corpus.rows.values())
-    line_tokens = corpus.counts.sum(axis=1).A1
+    line_tokens = np.array([len(text.split()) for text in corpus.texts])
     page_tokens = np.array([line_tokens[page].sum() for page in pages])
     print(
         "\n| Tokens a side | Trials | new_share | shifted_share | Holds 0: new | Shifted |\n|--:|--:|--:|--:|--:|--:|"
@@ -174,9 +160,9 @@ def unnamed_pages(data: Path) -> None:
             for stock in np.array_split(rng.permutation(len(pages)), 2):
                 enough = np.searchsorted(np.cumsum(page_tokens[stock]), tokens) + 1
                 sides.append(np.concatenate([pages[page] for page in stock[:enough]]))
-            first, second = (np.arange(len(side)) * _STRETCHES // len(side) for side in sides)
-            found = estimate_new_share(corpus.sides(*sides), rng, np.concatenate([first, _STRETCHES + second]))
-            figures.append([found.share, found.shifted_share, found.interval[0] == 0, found.shifted_interval[0] == 0])
+            found = embsim.drift(*corpus.sides(*sides), permutations=_PERMUTATIONS, seed=trial)
+            intervals = found.new_share_interval, found.shifted_share_interval
+            figures.append([found.new_share, found.shifted_share, *(low == 0 for low, _ in intervals)])
         print("| {:,} | {} | {:.3f} | {:.3f} | {:.0%} | {:.0%} |".format(tokens, trials, *np.mean(figures, axis=0)))
 
 

@@ -91,7 +91,7 @@ def tokenised(texts: Iterable[str], labels: Iterable[str] = ()) -> Source:
     with scratch_folder() as scratch, patch.object(excerpt, "EXCERPT_TOKENS", 10**9):
         file = scratch / "lines.txt.gz"
         file.write_bytes(gzip.compress("\n".join(" ".join(text.split()) for text in texts).encode(), 1))
-        [source] = resolve([file], {"engine": "local", "tokenizer": "unicode"})
+        [source] = resolve([file], {"engine": "local"})
         with source.tokenised() as corpus:
             text, places = corpus.excerpt.text, corpus.excerpt.places
     numbers = np.cumsum([0, *(one != other for one, other in pairwise(labels))])

@@ -58,7 +58,7 @@ def main(warm_up: str, corpus: str, executors: int | None, engine: str) -> None:
     context = None if engine == "local" else start_executors(executors) if executors else get_cluster()
     embsim.embed(warm_up, preset="paper", engine=engine)
     earlier = len(shuffles(context)) if context else 0
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG)
     log.addHandler(times := StageTimes())
     cpu_before = cpu_seconds()
     summary = embsim.embed(corpus, preset="paper", engine=engine).summary()

@@ -1,7 +1,7 @@
 """`drift`, `test` and `words` on lines whose documents nobody names: their level, and what power is left.
 
-DATA holds docs.en.jsonl.gz, python.en.txt.gz, office.en.txt.gz, reviews/, streams/ and intents/. Pages stand in the
-manual's order in odd trials, and shuffled in even ones.
+DATA holds docs.en.jsonl.gz, the python, office, fiction and game corpora, reviews/, streams/ and intents/. Pages stand
+in the manual's order in odd trials, and shuffled in even ones.
 """
 
 import json
@@ -24,6 +24,7 @@ Sides = tuple[Lines, Lines]
 Draw = Callable[[int], Sides]
 _MEAN_LOG_LINES, _SPREAD_LOG_LINES = 4.0, 1.0  # of a page that is cut from a manual without any
 _SWAPS = (("kernel", "memory"), ("device", "function"), ("driver", "should"), ("can", "file"))
+_COMMON_WORDS = 100
 _FEWEST_IN_A_WEEK = 100
 _lines = cache(lines_of)
 
@@ -39,8 +40,8 @@ def _pages(data: Path, name: str) -> list[Lines]:
         records = _records(data / "docs.en.jsonl.gz")
         return [[record["text"] for record in page] for _, page in groupby(records, lambda record: record["doc"])]
     if name.startswith("reviews/"):
-        return [review.split(" . ") for review in _lines(data / f"{name}.en.txt.gz")]
-    lines = _lines(data / f"{name}.en.txt.gz")
+        return [review.split(" . ") for review in _lines(data / f"{name}.txt.gz")]
+    lines = _lines(data / f"{name}.txt.gz")
     lengths = np.random.default_rng(0).lognormal(_MEAN_LOG_LINES, _SPREAD_LOG_LINES, len(lines))
     ends = np.cumsum(np.ceil(lengths).astype(int))
     return [list(page) for page in np.split(np.array(lines, object), ends[ends < len(lines)])]
@@ -100,6 +101,14 @@ def sorted_table(data: Path, name: str, share: float, trial: int) -> Sides:
     return first, second
 
 
+def mixed_reviews(data: Path, home: str, share: float, trial: int) -> Sides:
+    """Return two sets of 500 reviews, which are independent lines. A `share` of the second is of baby products."""
+    rng = np.random.default_rng(trial)
+    own, foreign = (rng.permutation(_lines(data / f"reviews/{name}.en.txt.gz")) for name in (home, "baby"))
+    strangers = round(500 * share)
+    return own[:500].tolist(), rng.permutation([*own[500 : 1000 - strangers], *foreign[:strangers]]).tolist()
+
+
 def _drift(sides: Sides, trial: int) -> Iterator[str]:
     found = embsim.drift(*sides, permutations=199, seed=trial)
     yield from _outcome(found.different, found.unit)
@@ -133,12 +142,24 @@ def _words(sides: Sides, trial: int) -> Iterator[str]:
 
 
 def _swapped_words(sides: Sides, trial: int) -> Iterator[str]:
-    first, second = _SWAPS[trial // 2 % len(_SWAPS)]
+    return _after_swapping(*_SWAPS[trial // 2 % len(_SWAPS)], sides, trial)
+
+
+def _after_swapping(first: str, second: str, sides: Sides, trial: int) -> Iterator[str]:
     other = {first: second, second: first}
     swapped = [re.sub(rf"\b({first}|{second})\b", lambda match: other[match[0]], line.lower()) for line in sides[1]]
     found = embsim.words(sides[0], swapped, hide_text=True, seed=trial)
     if any(word.significant for word in found.words if word.word in other):
         yield "a swapped word named"
+    if any(word.significant for word in found.words if word.word not in other):
+        yield "another word named"
+
+
+def _swapped_at_random(sides: Sides, trial: int) -> Iterator[str]:
+    """Swap two of the 100 words that are commonest on both sides."""
+    in_a, in_b = (Counter(re.findall(r"\b[^\W\d_]{2,}\b", " ".join(side).lower())) for side in sides)
+    common = [word for word, _ in (in_a & in_b).most_common(_COMMON_WORDS)]
+    return _after_swapping(*np.random.default_rng(trial).choice(common, 2, replace=False).tolist(), sides, trial)
 
 
 def _cases(data: Path) -> dict[str, tuple[Callable[[Sides, int], Iterator[str]], Draw, int]]:
@@ -152,13 +173,13 @@ def _cases(data: Path) -> dict[str, tuple[Callable[[Sides, int], Iterator[str]],
             cases[f"{command}/linux/{size}"] = run, partial(pages, data, "linux", tokens, "linux", 0), count
             cases[f"{command}/linux-python/{size}"] = (
                 run,
-                partial(pages, data, "linux", tokens, "python", 1),
+                partial(pages, data, "linux", tokens, "python.en", 1),
                 count // 2,
             )
-    for name in ("python", "office", "fiction", "reviews/music"):
+    for name in ("python.en", "office.en", "fiction.en", "reviews/music.en"):
         cases[f"drift/{name}/30k"] = _drift, partial(pages, data, name, small, name, 0), 60
     for share in (0.3, 0.5):
-        cases[f"drift/admixed/{share}"] = _drift, partial(pages, data, "linux", medium, "python", share), 20
+        cases[f"drift/admixed/{share}"] = _drift, partial(pages, data, "linux", medium, "python.en", share), 20
     for stream, days, count in (("health.en", 7, 60), ("curl.en", 30, 20), ("weibo.zh", 1, 20), ("airline.en", 1, 10)):
         for form, share in (("ordinary", 0), ("burst", 0.2), ("scattered", 0.2)):
             draw = partial(period, data, stream, days, share, form == "burst")
@@ -169,6 +190,15 @@ def _cases(data: Path) -> dict[str, tuple[Callable[[Sides, int], Iterator[str]],
         draw = partial(pages, data, "linux", sizes[size], "linux", 0)
         cases[f"words/linux/{size}"] = _words, draw, count
         cases[f"words/swapped/{size}"] = _swapped_words, draw, min(count, 16)
+    cases["words/linux/300k-30k"] = _words, partial(pages, data, "linux", unequal, "linux", 0), 10
+    for name in ("python.en", "office.en", "fiction.en", "game.de", "reviews/music.en"):
+        draw = partial(pages, data, name, small, name, 0)
+        cases[f"words/other/{name}"] = _words, draw, 16
+        cases[f"words/other/{name}/swapped"] = _swapped_at_random, draw, 8
+    for name in ("electronics", "music"):
+        for share in (0.02, 0.04):
+            cases[f"independent/drift/{name}/{share}"] = _drift, partial(mixed_reviews, data, name, share), 50
+    cases["independent/test"] = _test, partial(mixed_reviews, data, "electronics", 0.5), 16
     return cases
 
 

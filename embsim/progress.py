@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 log = logging.getLogger("embsim")
+NOTABLE_SECONDS = 3.0
 
 
 def status(message: str) -> None:
@@ -16,11 +17,16 @@ def status(message: str) -> None:
 
 @contextmanager
 def stage(title: str) -> Iterator[None]:
+    """Show the stage while it runs, and log its time if it was long enough to be waited for."""
     status(title)
     started = time.perf_counter()
     yield
     seconds = time.perf_counter() - started
-    log.info("%s: %.1f s", title, seconds, extra={"stage": title, "seconds": seconds})
+    timing = {"stage": title, "seconds": seconds}
+    if seconds >= NOTABLE_SECONDS:
+        log.info("%s: %.1f s", title, seconds, extra=timing)
+    else:
+        log.debug("%s: %.1f s", title, seconds, extra={**timing, "status": True})
 
 
 class Countdown:

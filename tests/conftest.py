@@ -100,7 +100,9 @@ class Outcome:
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, monkeypatch):
+    monkeypatch.setattr("embsim.progress.NOTABLE_SECONDS", 0)  # so that the log shows every stage that ran
+
     def run(*arguments):
         capsys.readouterr()
         with pytest.raises(SystemExit) as stopped:

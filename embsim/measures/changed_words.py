@@ -7,6 +7,7 @@ import numpy as np
 
 from embsim.arrays import Floats, Ints, unit_rows
 from embsim.compiled import kernel
+from embsim.measures.contexts import ContextGaps
 from embsim.measures.noise import Noise, profile_distances, spread_by_band, threshold
 from embsim.measures.shared_vocabulary import SharedVocabulary
 from embsim.spaces.space import Space
@@ -40,6 +41,8 @@ class Changes:
     distances: Floats
     excess: Floats
     movement: Floats | None
+    contexts: ContextGaps | None = None
+    """A second test of the same rows."""
 
     @classmethod
     def of(cls, shared: SharedVocabulary, *noises: Noise | None) -> "Changes":
@@ -54,7 +57,10 @@ class Changes:
         """`among` is the number of words from which these were picked."""
         if self.movement is None:
             return [None] * len(rows)
-        return (self.movement[rows] > threshold(among)).tolist()
+        has_moved = self.movement > threshold(among)
+        if self.contexts:
+            has_moved |= self.contexts.is_significant(among)
+        return has_moved[rows].tolist()
 
     def most_changed_first(self) -> Ints:
         """A word with several translations is judged by the one that fits best."""

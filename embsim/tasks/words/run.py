@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
@@ -35,6 +35,8 @@ from embsim.tasks.words.view import WordsView
 _MOST_WORDS = 100_000
 _SPLITS = 5
 """Divisions into halves. With one, the seed decides for many words near the threshold."""
+_TOKENS_FOR_HALVES = 100_000
+"""With fewer on either side, the halves' spaces seldom show a change, so words' next neighbours are tested too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,6 +124,8 @@ def words(
         shared = commonest_first(shared)
         splits = zip((first.halves, *first.other_splits), (second.halves, *second.other_splits), strict=False)
         changes = Changes.of(shared, *(Noise(shared, a, b) for a, b in splits if a and b))
+        if not lexicon:
+            changes = _with_contexts(changes, *inputs)
         rows = changes.most_changed_first()
         unpaired: list[str] = []
         if asked is not None:
@@ -165,6 +169,17 @@ def words(
 @out_flag("Write words.csv, results.json and report.html here.")
 def command(a: str, b: str, listed: str | None, **options: Any) -> Words:
     return words(a, b, listed, **options)
+
+
+def _with_contexts(changes: Changes, a: Input, b: Input) -> Changes:
+    if changes.movement is None or not (isinstance(a, CorpusInput) and isinstance(b, CorpusInput)):
+        return changes
+    spaces = changes.shared.a, changes.shared.b
+    if all(space.statistics and space.statistics.tokens >= _TOKENS_FOR_HALVES for space in spaces):
+        return changes
+    from embsim.tasks.words.contexts import gaps_of_shared_words
+
+    return replace(changes, contexts=gaps_of_shared_words(a, b, changes.shared))
 
 
 def _asked(given: PathLike | Iterable[str], options: Options) -> list[str]:
