@@ -67,16 +67,33 @@ class ReadStats:
 
     def warnings(self, name: str) -> list[CodedWarning]:
         losses = (
-            ("broken-records", self.broken_records, f"broken records were skipped, such as {self.broken_example}"),
-            ("empty-records", self.null_cells, "records without text were skipped"),
-            ("nearly-wanted", self.nearly_wanted, "records were left out that `where` misses only by case or spaces"),
-            ("stray-bytes", self.stray_bytes, "undecodable bytes were skipped; if they are letters, set `encoding`"),
+            (
+                "broken-records",
+                self.broken_records,
+                f"broken records were skipped, such as {self.broken_example}. The answer is for the rest; "
+                "mend them to have them count",
+            ),
+            (
+                "empty-records",
+                self.null_cells,
+                "records without text were skipped. If they should have some, check `text_column`",
+            ),
+            (
+                "nearly-wanted",
+                self.nearly_wanted,
+                "records were left out that `where` misses only by case or spaces. To keep them, give it each spelling",
+            ),
+            (
+                "stray-bytes",
+                self.stray_bytes,
+                "undecodable bytes were skipped. If they are letters, their words are misspelled: set `encoding`",
+            ),
         )
         warnings = [CodedWarning(code, f"{name}: {count:,} {what}.") for code, count, what in losses if count]
         if self.letters_dropped > _MANY_LETTERS * self.letters:
             share = self.letters_dropped / self.letters
-            text = f"{name}: the tokeniser threw away {share:.0%} of the letters. Use `tokenizer='prose'`."
-            warnings.append(CodedWarning("letters-dropped", text))
+            text = f"{name}: the tokeniser threw away {share:.0%} of the letters, so the answer rests on scraps."
+            warnings.append(CodedWarning("letters-dropped", f"{text} Use `tokenizer='prose'`."))
         return warnings
 
 

@@ -96,12 +96,18 @@ def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:
         )
     notes = {}
     if header:
-        notes["dictionary-header"] = f"line {header} was taken for a header."
+        notes["dictionary-header"] = f"line {header} was taken for a header. Only the pairs below it are used."
     if skipped:
-        notes["entries-skipped"] = f"{len(skipped):,} multi-word or incomplete entries were skipped{example}."
+        notes["entries-skipped"] = (
+            f"{len(skipped):,} multi-word or incomplete entries were skipped{example}. "
+            "Only single words are paired; rewrite any entry that you need as one word on each side."
+        )
     wide = sum(len(entry) > 2 for entry in usable)
     if wide:
-        notes["further-columns"] = f"{wide:,} entries have further columns of text; the first two were used."
+        notes["further-columns"] = (
+            f"{wide:,} entries have further columns of text; the first two were used. "
+            "If the others are translations too, give each its own line."
+        )
     warnings = tuple(CodedWarning(code, f"{location.name}: {note}") for code, note in notes.items())
     origin = notes_on_export(location).get("induced")
     if origin:

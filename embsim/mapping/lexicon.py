@@ -32,7 +32,9 @@ class Origin:
             "half or more, and look like changed words. Set them only against scores through the same dictionary.",
         )
         doubtful = CodedWarning(
-            "doubtful-dictionary", f"{name} was doubtful when it was induced: most pairs may be wrong."
+            "doubtful-dictionary",
+            f"{name} was doubtful when it was induced: most pairs may be wrong, and so may scores through it. "
+            "Use a real dictionary, or induce one from more text.",
         )
         return (induced,) if self.verdict == "sound" else (induced, doubtful)
 
@@ -87,7 +89,7 @@ def compose(legs: Sequence[Lexicon], pivots: Sequence[str], a: Space) -> Lexicon
     composed = CodedWarning(
         "composed-dictionary",
         f"Dictionaries were composed through {' and '.join(pivots)}. A pivot loses some pairs and adds wrong ones, so "
-        "the scores that have pivots are a little lower than through a direct dictionary.",
+        "the scores that have pivots are a little lower than through a direct dictionary. Add one where that matters.",
     )
     return Lexicon(" and ".join(leg.name for leg in legs), tuple(pairs), (*warnings, composed))
 
@@ -112,7 +114,7 @@ def _known_pairs(leg: Lexicon, is_known: Callable[[str], bool], warnings: list[C
 
 
 def _reversal(name: str, way: str) -> CodedWarning:
-    return CodedWarning("dictionary-reversed", f"{name} runs {way}, so it was reversed.")
+    return CodedWarning("dictionary-reversed", f"{name} runs {way}, so it was reversed. The scores are not affected.")
 
 
 def _known_rows(pairs: Pairs, a: Space, b: Space) -> set[tuple[int, int]]:

@@ -63,7 +63,10 @@ class Cleaning:
     def warnings(self, uncleaned: Heldout) -> Iterator[CodedWarning]:
         names = f"{self.shared.a.name} and {self.shared.b.name}"
         if not self.converged:
-            text = f"{names}: cleaning had not settled after {MOST_ROUNDS} rounds; the last was used."
+            text = (
+                f"{names}: cleaning had not settled after {MOST_ROUNDS} rounds, so the cleaned scores are rough. "
+                "Go by heldout."
+            )
             yield CodedWarning("cleaning-unsettled", text)
         if not self._is_enough(self.kept):
             yield CodedWarning(
@@ -72,7 +75,10 @@ class Cleaning:
                 "dictionary's languages, or lower `dim`.",
             )
         elif uncleaned.interval[0] < _NO_AGREEMENT:
-            text = f"{names} hardly agree on unseen words, so the pairs that cleaning kept fit by chance."
+            text = (
+                f"{names} hardly agree on unseen words, so the pairs that cleaning kept fit by chance. "
+                "Ignore the cleaned scores, and check the dictionary's languages."
+            )
             yield CodedWarning("clean-by-chance", text)
 
     def _is_enough(self, rows: int) -> bool:

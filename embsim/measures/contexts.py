@@ -25,8 +25,9 @@ _CONTEXT_WORDS = 50  # mostly function words, which depend little on a page's su
 _OTHER_WORD, _END_OF_LINE = _CONTEXT_WORDS, _CONTEXT_WORDS + 1
 _STEPS = (-1, 1)
 _FULL_WEIGHT = 4  # occurrences in a stretch; more than these add little, since they depend on each other
+_USUAL_GAP = 4  # a wider one counts as this in the spread, so that a changed word cannot hide itself
 _ALPHA = 0.05
-_TAIL = 0.75  # chance gaps have an exponential tail; this scale gives the Linux manual's pages the level `_ALPHA`
+_TAIL = 0.8  # chance gaps have an exponential tail; this scale gives the Linux manual's pages the level `_ALPHA`
 _TINY = 1e-12
 
 
@@ -59,18 +60,21 @@ def context_gaps(a: RunningText, b: RunningText, vocabulary: int) -> ContextGaps
     tested = min(int(np.count_nonzero(rarer_counts >= _FEWEST_OCCURRENCES)), _MOST_WORDS)
     gaps = np.zeros(vocabulary)
     if tested >= _FEWEST_WORDS:
-        counts = [_neighbour_counts(ranks[side.tokens], side.lengths, tested) for side in (a, b)]
+        # The root of a frequency is biased by the size of its sample, so both sides give equally many tokens.
+        size = min(len(a.tokens), len(b.tokens))
+        counts = [_neighbour_counts(ranks[side.tokens], side.lengths, tested, size) for side in (a, b)]
         scores = _gaps_in_errors(np.concatenate(counts, axis=1))
-        gaps[commonest[:tested]] = scores / max(scores.std(), 1)
+        gaps[commonest[:tested]] = scores / max(np.minimum(scores, _USUAL_GAP).std(), 1)
     return ContextGaps(gaps, tested)
 
 
-def _neighbour_counts(ranks: Ints, lengths: Ints, tested: int) -> Floats:
-    """Return counts by word, stretch and neighbour. Each token is given as its word's rank."""
+def _neighbour_counts(ranks: Ints, lengths: Ints, tested: int, size: int) -> Floats:
+    """Return counts by word, stretch and neighbour, at `size` random tokens. `ranks` has each token's word."""
     lines = np.repeat(np.arange(len(lengths)), lengths)
     padded_lines = np.pad(lines, 1, constant_values=-1)
     padded_contexts = np.pad(np.minimum(ranks, _OTHER_WORD), 1)
-    places = np.flatnonzero(ranks < tested)
+    places = np.random.default_rng(0).permutation(len(ranks))[:size]
+    places = places[ranks[places] < tested]
     stretches = places * _STRETCHES // len(ranks)
     counts = np.zeros((tested, _STRETCHES, len(_STEPS), _END_OF_LINE + 1))
     for slot, step in enumerate(_STEPS):

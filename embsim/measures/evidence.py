@@ -63,7 +63,8 @@ class Evidence:
         if self.lexicon and not self.lexicon.is_induced and seems_induced(shared):
             text = (
                 f"Nearly every pair of {self.lexicon.name} fits, which is rare in a real dictionary. If they were "
-                "induced from these corpora, or chosen for agreeing in them, scores through them flatter."
+                "induced from these corpora, or chosen for agreeing in them, scores through them are too high. "
+                "Check them against another dictionary."
             )
             self.warnings.append(CodedWarning("induced-dictionary", text))
         return shared
@@ -95,7 +96,7 @@ class Evidence:
         if len(distinct) < distinct.fewest:
             error = TooLittleText if self.a.settings or self.b.settings else InputError
             raise error(f"{self.a.name} and {self.b.name} share {counted}: too few to score. Use larger spaces.")
-        self.warn("repeated-vectors", f" share {counted}. Only cca counts the repeats.")
+        self.warn("repeated-vectors", f" share {counted}. Only cca counts the repeats, so go by heldout.")
         return distinct
 
     @lazy

@@ -92,8 +92,10 @@ def pair_rows(a: Space, b: Space, lexicon: Lexicon | None = None) -> tuple[Share
         respelled, warnings = matching_case([a, b])
         shared = pair_by_word(*respelled)
         if not same_language(*respelled):
-            text = f"{a.name} and {b.name} seem to be in different languages, so only words that are spelled alike"
-            warnings.append(CodedWarning("different-languages", f"{text} were compared. Give `dictionary`."))
+            text = f"{a.name} and {b.name} seem to be in different languages, so the only pairs are words"
+            warnings.append(
+                CodedWarning("different-languages", f"{text} spelled alike, often by accident. Give `dictionary`.")
+            )
     if len(shared) < shared.fewest:
         error = TooLittleText if (a.settings or b.settings) and not lexicon else InputError
         raise error(_explain_too_few(replace(shared, a=a, b=b), lexicon))
@@ -111,7 +113,10 @@ def matching_case(spaces: Sequence[Space]) -> tuple[list[Space], list[CodedWarni
     cased = [space.is_cased for space in spaces]
     if all(cased) or not any(cased):
         return list(spaces), []
-    text = "has capitals where another input has none, so its words were matched in lower case."
+    text = (
+        "has capitals where another input has none, so its words were matched in lower case. "
+        "Of forms such as Apple and apple, only the commonest is scored."
+    )
     warnings = [CodedWarning("case-folded", f"{space.name} {text}") for space in spaces if space.is_cased]
     return [_lower_cased(space) if space.is_cased else space for space in spaces], warnings
 

@@ -189,8 +189,9 @@ def test_a_dictionarys_warnings_name_lines(tmp_path):
     lexicon = read_dictionary(Location.of(tmp_path / "a.csv"))
     assert lexicon.pairs == (("house", "Haus"), ("cat", "Katze"))
     assert list(lexicon.warnings) == [
-        "a.csv: line 2 was taken for a header.",
-        "a.csv: 1 multi-word or incomplete entries were skipped, such as line 4.",
+        "a.csv: line 2 was taken for a header. Only the pairs below it are used.",
+        "a.csv: 1 multi-word or incomplete entries were skipped, such as line 4. "
+        "Only single words are paired; rewrite any entry that you need as one word on each side.",
     ]
 
 

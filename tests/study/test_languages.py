@@ -76,7 +76,7 @@ def test_a_wrong_key_is_not_blamed_on_the_file(study, tmp_path):
     file, spaces = study(["en", "de"], {"de-en": "en-de"}, [{"a": "en", "b": "de"}])
     write_lines(tmp_path / "en-de", map(" ".join, zip(spaces["en"].words, spaces["de"].words, strict=True)))
     [warning] = embsim.run_study(file).pairs[0]["warnings"]
-    assert warning.endswith("runs the other way than its key says, so it was reversed.")
+    assert "runs the other way than its key says, so it was reversed." in warning
 
 
 def test_an_induced_dictionary_is_made_once_and_always_owned_up_to(study, monkeypatch):

@@ -100,8 +100,8 @@ def text_warnings(name: str, sample: str, tokenizer: str, may_be_a_table: bool) 
     if may_be_a_table and _looks_like_a_table(sample.splitlines()[:_LINES_JUDGED]):
         yield CodedWarning(
             "looks-like-a-table",
-            f"{name} looks like a table, and all its columns were read as text. Use `format='csv'` to read one, or "
-            "`format='text'` if this is right.",
+            f"{name} looks like a table, but was read as plain text, so all its columns count as words. Use "
+            "`format='csv'` to read one column, or `format='text'` if this is right.",
         )
 
 

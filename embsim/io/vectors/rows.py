@@ -58,7 +58,8 @@ class VectorRows:
         notes = {}
         if self.promised not in (None, len(self)) and self.room != 0:
             notes["wrong-word-count"] = (
-                f"the header says {self.promised:,} words but the file holds {len(self):,}; is it whole?"
+                f"the header says {self.promised:,} words but the file holds {len(self):,}. Those were used; "
+                "if the file was cut short, fetch it again."
             )
         spellings = zip(words, self._words, strict=True)
         garbled = sum("\ufffd" in word and b"\xef\xbf\xbd" not in raw for word, raw in spellings)
@@ -66,11 +67,15 @@ class VectorRows:
             raise InputError(f"{self.location}: {garbled:,} words are not UTF-8. Name the file's `encoding`.")
         if garbled:
             notes["garbled-words"] = (
-                f"{garbled:,} words are not whole UTF-8 and hold \ufffd; if in doubt, set `encoding`."
+                f"{garbled:,} words are not whole UTF-8 and hold \ufffd, so they match no word of another input. "
+                "If the file is not UTF-8, set `encoding`."
             )
         spaced = [row for row, word in enumerate(words, 1) if " " in word]
         if spaced:
-            notes["spaced-keys"] = f"{len(spaced):,} keys hold a space, the first in row {spaced[0]:,}."
+            notes["spaced-keys"] = (
+                f"{len(spaced):,} keys hold a space, the first in row {spaced[0]:,}. "
+                "They were kept as phrases; if that row is no phrase, it has a number too many, so mend it."
+            )
         vectors = np.concatenate(self._blocks)
         self._blocks.clear()
         return clean_space(name, words, vectors, notes)
@@ -82,7 +87,7 @@ def clean_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping
     notes = dict(notes or {})
     if len(words) and TOTAL.fullmatch(words[-1]) and ends_in_sums(vectors):
         words, vectors = words[:-1], vectors[:-1]
-        notes["total-row"] = "the last row is the total of the others, and was dropped."
+        notes["total-row"] = "the last row is the total of the others, so it was dropped. No score counts it."
     largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
     with np.errstate(invalid="ignore"):  # damaged bytes can spell a signalling NaN
         usable = np.flatnonzero((largest > 0) & (largest < np.float64(_LARGEST_VALUE))).tolist()
@@ -92,10 +97,16 @@ def clean_space(name: str, words: Sequence[str], vectors: Floats, notes: Mapping
     for row in usable:
         rows.setdefault(unicodedata.normalize("NFC", words[row]), row)
     if len(usable) < len(words):
-        notes["unusable-vectors"] = f"{len(words) - len(usable):,} zero, NaN or infinite rows were dropped."
+        notes["unusable-vectors"] = (
+            f"{len(words) - len(usable):,} zero, NaN or infinite rows were dropped, so no score counts them. "
+            "If they are more than padding, export the vectors again."
+        )
     if len(rows) < len(usable):
         repeated = len(usable) - len(rows)
-        notes["repeated-words"] = f"{repeated:,} repeated words were dropped; the first of each was kept."
+        notes["repeated-words"] = (
+            f"{repeated:,} repeated words were dropped; the first of each was kept. "
+            "If the others should count, give each its own key."
+        )
     kept = vectors if len(rows) == len(words) else vectors[list(rows.values())]
     warnings = tuple(CodedWarning(code, f"{name}: {note}") for code, note in notes.items())
     share_of_words = np.mean([bool(_WORD.fullmatch(key)) for key in words[:_KEYS_JUDGED]])

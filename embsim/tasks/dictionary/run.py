@@ -31,7 +31,7 @@ from embsim.tasks.results import NOT_JSON, Result, check_out
 _ENTRIES_SHOWN = 15
 _FEWEST_WORDS = 100
 _WORDS_A_DIMENSION = 3
-_NEEDS = "It needs corpora on the same subjects, at best a million words each, with `min_count=10` and `dim=100`."
+_NEEDS = "It needs corpora on the same subjects, at best a million words each."
 
 
 class DictionaryView(View):

@@ -217,7 +217,7 @@ def _overlap(reference: Side, new: Side, sample: PooledSample) -> Iterator[Coded
     if share > _MUCH_OVERLAP:
         text = f"At least {share:.0%} of the distinct documents of {new.name} are in {reference.name} too."
         yield CodedWarning(
-            "overlap", f"{text} If it holds the new days themselves, that hides any drift, so leave them out of it."
+            "overlap", f"{text} That hides drift. If the reference holds the new days themselves, leave them out."
         )
 
 

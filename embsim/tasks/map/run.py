@@ -216,7 +216,9 @@ class _Split:
             warnings += more_warnings
             seen = len(np.intersect1d(train.source_rows, test.source_rows))
             if seen:
-                text = f"{seen:,} test words are in the training dictionary too, which flatters the test score."
+                text = (
+                    f"{seen:,} test words are also in the training dictionary, which inflates the score. Remove them."
+                )
                 warnings.append(CodedWarning("test-words-seen", text))
         else:
             words = np.random.default_rng(seed).permutation(np.unique(train.source_rows))
@@ -225,7 +227,10 @@ class _Split:
             held = min(round(len(words) * _HELD_OUT_SHARE), _MOST_HELD_OUT)
             train, test = train.of_words(words[held:]), train.of_words(words[:held])
         if len(train) < source.dim:
-            text = f"{len(train):,} pairs cannot pin down a mapping of {source.dim} dimensions."
+            text = (
+                f"{len(train):,} pairs cannot pin down a mapping of {source.dim} dimensions, so it will translate "
+                "other words poorly. Give a larger dictionary, or lower `dim`."
+            )
             warnings.append(CodedWarning("few-training-pairs", text))
         return cls(train, test, warnings)
 

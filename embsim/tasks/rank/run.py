@@ -133,12 +133,15 @@ def _ranking(comparison: Comparison, spaces: dict[str, Space], prefers_relative:
     has_winner = getattr(best, score) is not None and (score == "similarity" or best.heldout_interval[0] > 0)
     warnings = list(_once_each(comparison.warnings))
     if not has_winner:
-        why = "has text of its own to score" if score == "similarity" else "scores clearly above 0"
-        warnings.insert(0, CodedWarning("no-winner", f"No candidate {why}, so none wins."))
+        if score == "similarity":
+            text = "No candidate has text of its own to score, so none wins. Give more text that the target lacks."
+        else:
+            text = "No candidate scores clearly above 0, so none wins. Give more text, or candidates that are nearer."
+        warnings.insert(0, CodedWarning("no-winner", text))
     elif score == "heldout" and best.keys_are == "words" and len(ordered) > 1:
         text = (
-            "The order goes by heldout, which favours candidates that were made from more text. A score that does not "
-            "needs the corpora, or spaces that this embsim built, and across languages `relative`."
+            "The order goes by heldout, which favours candidates that were made from more text. For an order that does "
+            "not, give the corpora themselves or embed them again; across languages, use `relative`."
         )
         warnings.insert(0, CodedWarning("ranked-by-heldout", text))
     ranking = Ranking(**vars(comparison))
