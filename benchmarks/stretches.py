@@ -191,13 +191,14 @@ def _cases(data: Path) -> dict[str, tuple[Callable[[Sides, int], Iterator[str]],
         cases[f"words/linux/{size}"] = _words, draw, count
         cases[f"words/swapped/{size}"] = _swapped_words, draw, min(count, 16)
     cases["words/linux/300k-30k"] = _words, partial(pages, data, "linux", unequal, "linux", 0), 10
+    for name, run in (("linux", _words), ("swapped", _swapped_words)):
+        cases[f"words/{name}/600k-120k"] = run, partial(pages, data, "linux", (600_000, 120_000), "linux", 0), 8
     for name in ("python.en", "office.en", "fiction.en", "game.de", "reviews/music.en"):
         draw = partial(pages, data, name, small, name, 0)
         cases[f"words/other/{name}"] = _words, draw, 16
         cases[f"words/other/{name}/swapped"] = _swapped_at_random, draw, 8
     for name in ("electronics", "music"):
-        for share in (0.02, 0.04):
-            cases[f"independent/drift/{name}/{share}"] = _drift, partial(mixed_reviews, data, name, share), 50
+        cases[f"independent/drift/{name}"] = _drift, partial(mixed_reviews, data, name, 0.06), 50
     cases["independent/test"] = _test, partial(mixed_reviews, data, "electronics", 0.5), 16
     return cases
 

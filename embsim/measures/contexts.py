@@ -80,7 +80,7 @@ def _neighbour_counts(ranks: Ints, lengths: Ints, tested: int, size: int) -> Flo
     for slot, step in enumerate(_STEPS):
         beside = places + 1 + step
         neighbours = np.where(padded_lines[beside] == lines[places], padded_contexts[beside], _END_OF_LINE)
-        np.add.at(counts, (ranks[places], stretches, slot, neighbours), 1)
+        np.add.at(counts[:, :, slot], (ranks[places], stretches, neighbours), 1)
     return counts.reshape(tested, _STRETCHES, -1)
 
 

@@ -25,6 +25,7 @@ _SMALLEST_SPREAD = 0.02
 _STEADY_DIMENSIONS = 50  # with fewer, the chance loss of one dimension from a half moves a whole group of words
 _UNSTEADY_POWER = 0.3
 _WEAKEST_AGREEMENT = 0.05
+_LOPSIDED = 2.0  # times as many tokens
 _ALPHA = 0.05
 
 
@@ -62,7 +63,9 @@ class Noise:
 
     def movement(self) -> Floats:
         """Return, for each row, the standard deviations by which it is farther across the corpora than within them."""
-        within, straight, crossed = map(self._log_distances, ("within", "straight", "crossed"))
+        # A smaller corpus's noise sets words apart across the corpora too, so its halves weigh more in the yardstick.
+        within = self._log_distances("within", weights=1 / self._tokens)
+        straight, crossed = self._log_distances("straight"), self._log_distances("crossed")
         # The two ways of pairing across differ by chance alone. For one domain, all three pairings are alike.
         _, spreads = spread_by_band(straight - crossed)
         movement = np.zeros(len(self.shared))
@@ -73,9 +76,23 @@ class Noise:
         dim = min(self.a[0].dim, self.b[0].dim)
         return movement * min(dim / _STEADY_DIMENSIONS, 1) ** _UNSTEADY_POWER
 
-    def _log_distances(self, pairing: str) -> Floats:
+    def _log_distances(self, pairing: str, weights: Floats | None = None) -> Floats:
         distances = [profile_distances(pair) for pair in self._pairings[pairing]]
-        return np.log(_DISTANCE_OFFSET + np.mean(distances, axis=0))
+        return np.log(_DISTANCE_OFFSET + np.average(distances, axis=0, weights=weights))
+
+    @property
+    def is_lopsided(self) -> bool:
+        """Whether one corpus is much the smaller and its halves are of stretches, so that it is just a few pages."""
+        smaller = (self.a, self.b)[int(self._tokens.argmin())]
+        return _are_of_stretches(smaller) and bool(self._tokens.max() > _LOPSIDED * self._tokens.min())
+
+    @property
+    def _tokens(self) -> Floats:
+        """Of each corpus."""
+        return np.array(
+            [sum(half.statistics.tokens if half.statistics else 1 for half in halves) for halves in (self.a, self.b)],
+            float,
+        )
 
     @lazy
     def _pairings(self) -> dict[str, tuple[SharedVocabulary, SharedVocabulary]]:
@@ -145,9 +162,13 @@ def threshold(words: int) -> float:
     return float(np.sqrt(2 * np.log(max(words, 1) / _ALPHA)))
 
 
+def _are_of_stretches(halves: Halves) -> bool:
+    return bool(halves[0].settings and halves[0].settings.find_documents)
+
+
 def _imbalance(halves: Halves, words: Sequence[str]) -> Floats:
     """Return the difference of each word's two counts over their sum, or 0 unless the halves are of stretches."""
-    if not (halves[0].settings and halves[0].settings.find_documents):
+    if not _are_of_stretches(halves):
         return np.zeros(len(words))
     first, second = (np.array([(half.word_counts or {}).get(word, 0) for word in words]) for half in halves)
     return np.abs(first - second) / np.maximum(first + second, 1)

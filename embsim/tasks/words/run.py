@@ -123,9 +123,10 @@ def words(
         shared, warnings = pair_rows(first.space, second.space, lexicon)
         shared = commonest_first(shared)
         splits = zip((first.halves, *first.other_splits), (second.halves, *second.other_splits), strict=False)
-        changes = Changes.of(shared, *(Noise(shared, a, b) for a, b in splits if a and b))
+        noises = [Noise(shared, a, b) for a, b in splits if a and b]
+        changes = Changes.of(shared, *noises)
         if not lexicon:
-            changes = _with_contexts(changes, *inputs)
+            changes = _with_contexts(changes, noises, *inputs)
         rows = changes.most_changed_first()
         unpaired: list[str] = []
         if asked is not None:
@@ -171,7 +172,7 @@ def command(a: str, b: str, listed: str | None, **options: Any) -> Words:
     return words(a, b, listed, **options)
 
 
-def _with_contexts(changes: Changes, a: Input, b: Input) -> Changes:
+def _with_contexts(changes: Changes, noises: Sequence[Noise], a: Input, b: Input) -> Changes:
     if changes.movement is None or not (isinstance(a, CorpusInput) and isinstance(b, CorpusInput)):
         return changes
     spaces = changes.shared.a, changes.shared.b
@@ -179,6 +180,8 @@ def _with_contexts(changes: Changes, a: Input, b: Input) -> Changes:
         return changes
     from embsim.tasks.words.contexts import gaps_of_shared_words
 
+    if noises[0].is_lopsided:  # the spaces would call the ways of those few pages a change
+        changes = replace(changes, movement=np.zeros(len(changes.shared)))
     return replace(changes, contexts=gaps_of_shared_words(a, b, changes.shared))
 
 
