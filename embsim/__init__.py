@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from embsim.tasks.rank.run import rank as rank
     from embsim.tasks.select.run import Selection as Selection
     from embsim.tasks.select.run import select as select
+    from embsim.tasks.timeline.run import Timeline as Timeline
+    from embsim.tasks.timeline.run import timeline as timeline
     from embsim.tasks.translate.run import lmd_accuracy as lmd_accuracy
     from embsim.tasks.translate.run import load_mapping as load_mapping
     from embsim.tasks.words.run import Words as Words
@@ -50,6 +52,7 @@ _NAMES_BY_MODULE = {
     "tasks.permutation.run": ("PermutationTest", "permutation_test"),
     "tasks.rank.run": ("Ranking", "rank"),
     "tasks.select.run": ("Selection", "select"),
+    "tasks.timeline.run": ("Timeline", "timeline"),
     "tasks.translate.run": ("lmd_accuracy", "load_mapping"),
     "tasks.words.run": ("Words", "words"),
 }

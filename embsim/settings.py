@@ -46,6 +46,8 @@ class ReadSettings:
     where: str | None = None
     time_column: str | None = None
     days: str | None = None
+    takes_garbled: bool = False
+    """Never asked for. A monitor reads mojibake, which is otherwise refused, so as to say when it began."""
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -70,10 +70,20 @@ class Documents:
 
     @classmethod
     def of(
-        cls, records: Records, settings: ReadSettings, corpus: int, segment_column: str | None, with_sources: bool
+        cls,
+        records: Records,
+        settings: ReadSettings,
+        corpus: int = 0,
+        segment_column: str | None = None,
+        with_sources: bool = False,
+        with_empty: bool = False,
     ) -> "Documents":
-        """Make a document of each record that has text. `joined` then puts together those with one identity."""
+        """Make a document of each record that has text. `joined` then puts together those with one identity.
+
+        `with_empty` gives the others an empty text.
+        """
         size = len(records)
+        texts = records.text.fill_null(b"") if with_empty else records.text
         segments = records.labels.get(segment_column or "", pa.nulls(size, pa.large_binary()))
         identities = identity.identities(records, settings)
         if segment_column:  # a document that reaches into two segments is one in each
@@ -87,14 +97,14 @@ class Documents:
             "number": np.zeros(size, np.int64) if identity.is_one_document(records, settings) else records.numbers,
             "segment": segments.fill_null(NO_SEGMENT.encode()),
             "day": pa.nulls(size, pa.date32()) if records.days is None else records.days,
-            "text": records.text.view(pa.large_string()),
+            "text": texts.view(pa.large_string()),
         }
         sources = (
             [SourceRecords(records.whole_rows(), corpus, records.partition, np.arange(size))] if with_sources else []
         )
         records_read = {(records.source.url, records.part): records.last}
         documents = cls(pa.table(columns), None, sources, {corpus: records.read_stats}, records_read)
-        return documents.take(np.flatnonzero(records.text.is_valid())) if records.text.null_count else documents
+        return documents.take(np.flatnonzero(texts.is_valid())) if texts.null_count else documents
 
     @classmethod
     def concatenate(cls, blocks: Sequence["Documents"]) -> "Documents":

@@ -4,6 +4,7 @@ Command       Copies have the same         They are
 spaces        tokens                       dropped, or kept with `keep_duplicates`
 select        wording (`wording_keys`)     dropped
 drift         tokens                       kept, since a flood of one message is drift
+timeline      wording, or tokens           kept, since too many are a broken feed; at most two speak for a topic
 """
 
 from collections.abc import Iterator

@@ -121,8 +121,7 @@ class Corpus:
             segment_column=segment_column,
             with_sources=with_sources,
         )
-        in_chunks = partial(_coalesced, size_of=lambda block: block.table.nbytes, join=Documents.concatenate)
-        documents = self.records.map(as_documents).map_partitions(in_chunks)
+        documents = self.records.map(as_documents).map_partitions(_in_chunks)
         if not self.settings.joins_records:
             return documents
         partitions = parts_for(self.size, self.engine.cores, PARTITION_BYTES)
@@ -132,6 +131,11 @@ class Corpus:
             return gathered.map_partitions(partial(_joined, name=self.name))
         most_records = self.schema.most_records
         return gathered.reduce_partitions(lambda blocks: with_floods_apart(blocks, most_records).joined())
+
+    def each_record(self, segment_column: str | None = None) -> Blocks[Documents]:
+        """Return the document table with a row for each record, even an empty one. Nothing is joined."""
+        as_documents = partial(Documents.of, settings=self.settings, segment_column=segment_column, with_empty=True)
+        return self.records.map(as_documents).map_partitions(_in_chunks)
 
     def texts(self) -> Blocks[Text]:
         """Return the documents' lines in chunks of even size. Spaces need no more, so nothing is joined."""
@@ -155,7 +159,7 @@ class Corpus:
         read_stats.require_few_broken(self.name)
         return [*self.schema.warnings, *read_stats.warnings(self.name)]
 
-    def summary(self, documents: int, tokens: int, read_stats: ReadStats) -> dict[str, Any]:
+    def summary(self, documents: int, tokens: int | None, read_stats: ReadStats) -> dict[str, Any]:
         """Return what results say of the corpus, ready for JSON."""
         return {
             "name": self.name,
@@ -184,6 +188,10 @@ def _coalesced(blocks: Iterable[T], size_of: Callable[[T], int], join: Callable[
             waiting, size = [], 0
     if waiting:
         yield join(waiting)
+
+
+def _in_chunks(blocks: Iterable[Documents]) -> Iterator[Documents]:
+    return _coalesced(blocks, lambda block: block.table.nbytes, Documents.concatenate)
 
 
 def _in_turn(texts: Iterable[Text], partitions: int) -> Iterator[tuple[int, Text]]:

@@ -1,6 +1,7 @@
 """Reading lists of keys and bilingual dictionaries as people keep them, and writing dictionaries."""
 
 import io
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -17,7 +18,7 @@ from embsim.io.records.splits import Split
 from embsim.io.records.text_files import read_text
 from embsim.io.saved.outputs import notes_on_export, write_export
 from embsim.io.stores.listing import list_files
-from embsim.io.stores.locations import Location
+from embsim.io.stores.locations import Location, PathLike
 from embsim.mapping.lexicon import Lexicon, Origin
 
 _KEY_HEADINGS = ("key", "keys", "word", "words", "lemma", "term", "token", "id", "item", "name", "label")
@@ -76,6 +77,18 @@ def read_keys(location: Location, encoding: str | None, count: int | None = None
         if len(listed) == count:
             return listed
     return filled
+
+
+def words_of_interest(given: PathLike | Iterable[str], encoding: str | None) -> list[str]:
+    """Return the distinct words of a list, or of the file that holds one."""
+    listed = read_keys(Location.of(given), encoding) if isinstance(given, str | os.PathLike) else given
+    if len(getattr(listed, "shape", ())) > 1:
+        raise InputError("`words` is a table. Give the column that holds them.")
+    stripped = (str(word).strip() for word in listed if isinstance(word, str | int | np.integer))
+    distinct = list(dict.fromkeys(unicodedata.normalize("NFC", word) for word in stripped if word))
+    if not distinct:
+        raise InputError("`words` lists none. Put one on each line.")
+    return distinct
 
 
 def read_dictionary(location: Location, encoding: str | None = None) -> Lexicon:

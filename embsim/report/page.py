@@ -12,11 +12,11 @@ from embsim.io.stores.locations import Location
 from embsim.io.stores.permissions import is_too_readable
 from embsim.report.charts import Chart
 from embsim.report.table import Table
-from embsim.report.view import Part, View, folded, read_counts, sentence, table_section
+from embsim.report.view import Part, View, folded, heading, read_counts, sentence, table_section
 
 _FIGURE = Markup("""<figure id="{0.name}">
-<h2>{0.title}</h2>
-<div role="img" aria-label="{0.title}">{1}</div>
+{2}
+<div role="img" aria-label="{3}">{1}</div>
 <figcaption class="note">{0.caption} <span class="save">
 <button value="svg">Save SVG</button> <button value="png">Save PNG</button></span></figcaption>
 </figure>""")
@@ -32,11 +32,13 @@ def require_free(
     Outputs(folder, overwrite).require_free([RESULTS_FILE, PAGE, *tables, *others])
 
 
-def write_results(view: View, folder: Location, overwrite: bool, product: Product | None) -> Location:
+def write_results(
+    view: View, folder: Location, overwrite: bool, product: Product | None, others: Mapping[str, bytes]
+) -> Location:
     """Write the results and their report in place of earlier ones, and return the report's page."""
     require_no_other_products(folder, product)
     page = folder / PAGE
-    files = {RESULTS_FILE: f"{as_json(view.result)}\n".encode(), **view.files()}
+    files = {RESULTS_FILE: f"{as_json(view.result)}\n".encode(), **view.files(), **others}
     # Drawing is most of the cost of a rerun that changed nothing.
     is_drawn = _shows(page, view) and not (page.is_local and is_too_readable(page.url))
     if not is_drawn:
@@ -98,7 +100,8 @@ def _as_html(part: Part) -> Markup:
     if not isinstance(part, Chart):
         return part
     svg = part.render("svg").decode()  # matplotlib has escaped the text in it
-    return _FIGURE.format(part, Markup(svg[svg.index("<svg") :]))
+    title = heading(part.title) if part.title else ""
+    return _FIGURE.format(part, Markup(svg[svg.index("<svg") :]), title, part.title or part.caption)
 
 
 def _about_inputs(view: View) -> Iterator[Markup]:

@@ -12,6 +12,7 @@ from rich.cells import cell_len
 
 MOST_ROWS = 200
 """Of a table that people read. Files have them all."""
+STARTS_A_FORMULA = r"[\t\r]|\s*[=+@-]"
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
@@ -104,7 +105,7 @@ class Table:
         """An apostrophe keeps a spreadsheet from running text as a formula."""
         stream = io.StringIO()
         csv.writer(stream).writerows(
-            [f"'{cell}" if isinstance(cell, str) and re.match(r"[\t\r]|\s*[=+@-]", cell) else cell for cell in row]
+            [f"'{cell}" if isinstance(cell, str) and re.match(STARTS_A_FORMULA, cell) else cell for cell in row]
             for row in (self.keys, *(map(row.get, self.keys) for row in self.rows))
         )
         return stream.getvalue()

@@ -60,7 +60,11 @@ class Result:
         return self._save_report(folder, overwrite, None)
 
     def _save_report(self, folder: Location, overwrite: bool, product: Product | None) -> Location:
-        return write_results(self._view(), folder, overwrite, product)
+        return write_results(self._view(), folder, overwrite, product, self._files())
+
+    def _files(self) -> dict[str, bytes]:
+        """Return the files that go beside the report and cannot be drawn again from the JSON."""
+        return {}
 
     def _view(self) -> View:
         reword = rewording.get()

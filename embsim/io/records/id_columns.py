@@ -1,7 +1,7 @@
 """Which fields are named like the id of a document. Whether one is such an id, only its values can tell."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from embsim.io.records.cells import Path
 
@@ -26,6 +26,13 @@ def says_id_of_what(path: Path) -> bool:
     """Tell `doc_id` from `document`, `page`, `url` and `id`, which may well be something else."""
     kind, suffix = _parts(path)
     return kind in KINDS_OF_DOCUMENT and bool(suffix)
+
+
+def naming_column(candidates: Mapping[str, Path]) -> str | None:
+    """Return the candidate by which people would look a record up. One that may hold anything else is never taken."""
+    by_suffix = {_plain(path[-1]): name for name, path in candidates.items()}
+    of_documents = next((name for name, path in candidates.items() if says_id_of_what(path)), None)
+    return by_suffix.get("id") or of_documents or by_suffix.get("url")
 
 
 def _rank(path: Path, text: Path, records_in: Path) -> int | None:

@@ -57,7 +57,7 @@ def require_plain_text(name: object, texts: Sequence[str], settings: ReadSetting
             rf"{name}: {escaped / len(texts):.0%} of the texts hold backslash escapes such as \n, \t or \u00e9, whose "
             "letters would be counted as words. Save the text without them; for CSV or TSV, add `quoting='escaped'`."
         )
-    garbled = _garbled_share(texts)
+    garbled = 0 if settings.takes_garbled else _garbled_share(texts)
     if garbled:
         cure = "Leave out `encoding`, or mend" if settings.encoding else "Export it again as UTF-8, or mend"
         raise InputError(

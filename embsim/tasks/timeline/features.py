@@ -1,0 +1,109 @@
+"""What a monitor sees in records. The same is computed for a period's sample, and for all records when it lists them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from embsim.arrays import Ints, Mask
+from embsim.corpus.documents import Documents
+from embsim.corpus.hashing import hash_strings
+from embsim.corpus.repeats import copy_numbers
+from embsim.measures.streams.topics import TopicModel, columns_of
+
+# UTF-8 that was read as Latin-1 or Windows-1252, the mark for an undecodable byte, or a control character.
+_CONTINUATION = "[\\x{80}-\\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+_GARBLED = rf"[ÂÃÄÅÐÑØÙ]{_CONTINUATION}|[à-ð]{_CONTINUATION}{{2}}|[\x{{fffd}}\x00-\x08\x0e-\x1a]"
+_HASHTAG = re.compile(r"(?<![\w&])#([^\W\d]\w+)")
+_COPIES_THAT_COUNT = 2
+_FEWEST_DOCUMENTS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    table: pa.Table
+    """Rows of the document table, with the columns `wording` and `copy`."""
+    presence: Any
+    """A sparse matrix of 0 and 1, with a row for each record and a column for each word."""
+    words: Ints
+    """Their hashes, in rising order."""
+    spellings: pa.Array
+    messages: Ints
+    """A hash of each record's words in their order, which a template's copies share though their numbers differ."""
+    is_garbled: Mask
+
+    @classmethod
+    def of(cls, records: Documents) -> "Features":
+        """The records must have been tokenised, and `take` must have left them no unused words."""
+        texts = records["text"]
+        lines = records.token_lists
+        words, firsts, columns = np.unique(_short(hash_strings(lines.words)), return_index=True, return_inverse=True)
+        held = replace(lines, ids=columns.astype(np.int32)[lines.ids]).without_repeated_words()
+        presence = sp.csr_matrix((np.ones(len(held.ids), np.float32), held.ids, held.offsets), (len(held), len(words)))
+        messages = np.where(lines.lengths > 0, lines.keys, records["wording"])
+        is_garbled = np.asarray(pc.match_substring_regex(texts, _GARBLED))
+        return cls(records.table, presence, words, lines.words.take(firsts), _short(messages), is_garbled)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """The number of distinct words in each record."""
+        return np.diff(self.presence.indptr)
+
+    @cached_property
+    def characters(self) -> Ints:
+        return pc.utf8_length(self.table["text"]).to_numpy()
+
+    @cached_property
+    def wordings(self) -> Ints:
+        return _short(self.table["wording"].to_numpy())
+
+    @cached_property
+    def is_evidence(self) -> Mask:
+        """Which records can speak for a topic. One message's copies, or one document's records, are not many voices."""
+        counts = (self.lengths > 0) & (copy_numbers(self.messages.astype(np.uint64)) < _COPIES_THAT_COUNT)
+        identities = self.table["identity"].to_numpy()
+        if len(np.unique(identities)) < _FEWEST_DOCUMENTS:  # then the ids name kinds of record
+            return counts
+        return counts & (copy_numbers(identities) < _COPIES_THAT_COUNT)
+
+    @cached_property
+    def hashtags(self) -> tuple[Ints, Ints]:
+        """The row and the hash of each hashtag, once for each record that has it."""
+        rows = np.flatnonzero(pc.match_substring(self.table["text"], "#"))
+        texts = self.table["text"].take(rows).to_pylist()
+        tags = [sorted(set(_HASHTAG.findall(text.lower()))) for text in texts]
+        spelled = pa.array([tag for of_record in tags for tag in of_record], pa.large_string())
+        return np.repeat(rows, list(map(len, tags))), _short(hash_strings(spelled))
+
+    def holding(self, words: Ints) -> Any:
+        """Return `presence` with a column for each of these words, whether or not any record has it."""
+        return columns_of(self.presence, self.words, words)
+
+    def spelling_of(self, word: int) -> str:
+        return str(self.spellings[np.searchsorted(self.words, word)].as_py())
+
+
+Rule = Callable[[Features], Mask]
+"""It tells which records belong to an incident. It is sent to the executors."""
+
+
+def on_topic(models: list[TopicModel], features: Features) -> Mask:
+    members = [model.members(features.holding(model.words), features.lengths) for model in models]
+    return np.any(members, axis=0)
+
+
+def hashes_of_words(words: list[str]) -> Ints:
+    return _short(hash_strings(pa.array(words, pa.large_string())))
+
+
+def _short(hashes: np.ndarray) -> Ints:
+    return (hashes >> np.uint64(32)).astype(np.uint32)

@@ -1,0 +1,112 @@
+"""Going through a stream's periods in order, and then through the records of what was found."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+
+from embsim.progress import Countdown, stage
+from embsim.report.masking import QUOTED, Masker
+from embsim.settings import Options
+from embsim.tasks.timeline.features import Features
+from embsim.tasks.timeline.listing import Naming, in_order, list_records
+from embsim.tasks.timeline.monitor import Judged, Monitor
+from embsim.tasks.timeline.stream import Size, Stream
+from embsim.tasks.timeline.summary import Example, Finding, Past, Summary
+from embsim.threads import single_threaded_blas
+
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Judgement:
+    summaries: dict[date, Summary]
+    """Of the periods that were known and of those that were judged, in order. Only the latest have their tallies."""
+    records: dict[date, pa.Table]
+    """Of the incidents, by period."""
+    holders: dict[date, Counter[str]]
+    """By period, the records that hold each word that is followed."""
+
+
+def judge_periods(
+    stream: Stream,
+    starts: Sequence[date],
+    options: Options,
+    known: Mapping[date, Summary] | None = None,
+    words: Sequence[str] = (),
+    is_whole: Callable[[date], bool] = lambda _: True,
+) -> Judgement:
+    """Judge these periods, which are in order, each by those before it. Some of those may be `known` already."""
+    masker = Masker(options["show_personal"])
+    monitor = Monitor(stream.tokenizer, masker, options["false_alerts"])
+    naming = Naming(stream.records_read, stream.corpus.root, masker)
+    summaries = dict(known or {})
+    rules = {}
+    countdown = Countdown(f"{stream.corpus.name}: {stream.calendar.unit}", len(starts))
+    with stage(f"{stream.corpus.name}: judging"), single_threaded_blas():
+        earlier: list[Summary] = []
+        waiting = sorted(summaries)
+        for start, sample in zip(starts, stream.samples(starts), strict=True):
+            while waiting and waiting[0] < start:
+                earlier.append(summaries[waiting.pop(0)])
+            waiting = [later for later in waiting if later != start]
+            past = Past.of(stream.calendar, start, earlier)
+            for forgotten in earlier[: len(earlier) - len(past.periods)] if not known else ():
+                summaries[forgotten.start] = forgotten.without_tallies()
+
+            seen = [f for later in (start, *waiting[:1]) if later in summaries for f in summaries[later].findings]
+            size = stream.sizes.get(start, Size())
+            judged = monitor.judge(past, size.records, sample, is_whole(start), seen)
+            findings = _with_examples(judged, sample, naming, options["hide_text"])
+            summaries[start] = replace(judged.summary, findings=findings, checksum=size.checksum)
+            rules[start] = judged.rules
+            earlier = [*past.periods, summaries[start]]
+            countdown.tick()
+
+    tables, holders = defaultdict(list), defaultdict(Counter[str])
+    segments: dict[tuple[date, str], Counter[str]] = defaultdict(Counter)
+    with stage(f"{stream.corpus.name}: listing the records of incidents"):
+        for listed in list_records(stream, rules, words, masker):
+            tables[listed.start].append(listed.records)
+            holders[listed.start].update(listed.holders)
+            for incident, counts in listed.segments.items():
+                segments[listed.start, incident].update(counts)
+    for start in starts:
+        counted = (
+            _counted(finding, segments[start, finding.id], masker if options["group_by"] else None)
+            if finding.id in rules[start]
+            else finding
+            for finding in summaries[start].findings
+        )
+        summaries[start] = replace(summaries[start], findings=tuple(counted))
+    records = {start: in_order(parts) for start, parts in tables.items() if rules[start]}
+    return Judgement(dict(sorted(summaries.items())), records, dict(holders))
+
+
+def _with_examples(judged: Judged, sample: Features | None, naming: Naming, hide_text: bool) -> tuple[Finding, ...]:
+    """Quote a few records of each incident that begins: those with most of its words for their length."""
+    findings = []
+    for finding in judged.summary.findings:
+        if sample and finding.id in judged.members and finding.since == judged.summary.start:
+            words = np.array(list(finding.key_words), np.uint32)
+            weights = np.array(list(finding.key_words.values()))
+            fit = sample.holding(words) @ weights / np.sqrt(sample.lengths + 1)
+            members = np.flatnonzero(judged.members[finding.id])
+            best_first = members[np.argsort(-fit[members], kind="stable")]
+            _, firsts = np.unique(sample.messages[best_first], return_index=True)
+            quoted = sample.table.take(best_first[np.sort(firsts)[:_EXAMPLES]])
+            texts = [naming.masker.excerpt(text, 0, QUOTED) for text in quoted["text"].to_pylist()]
+            examples = map(Example, naming.ids(quoted), [None if hide_text else text for text in texts])
+            finding = replace(finding, examples=tuple(examples))
+        findings.append(finding)
+    return tuple(findings)
+
+
+def _counted(finding: Finding, segments: Counter[str], masker: Masker | None) -> Finding:
+    """Give a finding its exact size, and with a masker the segment that has most of it."""
+    largest = sorted(segments.items(), key=lambda segment: (-segment[1], segment[0]))[:1]
+    named = {masker.mask(name): count for name, count in largest if 2 * count > segments.total()} if masker else {}
+    return replace(finding, documents=segments.total(), segments=named)

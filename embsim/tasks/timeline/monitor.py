@@ -1,0 +1,173 @@
+"""Judging one period by its past. `timeline` and a study's `watch` both do this and no more, so they agree."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import count, islice
+
+import numpy as np
+
+from embsim.arrays import Mask
+from embsim.corpus.tokenizers import Tokenizer
+from embsim.measures.streams.tally import Tally
+from embsim.measures.streams.topics import likeness
+from embsim.report.masking import Masker
+from embsim.tasks.timeline.faults import Faults
+from embsim.tasks.timeline.features import Features, Rule
+from embsim.tasks.timeline.summary import CREEP, TOPIC, VOLUME_CAUSES, Finding, Past, Summary, WordHistory
+from embsim.tasks.timeline.topic_search import SAME_TOPIC, TopicSearch
+from embsim.tasks.timeline.volume import expected_volume, volume_fault
+
+UNREADABLE = "unreadable"
+_WORDS_LISTED = 8
+_FEWEST_HOLDERS, _OF_THE_LEADING_WORD = 3, 0.1
+_HOLDERS_ASKED = 3
+_EXPLAIN_A_JUMP = (TOPIC, "flood", "duplicates", "redelivered", "empty")
+_DAYS_OF_A_WEEKEND = 2
+
+
+@dataclass(frozen=True)
+class Judged:
+    summary: Summary
+    rules: Mapping[str, Rule]
+    """By incident, how to tell its records. A record belongs to the first that claims it."""
+    members: Mapping[str, Mask]
+    """By incident, its records in the sample."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    finding: Finding
+    rule: Rule | None = None
+    members: Mask | None = None
+
+
+@dataclass(frozen=True)
+class Monitor:
+    tokenizer: Tokenizer
+    masker: Masker
+    false_alerts: float
+
+    def judge(
+        self, past: Past, documents: int, sample: Features | None, is_whole: bool = True, known: Sequence[Finding] = ()
+    ) -> Judged:
+        """Judge a period. Unless it `is_whole`, its volume is not.
+
+        If it is judged again for late records, `known` has what was found in it and after it, which keeps its ids.
+        """
+        series = past.periods[-1].series if past.periods else ()
+        expected = expected_volume(past) if is_whole else None
+        summary = Summary(past.today, documents, expected=expected, series=series, is_learning=past.is_learning)
+        found: list[_Found] = []
+        if sample:
+            summary, found = self._judge_records(summary, sample, past)
+        if expected is not None and not past.is_learning:
+            explained = sum(f.sampled_share for f in (one.finding for one in found) if f.cause in _EXPLAIN_A_JUMP)
+            cause = volume_fault(documents, documents * (1 - explained), expected, past)
+            found += [_Found(_fault(cause, past, documents))] if cause else []
+
+        findings: list[Finding] = []
+        rules, members = {}, {}
+        for one in found:
+            finding = one.finding if one.finding.id else _named(one.finding, known, findings)
+            findings.append(finding)
+            if one.rule and one.members is not None:
+                rules[finding.id], members[finding.id] = one.rule, one.members
+        return Judged(replace(summary, findings=tuple(findings)), rules, members)
+
+    def judge_unreadable(self, past: Past) -> Judged:
+        finding = _fault(UNREADABLE, past)
+        summary = self.judge(past, 0, None, is_whole=False).summary
+        return Judged(replace(summary, findings=(finding if finding.id else _named(finding, (), ()),)), {}, {})
+
+    def _judge_records(self, summary: Summary, sample: Features, past: Past) -> tuple[Summary, list[_Found]]:
+        history = WordHistory.of(past, sample.words)
+        faults = Faults(sample, summary.documents, past)
+        faults.find_before_topics(history.counts)
+        before_topics = len(faults.rules)
+        search = TopicSearch(sample, past, history, faults.is_claimed | faults.surplus_copies(), self.false_alerts)
+        search.run()
+        on_topic = [sighted.rule(sample) for sighted in search.sighted]
+        faults.find_after_topics(np.any([np.zeros(len(sample), bool), *on_topic], axis=0))
+        rules = [(_fault(cause, past), rule) for cause, rule in faults.rules.items()]
+        rules[before_topics:before_topics] = [(sighted.finding, sighted.rule) for sighted in search.sighted]
+
+        found: list[_Found] = []
+        is_claimed = np.zeros(len(sample), bool)
+        for finding, rule in rules:
+            members = rule(sample) & ~is_claimed
+            is_claimed |= members
+            words = finding.words or self._words_of(finding, sample, members)
+            found.append(_Found(replace(finding, sampled_share=float(members.mean()), words=words), rule, members))
+        creep = search.creep()
+        if creep:
+            found.append(_Found(replace(creep, words=creep.words or self._words_of(creep, sample, ~is_claimed))))
+
+        evidence = sample.presence[sample.is_evidence]
+        tallies = {
+            "words": Tally(sample.words, evidence.getnnz(0).astype(np.int32)).at_least(1),
+            "messages": Tally.of(sample.messages).at_least(2),
+            "wordings": Tally.of(sample.wordings),
+            "lengths": Tally.of(sample.characters[sample.is_evidence]),
+        }
+        summary = replace(
+            summary,
+            sampled=len(sample),
+            worded=evidence.shape[0],
+            tallies=tallies,
+            faulty=faults.counts,
+            series=search.series,
+            new_strength=search.new_strength,
+            surprise=None if past.is_learning else round(search.surprise, 3),
+        )
+        return summary, found
+
+    def _words_of(self, finding: Finding, sample: Features, members: Mask) -> tuple[str, ...]:
+        """Return the key words of a topic that many of its records hold, or the commonest of a flood or a language."""
+        counts = sample.presence[members & sample.is_evidence].getnnz(0)
+        if finding.cause in (TOPIC, CREEP):
+            columns = np.searchsorted(sample.words, list(finding.key_words))
+            columns = columns[counts[columns] >= max(_FEWEST_HOLDERS, _OF_THE_LEADING_WORD * counts[columns[0]])]
+        elif finding.cause in ("flood", "language"):
+            columns = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 2 * _WORDS_LISTED)]
+        else:
+            return ()
+        # A tokeniser cuts personal data into pieces that look like words, so the records are asked where they stand.
+        rows = np.flatnonzero(members)
+        holders = sample.presence[rows][:, columns].T.tolil().rows
+        asked = sorted({rows[row] for of_word in holders for row in of_word[:_HOLDERS_ASKED]})
+        texts = sample.table["text"].take(np.array(asked, int)).to_pylist()
+        open_words = set(self.tokenizer.tokens("\n".join(map(self.masker.without_personal, texts))))
+        quotable = (word for word in sample.spellings.take(columns).to_pylist() if word in open_words)
+        return tuple(dict.fromkeys(word.lower() for word in islice(quotable, _WORDS_LISTED)))
+
+
+def _fault(cause: str, past: Past, documents: int = 0) -> Finding:
+    """Return a fault of this period. It has an id already if it goes on from the period before."""
+    if cause in ("missing", UNREADABLE):
+        last_filled = past.filled[-1].start if past.filled else date.min
+        latest = [period for period in past.periods if period.start > last_filled]
+    elif cause in VOLUME_CAUSES and past.calendar.unit == "day":
+        latest = past.filled[-1 - _DAYS_OF_A_WEEKEND :]  # which may have too few records to show it
+    else:
+        latest = past.filled[-1:]
+    earlier = [finding for period in latest for finding in period.findings if finding.cause == cause]
+    if not earlier or earlier[-1].is_lasting:
+        return Finding("", cause, past.today, documents)
+    last = earlier[-1]
+    # No feed's silence is ever its normal.
+    is_lasting = past.age_of(last.since) + 1 >= past.calendar.lasting and cause not in ("missing", UNREADABLE)
+    return Finding(last.id, cause, last.since, documents, last.words, is_lasting=is_lasting)
+
+
+def _named(finding: Finding, known: Sequence[Finding], others: Sequence[Finding]) -> Finding:
+    """Give a new finding the id that it has had before, or else one of its date and cause."""
+    taken = {other.id for other in others}
+    for old in known:
+        is_alike = finding.cause not in (TOPIC, CREEP) or likeness(finding.key_words, old.key_words) >= SAME_TOPIC
+        if old.cause == finding.cause and is_alike and old.id not in taken:
+            return replace(finding, id=old.id)
+    taken |= {old.id for old in known}
+    stem = f"{finding.since}-{finding.cause}"
+    ids = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return replace(finding, id=next(free for free in ids if free not in taken))

@@ -1,0 +1,177 @@
+"""A dated corpus on an engine. It is read once, and the driver gets only a bounded sample of one period at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from embsim.arrays import Hashes, Ints
+from embsim.corpus.documents import Documents
+from embsim.corpus.hashing import hash_of, hash_strings, scramble
+from embsim.corpus.repeats import copy_numbers, gather_equal_documents
+from embsim.corpus.sampling import END, Order, Purpose, content_keys
+from embsim.corpus.table import PARTITION_BYTES, Corpus
+from embsim.corpus.tokenizers import TOKENIZERS, Tokenizer
+from embsim.engines.blocks import Blocks
+from embsim.io.records.id_columns import naming_column
+from embsim.io.records.splits import parts_for
+from embsim.read_stats import ReadStats
+from embsim.tasks.inputs import CorpusInput
+from embsim.tasks.timeline.calendar import Calendar, day_numbered, number_of
+from embsim.tasks.timeline.features import Features
+
+SAMPLE_RECORDS = 10_000
+ALL_DAYS = f"{date.min}..{date.max}"
+_SAMPLE_BYTES = 16 << 20
+_FEWEST_SAMPLED = 500
+_PARTITION_BYTES = 4 << 20
+_BYTES_OF_A_ROW = 100
+
+
+@dataclass(frozen=True)
+class Size:
+    records: int = 0
+    text_bytes: int = 0
+    checksum: int = 0
+    """It changes when the period's records do, but not when they move between files."""
+    last_day: date = date.min
+
+    def __add__(self, other: "Size") -> "Size":
+        return Size(
+            self.records + other.records,
+            self.text_bytes + other.text_bytes,
+            (self.checksum + other.checksum) % END,
+            max(self.last_day, other.last_day),
+        )
+
+    @property
+    def sampling_rate(self) -> float:
+        fitting = _SAMPLE_BYTES * self.records / max(self.text_bytes, 1)
+        return min(1, max(_FEWEST_SAMPLED, min(SAMPLE_RECORDS, fitting)) / self.records)
+
+
+@dataclass(frozen=True)
+class Stream:
+    corpus: Corpus
+    calendar: Calendar
+    records: Blocks[Documents]
+    """They have the columns `period`, `wording`, and `copy`, which counts the earlier copies in the period."""
+    sizes: Mapping[date, Size]
+    """By the start of each period that has records."""
+    read_stats: ReadStats
+    records_read: Mapping[tuple[str, int], int]
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return TOKENIZERS[self.corpus.settings.tokenizer]
+
+    def samples(self, starts: Sequence[date]) -> Iterator[Features | None]:
+        """Yield the sample of each of these periods, which are in order, or None if it has no records."""
+        filled = [start for start in starts if start in self.sizes]
+        arriving = self._samples(filled) if filled else iter(())
+        return (next(arriving) if start in self.sizes else None for start in starts)
+
+    def _samples(self, starts: Sequence[date]) -> Iterator[Features]:
+        sizes = [self.sizes[start] for start in starts]
+        sampled_bytes = [size.sampling_rate * (size.text_bytes + _BYTES_OF_A_ROW * size.records) for size in sizes]
+        _, partitions = np.unique(np.cumsum(sampled_bytes) // _PARTITION_BYTES, return_inverse=True)
+        draw = partial(
+            _draw,
+            order=Order(self.corpus.settings.seed, Purpose.SAMPLE),
+            periods=np.array(list(map(number_of, starts))),
+            rates=np.array([size.sampling_rate for size in sizes]),
+            partitions=partitions,
+        )
+        gathered = self.records.flat_map(draw).shuffle(int(partitions[-1]) + 1)
+        return gathered.map_partitions(partial(_by_period, tokenizer=self.tokenizer)).stream()
+
+
+def read_records(source: CorpusInput, segment_column: str | None) -> Corpus:
+    """Return the corpus with the ids of its records. A guess at its documents could change from night to night."""
+    source = source.asking(find_documents=False, takes_garbled=True)
+    also = [segment_column] if segment_column else []
+    corpus = source.read(also, spills=True)
+    layouts = [layout.columns for layout in corpus.schema.layouts.values()]
+    columns = {naming_column(columns.id_candidates) if columns else None for columns in layouts}
+    if corpus.settings.joins_records or len(columns) > 1 or None in columns:
+        return corpus
+    return source.asking(document_column=columns.pop(), id_scope="corpus").read(also, spills=True)
+
+
+@contextmanager
+def opened(
+    corpus: Corpus, calendar: Calendar, segment_column: str | None, days_of_files: Mapping[str, date] | None = None
+) -> Iterator[Stream]:
+    """Read the corpus. `days_of_files` dates the records by the URL of their file, if no column does."""
+    days = {int(hash_of(url)): day for url, day in (days_of_files or {}).items()}
+    dated = corpus.each_record(segment_column).map(partial(_with_periods, calendar=calendar, days_of_files=days))
+    gathered = gather_equal_documents(dated, parts_for(corpus.size, corpus.engine.cores, PARTITION_BYTES))
+    with gathered.map(_with_copies_numbered).cached() as records:
+        sizes: dict[date, Size] = {}
+        read_stats = ReadStats()
+        records_read: dict[tuple[str, int], int] = {}
+        for of_block, counts in records.map(_survey).stream():
+            for start, size in of_block.items():
+                sizes[start] = sizes.get(start, Size()) + size
+            read_stats += counts.read_stats.get(0, ReadStats())
+            records_read |= counts.records_read
+        yield Stream(corpus, calendar, records, dict(sorted(sizes.items())), read_stats, records_read)
+
+
+def _with_periods(block: Documents, calendar: Calendar, days_of_files: Mapping[int, date]) -> Documents:
+    if days_of_files:
+        files, file_of_row = np.unique(block["file"], return_inverse=True)
+        block = block.with_column(
+            "day", np.array([days_of_files[file] for file in files.tolist()], "M8[D]")[file_of_row]
+        )
+    return block.with_column("period", calendar.starts_of(block["day"].to_numpy(zero_copy_only=False)))
+
+
+def _with_copies_numbered(block: Documents) -> Documents:
+    """Which copy comes first follows from the records' content, so that no file's name or order matters."""
+    content = content_keys(block) ^ scramble(hash_strings(block["id"].fill_null(b"")))
+    days = block["day"].cast(pa.int32()).to_numpy()
+    order = np.lexsort((block["number"], block["part"], block["file"], content, days))
+    copies = np.empty(len(block), np.int64)
+    copies[order] = copy_numbers((scramble(block["wording"]) ^ block["period"].astype(np.uint64))[order])
+    return block.with_column("copy", copies).with_column("content", content)
+
+
+def _survey(block: Documents) -> tuple[dict[date, Size], Documents]:
+    table = block.table.select(["period", "content", "day"]).append_column("bytes", [pc.binary_length(block["text"])])
+    sums = table.group_by("period").aggregate(
+        [("bytes", "count"), ("bytes", "sum"), ("content", "sum"), ("day", "max")]
+    )
+    sizes = {
+        day_numbered(row["period"]): Size(row["bytes_count"], row["bytes_sum"], row["content_sum"], row["day_max"])
+        for row in sums.to_pylist()
+    }
+    return sizes, block.take(np.arange(0))
+
+
+def _ranks(block: Documents, order: Order) -> Hashes:
+    """A text has the same rank in every period, so a file that comes again is sampled as it was."""
+    return order.ranks(scramble(block["wording"]) + block["copy"].astype(np.uint64))
+
+
+def _draw(
+    block: Documents, order: Order, periods: Ints, rates: np.ndarray, partitions: Ints
+) -> Iterator[tuple[int, Documents]]:
+    places = np.minimum(np.searchsorted(periods, block["period"]), len(periods) - 1)
+    ranks = _ranks(block, order)
+    drawn = np.flatnonzero((periods[places] == block["period"]) & (ranks / END <= rates[places]))
+    sample = Documents(block.with_column("rank", ranks).table)
+    for partition in np.unique(partitions[places[drawn]]).tolist():
+        yield partition, sample.take(drawn[partitions[places[drawn]] == partition])
+
+
+def _by_period(pieces: Iterator[Documents], tokenizer: Tokenizer) -> Iterator[Features]:
+    records = Documents.concatenate(list(pieces)).tokenised(tokenizer)
+    order = np.lexsort((records["rank"], records["period"]))
+    _, starts = np.unique(records["period"][order], return_index=True)
+    return (Features.of(records.take(rows)) for rows in np.split(order, starts[1:]))

@@ -1,0 +1,99 @@
+"""Incidents and changes in words that can be acted on alone, for the report, the terminal and the webhook."""
+
+from datetime import date
+
+from embsim.report.view import Record
+
+TITLES = {
+    "topic": "New topic",
+    "missing": "No records",
+    "fall": "Too few records",
+    "jump": "Too many records",
+    "duplicates": "Repeated records",
+    "redelivered": "Old records again",
+    "flood": "Flood of one message",
+    "empty": "Empty texts",
+    "wordless": "Texts without words",
+    "cut-short": "Texts cut short",
+    "garbled": "Garbled texts",
+    "gibberish": "Garbled texts",
+    "language": "Another language",
+    "unreadable": "Unreadable files",
+    "creep": "Slow growth",
+}
+_WHAT_THEY_ARE = {
+    "topic": "are on it",
+    "duplicates": "repeat another word for word",
+    "redelivered": "had come before, word for word",
+    "flood": "are copies of it",
+    "empty": "have no text",
+    "wordless": "hold only numbers or symbols",
+    "cut-short": "are much shorter than usual, or all stop at one length",
+    "garbled": "hold wrongly decoded characters",
+    "gibberish": "hold strings that are no known words",
+    "language": "are not in the usual language",
+}
+_WHAT_TO_DO = {
+    "missing": "Check that the export ran.",
+    "fall": "Unless it was a holiday, check that all files arrived.",
+    "jump": "No one topic explains it; check for a new source or a backlog.",
+    "duplicates": "Check whether a file was delivered twice.",
+    "redelivered": "Check whether an old file was delivered again.",
+    "flood": "Look for a bot, a loop of automatic replies or a campaign.",
+    "empty": "Check that the export still fills the text column.",
+    "wordless": "Check that the export still puts text in the text column.",
+    "cut-short": "Check for a new limit on the length of the text.",
+    "garbled": "Check the export's encoding, which should be UTF-8.",
+    "gibberish": "Check whether the export encodes or encrypts the text.",
+    "language": "Check for a new source, or records sent to the wrong queue.",
+    "unreadable": "Mend or replace the files; the next run reads them again.",
+}
+_WORDS_IN_A_TITLE = 3
+_QUOTED_IN_AN_ALERT = 140
+
+
+def title_of(incident: Record) -> str:
+    words = ", ".join(incident["words"][:_WORDS_IN_A_TITLE]) if incident["cause"] in ("topic", "creep") else ""
+    return ": ".join(filter(None, [TITLES[incident["cause"]], words]))
+
+
+def period_named(start: str, every: str) -> str:
+    """Return a period as it reads after "since" or "from"."""
+    day = date.fromisoformat(start)
+    return {"day": f"{day:%A} {day}", "week": f"the week of {day}", "month": f"{day:%B %Y}"}[every]
+
+
+def when(incident: Record, every: str) -> str:
+    start, end = (period_named(incident[key], every) for key in ("start", "end"))
+    if start == end:
+        return f"{'on' if every == 'day' else 'in'} {start}"
+    return f"since {start}" if incident["ongoing"] or incident["lasting"] else f"from {start} to {end}"
+
+
+def how_much(incident: Record) -> str:
+    cause, documents, share = incident["cause"], incident["documents"], incident["share"]
+    if cause == "unreadable":
+        return "Nothing could be judged."
+    if cause == "missing":
+        return f"About {incident['expected']:,} were expected."
+    if cause in ("fall", "jump"):
+        return f"There were {documents:,}, where about {incident['expected']:,} were expected."
+    segment = f", most of them in {incident['segment']}" if incident["segment"] else ""
+    return f"{documents:,} records ({share:.{0 if share >= 0.1 else 1}%}) {_WHAT_THEY_ARE[cause]}{segment}."
+
+
+def what_to_do(incident: Record) -> str:
+    return _WHAT_TO_DO.get(incident["cause"], "")
+
+
+def alert_message(name: str, incident: Record, every: str) -> str:
+    """Return all that someone needs who sees nothing else."""
+    parts = [f"{name}: {TITLES[incident['cause']].lower()} {when(incident, every)}.", how_much(incident)]
+    if incident["cause"] == "topic":
+        parts.append(f"Its words: {', '.join(incident['words'])}.")
+    parts += [what_to_do(incident), f"This is incident {incident['id']}."]
+    for example in incident["examples"][:1]:
+        text = example["text"] or ""
+        quoted = text if len(text) <= _QUOTED_IN_AN_ALERT else f"{text[:_QUOTED_IN_AN_ALERT]}…"
+        parts.append(f"For example {example['id']}" + (f": “{quoted}”" if quoted else "."))
+    return " ".join(filter(None, parts))
