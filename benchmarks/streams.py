@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -60,7 +60,7 @@ def samples_of(periods: list[tuple[list[str], list[str]]]) -> tuple[list[Feature
 
 @dataclass(frozen=True)
 class Watched:
-    """A stream that has been judged. Any period can be judged again with other records, since none bears on its past."""
+    """A stream that has been judged. A period can be judged again with other records, since its past stays."""
 
     every: str
     monitor: Monitor
@@ -83,5 +83,7 @@ class Watched:
         is_planted = np.array(sample.table["segment"].to_pylist()) == PLANTED.encode()
         begun = [f.id for f in judged.summary.findings if f.cause == "topic" and f.since == start]
         hits = [(judged.members[name] & is_planted).sum() for name in begun]
-        found = [(hit / judged.members[name].sum(), hit / is_planted.sum()) for name, hit in zip(begun, hits, strict=True)]
+        found = [
+            (hit / judged.members[name].sum(), hit / is_planted.sum()) for name, hit in zip(begun, hits, strict=True)
+        ]
         return [(precision, recall) for precision, recall in found if precision > 0.5]

@@ -4,6 +4,7 @@ DATA holds streams/, intents/ and reviews/. The method was settled on the first 
 every second intent and tag. Planted topics here are the other intents and tags, in the later periods.
 """
 
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -99,7 +100,7 @@ def evidently(records: dict[str, list[dict]]) -> None:
     for name, (_, every) in STREAMS.items():
         texts = list(by_period(records[name], every).values())
         found = [
-            evidently_finds_drift([sum(texts[number - _PERIODS_OF_REFERENCE : number], []), texts[number]])
+            evidently_finds_drift([list(chain(*texts[number - _PERIODS_OF_REFERENCE : number])), texts[number]])
             for number in range(CALENDARS[every].learning, len(texts))
         ]
         print(f"{name}: Evidently finds drift in {sum(found)} of {len(found)} periods", flush=True)

@@ -1,7 +1,7 @@
 """When a pair calls for a person, and when an alert that was asked for cannot do its job."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
 from embsim.errors import CodedWarning
@@ -10,6 +10,7 @@ from embsim.settings import Options
 from embsim.study.history import Row, comparable
 from embsim.study.work import Outcome
 from embsim.tasks.drift.view import DriftView
+from embsim.tasks.results import OPTIONAL
 
 _SMALLER = 0.9
 _DATES_REPLAYED = 3
@@ -23,9 +24,11 @@ class Alert:
     heldout: float | None
     measure: str
     value: float
-    threshold: float
+    threshold: float | None
     message: str
     date: str
+    incident: str | None = field(default=None, metadata=OPTIONAL)
+    """Its id, if a watch raised the alert. Then both `a` and `b` are the corpus, and `date` is when it began."""
 
 
 Notice = Alert | CodedWarning | str
@@ -33,7 +36,7 @@ Notice = Alert | CodedWarning | str
 
 
 @dataclass(frozen=True)
-class Watch:
+class PairCheck:
     outcome: Outcome
     today: Row
     earlier: Sequence[Row]

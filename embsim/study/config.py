@@ -14,8 +14,8 @@ from pydantic import BaseModel, Field, ValidationError
 from embsim.errors import InputError, suggestion
 from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES
-from embsim.options import SpaceOptions, declared, sort_out
-from embsim.settings import Settings, from_options
+from embsim.options import SpaceOptions, declared, defaults_of, sort_out
+from embsim.settings import Options, Settings, from_options
 from embsim.study.model import (
     ComparisonOptions,
     CorpusEntry,
@@ -29,6 +29,7 @@ from embsim.study.model import (
     Study,
 )
 from embsim.study.yaml_file import Place, YamlFile
+from embsim.tasks.timeline import WatchOptions
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -39,7 +40,8 @@ class _Outline(Keys):
     settings: dict[str, Any] | None = None
     corpora: Annotated[dict[str, Any], Field(min_length=1)]
     dictionaries: dict[str, Any] | None = None
-    comparisons: Annotated[list[Any], Field(min_length=1)]
+    comparisons: list[Any] | None = None
+    watch: list[Any] | None = None
     webhook: Any = None  # checked apart, since a message must not quote it
 
 
@@ -47,6 +49,10 @@ class _Comparison(Keys):
     a: str
     b: str | None = None
     days_ago: Days | None = None
+
+
+class _Watch(Keys):
+    corpus: str
 
 
 def read_study(location: Location) -> Study:
@@ -57,6 +63,9 @@ def read_study(location: Location) -> Study:
     raw_dictionaries = _section(file, "dictionaries", dict)
     dictionaries = {str(key): _dictionary(key, raw, corpora, file) for key, raw in raw_dictionaries.items()}
     pairs = _all_pairs(file, corpora, Routes(dictionaries))
+    watches = _watches(file, corpora)
+    if isinstance(file.content, dict) and not any(_among(file.content, ["comparisons", "watch"]).values()):
+        file.complain(["comparisons"], "is missing. Add it, or add watch.")
     webhook = _among(file.content, ["webhook"]).get("webhook") or None
     if webhook and not (isinstance(webhook, str) and re.fullmatch(r"https?://\S+", webhook)):
         file.complain(["webhook"], "must be a URL that starts with https:// or http://.")
@@ -65,7 +74,7 @@ def read_study(location: Location) -> Study:
     name = outline.name or location.name.rsplit(".", 1)[0].lstrip("._") or "study"
     valid = {name: corpus for name, corpus in corpora.items() if corpus}
     store = Location.of(outline.store, location.parent)
-    return Study(name, location, store, valid, pairs, dictionaries, shared.get("encoding"), webhook)
+    return Study(name, location, store, valid, pairs, dictionaries, shared.get("encoding"), webhook, watches)
 
 
 def _with_domains_found(file: YamlFile) -> Iterator[tuple[str, str, Any]]:
@@ -125,6 +134,23 @@ def _dictionary(key: str, raw: Any, corpora: Mapping[str, Any], file: YamlFile) 
     elif key not in (f"{first}-{second}", f"{second}-{first}"):
         file.complain((*place, "induce"), f"needs a corpus of each language of {key}, and has {first} and {second}.")
     return induced if key == f"{first}-{second}" else Induced(induce=induced.induce[::-1])
+
+
+def _watches(file: YamlFile, corpora: Mapping[str, DeclaredCorpus | None]) -> dict[str, Options]:
+    watches: dict[str, Options] = {}
+    known = declared(WatchOptions)
+    for index, raw in enumerate(_section(file, "watch", list)):
+        place = "watch", index
+        watch = _validated(_Watch, raw, place, file, also=known)
+        options = defaults_of(WatchOptions) | _valid_options(_among(raw, known), WatchOptions, place, file)
+        for name in _matching(watch.corpus, (*place, "corpus"), corpora, file) if watch else ():
+            corpus = corpora[name]
+            if corpus and not corpus.is_dated:
+                file.complain((*place, "corpus"), f"needs {{date}} in the path of {name}, or its time_column.")
+            if name in watches:
+                file.complain((*place, "corpus"), f"watches {name} again. Declare the corpus under a second name.")
+            watches[name] = options
+    return watches
 
 
 def _all_pairs(file: YamlFile, corpora: Mapping[str, Any], routes: Routes) -> tuple[PairEntry, ...]:

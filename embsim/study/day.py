@@ -7,12 +7,15 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from embsim.errors import CodedWarning, EmbsimError, NoText, TooLittleText, warnings_in
+from embsim.io.saved.outputs import PAGE
 from embsim.measures.catalogue import columns_of
 from embsim.progress import stage
 from embsim.report.masking import Masker
 from embsim.settings import EngineSettings
-from embsim.study.alerts import Alert, Notice, Watch
+from embsim.study.alerts import Alert, Notice, PairCheck
 from embsim.study.history import DRIFT_COLUMNS, History, LeftOut, Row
 from embsim.study.pins import pin_settings
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
@@ -22,6 +25,7 @@ from embsim.study.view import StudyView
 from embsim.study.work import CachedWork, Outcome, Preparations, Prepared
 from embsim.tasks.compare.run import Unscored
 from embsim.tasks.results import NOT_JSON, OPTIONAL, Result, plain
+from embsim.tasks.timeline.record_list import RECORDS_FILE, as_csv
 
 _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 
@@ -51,6 +55,12 @@ class StudyRun(Result):
     notes: list[str]
     status: int
     """The command's exit status."""
+    incidents: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    """Those of the periods that the watches remember, each with its `corpus`."""
+    watches: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    """For each watched corpus, its periods and its lasting changes."""
+    records: pa.Table | None = field(default=None, repr=False, compare=False, metadata=NOT_JSON)
+    """Of the incidents."""
     report: str | None = field(default=None, metadata=NOT_JSON)
     """Its page in the store."""
     runs: "list[StudyRun] | None" = field(default=None, repr=False, metadata=OPTIONAL)
@@ -65,8 +75,14 @@ class StudyRun(Result):
         for what, pairs in (("scored", self.unscored), ("tested", self.untested)):
             yield from (f"not {what}: {pair.a} and {pair.b}: {pair.reason}" for pair in pairs)
 
+    def _files(self) -> dict[str, bytes]:
+        return {} if self.records is None else {RECORDS_FILE: as_csv(self.records)}
+
     def _places(self) -> list[str]:
-        return [f"Report: {self.report}"] if self.report else []
+        if not self.report:
+            return []
+        listed = [f"The incidents' records: {self.report.removesuffix(PAGE)}{RECORDS_FILE}"] if self.incidents else []
+        return [f"Report: {self.report}", *listed]
 
     def _afterword(self) -> list[str]:
         return list(self.troubles())
@@ -111,7 +127,7 @@ def run_day(plan: Plan, engine: EngineSettings, tables: SharedTables, overwrite:
             outcome.score_failure = None
             notices.append(excuse)
         row = history.row(plan.date, outcome, inputs)
-        of_pair = list(Watch(outcome, row, before, partial(_replay, work, plan, outcome, row)).notices())
+        of_pair = list(PairCheck(outcome, row, before, partial(_replay, work, plan, outcome, row)).notices())
         notices += of_pair
         alerts = [notice for notice in of_pair if isinstance(notice, Alert)]
         if alerts:

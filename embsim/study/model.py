@@ -1,8 +1,10 @@
 """A study as its file declares it, whatever the date."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, TypedDict
 
@@ -179,8 +181,15 @@ class Study:
     dictionaries: Mapping[str, str | Induced]
     dictionary_encoding: str | None
     webhook: str | None = field(default=None, repr=False)
+    watches: Mapping[str, Options] = field(default_factory=dict)
+    """By the name of a corpus."""
 
     @property
     def folder(self) -> Location:
         """Relative paths start here."""
         return self.file.parent
+
+
+def path_on(path: str, day: date) -> str:
+    """Return a corpus's path with this day in place of {date} or {date:FORMAT}."""
+    return re.sub(r"\{date(?::([^}]+))?\}", lambda match: day.strftime(match[1] or "%Y-%m-%d"), path)

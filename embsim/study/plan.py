@@ -1,7 +1,6 @@
 """What a study comes to on one date: the files of each corpus, and the cache keys that follow from them."""
 
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -22,7 +21,7 @@ from embsim.report.table import Table
 from embsim.report.view import View
 from embsim.settings import Options, Settings, from_options
 from embsim.spaces.space import Space
-from embsim.study.model import CorpusEntry, Induced, PairEntry, Study
+from embsim.study.model import CorpusEntry, Induced, PairEntry, Study, path_on
 from embsim.study.store import Cache
 from embsim.tasks.embed.embedding import Embedding
 from embsim.tasks.inputs import CorpusInput, Input, input_from_files
@@ -47,7 +46,7 @@ class Listing:
         missing: list[EmbsimError] = []
         for location in locations:
             try:
-                versions |= {file: _version_of(file) for file in input_files(location)}
+                versions |= {file: version_of(file) for file in input_files(location)}
             except InputError as error:
                 missing.append(error)
             except EmbsimError as error:  # the store failed, so nothing is known
@@ -66,7 +65,7 @@ class Listing:
                 raise EmbsimError(f"{file.location} changed during the run. Run the study again.")
 
 
-def _version_of(file: File) -> tuple[str, int, str]:
+def version_of(file: File) -> tuple[str, int, str]:
     """A web server need give neither an ETag nor a time. Then only the content tells whether a file has changed."""
     if file.version:
         return str(file.location), file.size, file.version
@@ -208,9 +207,7 @@ def make_plan(study: Study, day: date) -> Plan:
         raise InputError(f"The date {day} is too early for a study. Give one from the year 1000 on.")
 
     def locate(path: str, days_ago: int = 0) -> Location:
-        when = day - timedelta(days_ago)
-        dated = re.sub(r"\{date(?::([^}]+))?\}", lambda match: when.strftime(match[1] or "%Y-%m-%d"), path)
-        return Location.of(dated, study.folder)
+        return Location.of(path_on(path, day - timedelta(days_ago)), study.folder)
 
     def plan_corpus(name: str, days_ago: int) -> PlannedCorpus:
         corpus = study.corpora[name]

@@ -27,9 +27,11 @@ from embsim.study.plan import Preview, make_plan
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Pruned, outcome_of, prune_store, record_outcome
 from embsim.study.view import StudyView
+from embsim.study.watching.watch import note_as_raised, with_watches
 from embsim.study.webhook import announce
 from embsim.tasks.command import out_flag, task, task_command
 from embsim.tasks.results import Result, check_out, saved
+from embsim.tasks.timeline.record_list import RECORDS_FILE
 
 Day = datetime.date | str | None
 
@@ -98,18 +100,24 @@ def _run(study: Study, day: datetime.date, engine: EngineSettings, tables: Share
     log.info("%s, %s", study.name, day)
     try:
         plan = make_plan(with_pins(study), day)
-        check_out(StudyRun, folder.url, {"overwrite": overwrite})
+        check_out(StudyRun, folder.url, {"overwrite": overwrite}, None, RECORDS_FILE)
         run = run_day(plan, engine, tables, overwrite)
     except EmbsimError as error:
         for warning in announce(study, day, f"embsim: {study.name}, {day}", [], [f"failed: {error}"]):
             log.warning("%s", warning)
         raise
-    run = _saved(run, folder, overwrite)
+    run = _saved(with_watches(run, study, day, engine), folder, overwrite)
     heading = f"embsim: {study.name}, {day}. Report: {folder / 'report.html'}"
-    warnings = announce(study, day, heading, run.alerts, list(run.troubles()))
+    # An incident is recorded as posted under the date when it began, since a later night may raise it again.
+    warnings = []
+    for began in sorted({alert.date for alert in run.alerts} | {str(day)}):
+        alerts = [alert for alert in run.alerts if alert.date == began]
+        failures = list(run.troubles()) if began == str(day) else []
+        warnings += announce(study, datetime.date.fromisoformat(began), heading, alerts, failures)
     if warnings:
-        run = _saved(replace(run, warnings=[*warnings, *run.warnings]), folder, overwrite)
-    return run
+        run = _saved(replace(run, warnings=[*dict.fromkeys(warnings), *run.warnings]), folder, overwrite)
+    has_told = run.report and not any(warning.code == "webhook-failed" for warning in warnings)
+    return note_as_raised(run, study) if has_told else run
 
 
 def _saved(run: StudyRun, folder: Location, overwrite: bool) -> StudyRun:
@@ -129,10 +137,11 @@ def _together(runs: list[StudyRun]) -> StudyRun:
     return replace(
         runs[-1],
         **joined,
+        incidents=list({(one["corpus"], one["id"]): one for run in runs for one in run.incidents}.values()),
         failed=list(dict.fromkeys(name for run in runs for name in run.failed)),
         failures=failures,
         status=min((run.status for run in runs if run.status), default=0),
-        runs=[replace(run, history=[]) for run in runs],
+        runs=[replace(run, history=[], watches=[]) for run in runs],
     )
 
 
@@ -166,7 +175,7 @@ class Pruning(Result):
 def run(study: str, date: str | None, until: str | None, dry_run: bool, out: str | None, **options: Any) -> Result:
     if dry_run:
         return Preview.of(make_plan(with_pins(read_study(Location.of(study))), days_between(date, until)[0]))
-    check_out(StudyRun, out, options)
+    check_out(StudyRun, out, options, None, RECORDS_FILE)
     gc.set_threshold(20_000)  # thousands of pairs are millions of small objects, none of them garbage
     return saved(run_study(study, date, until, **options), out, options)
 

@@ -22,7 +22,7 @@ class SharedTables(ExitStack):
     def __init__(self, study: Study, days: Sequence[date]) -> None:
         super().__init__()
         longest_window = max(corpus.entry.last_days for corpus in study.corpora.values())
-        furthest_back = max(pair.days_ago for pair in study.pairs) + longest_window - 1
+        furthest_back = max((pair.days_ago for pair in study.pairs), default=0) + longest_window - 1
         self._first = date.fromordinal(max(days[0].toordinal() - furthest_back, 1))
         self._last = days[-1]
         self._inputs: dict[Hashable, Input] = {}

@@ -169,7 +169,7 @@ def _identity(study: Study) -> dict[str, Any]:
         "file": str(study.file),
         "written": {name: without_secrets(path) for name, path in paths.items()},
         "resolved": {name: str(Location.of(path, study.folder)) for name, path in paths.items()},
-        "pairs": [[pair.a, pair.b] for pair in study.pairs],
+        "pairs": [*([pair.a, pair.b] for pair in study.pairs), *([name, name] for name in study.watches)],
     }
 
 

@@ -16,6 +16,8 @@ from embsim.report.view import Part, Record, heading, paragraph, sentence, table
 from embsim.tasks.compare.view import PairsView
 from embsim.tasks.drift.view import DriftView, drift_tables
 from embsim.tasks.permutation.view import SignificanceView
+from embsim.tasks.timeline.view import TABLE_NAMES as TIMELINE_TABLES
+from embsim.tasks.timeline.view import TimelineView
 
 Names = tuple[str, str]
 _DRIFTS_SPELLED_OUT = 4
@@ -36,7 +38,7 @@ class _Panel:
 
 
 class StudyView(SignificanceView):
-    table_names = (*PairsView.table_names, "drifts", "examples", "segments", "history")
+    table_names = (*PairsView.table_names, "drifts", "examples", "segments", "history", *TIMELINE_TABLES)
 
     @property
     def tests(self) -> list[Record]:
@@ -48,11 +50,26 @@ class StudyView(SignificanceView):
         ordered = sorted(self.result.get("drifts", ()), key=lambda drift: (not drift["different"], -drift["new_share"]))
         return list(map(DriftView, ordered))
 
+    @cached_property
+    def watches(self) -> list[TimelineView]:
+        """Those with an incident that goes on come first."""
+        views = []
+        for watch in self.result.get("watches", ()):
+            incidents = [incident for incident in self.result["incidents"] if incident["corpus"] == watch["name"]]
+            views.append(TimelineView({**watch, "incidents": incidents}))
+        return sorted(views, key=lambda view: not any(incident["ongoing"] for incident in view.incidents))
+
+    @property
+    def only_watches(self) -> bool:
+        return bool(self.watches) and not (self.pairs or self.drifts or self.result["unscored"])
+
     def title(self) -> str:
         return f"{self.result['study']}, {self.result['date']}"
 
     def answer(self) -> list[str]:
-        return [*self._outcome(), *(self._drift_verdicts() if self.drifts else self._about_scores())]
+        watched = [line for watch in self.watches for line in watch.answer()]
+        about_pairs = () if self.only_watches else self._drift_verdicts() if self.drifts else self._about_scores()
+        return [*watched, *self._outcome(), *about_pairs]
 
     def terminal(self) -> list[str]:
         is_backfill = bool(self.result.get("runs"))
@@ -65,11 +82,20 @@ class StudyView(SignificanceView):
         alerts = [
             f"ALERT {alert['date'] + ' ' if is_backfill else ''}{alert['message']}" for alert in self.result["alerts"]
         ]
-        return [paragraph(counts), *([] if is_backfill else [*details, self.printed_scores()]), paragraph(alerts)]
+        watched = paragraph(line for watch in self.watches for line in watch.answer())
+        if self.only_watches:
+            return [watched, paragraph(alerts)]
+        return [
+            paragraph(counts),
+            watched,
+            *([] if is_backfill else [*details, self.printed_scores()]),
+            paragraph(alerts),
+        ]
 
     def tables(self) -> dict[str, Table]:
         tables = super().tables()
         inputs = tables.pop("inputs")
+        tables |= self._timeline_tables()
         return {**tables, **drift_tables(self.drifts), "history": self._history_table(), "inputs": inputs}
 
     def cautions(self) -> list[str]:
@@ -88,6 +114,8 @@ class StudyView(SignificanceView):
         return content
 
     def lead(self) -> Iterator[Part]:
+        for number, watch in enumerate(self.watches, 1):
+            yield from watch.findings(f"watch-{number}-")
         for drift in self.drifts[:_DRIFTS_SHOWN]:
             if len(self.drifts) > 1 and (drift.is_notable or drift.mix_changed):
                 yield heading("{new} against {reference}".format_map(drift.result))
@@ -119,14 +147,25 @@ class StudyView(SignificanceView):
     def body(self) -> Iterator[Part]:
         yield from super().body()
         yield from table_section("Each pair's history", self._history_table())
+        for watch in self.watches[:1]:
+            yield from watch.method()
+
+    def _timeline_tables(self) -> dict[str, Table]:
+        rows: dict[str, list[Record]] = {}
+        for watch in self.watches:
+            for name, table in watch.own_tables().items():
+                rows.setdefault(name, []).extend({"corpus": watch.result["name"], **row} for row in table.rows)
+        return {name: Table.of(of_table) for name, of_table in rows.items()}
 
     def _outcome(self) -> Iterator[str]:
         """An alert of today's drift is worded with its verdict."""
-        if self.result.get("unscored") or self.result.get("untested"):
+        if self.result.get("unscored") or self.result.get("untested") or self.result.get("failures"):
             yield "Part of this run failed, so an alert may be missing."
-        elif not self.result["alerts"]:
+        elif not (self.result["alerts"] or self.only_watches):
             yield "No alert."
         for alert in self.result["alerts"]:
+            if alert.get("incident"):  # which has a section of its own
+                continue
             if alert.get("date", self.result["date"]) != self.result["date"]:
                 yield f"Alert on {alert['date']}: {alert['message']}"
             elif alert["kind"] != "drift":

@@ -90,6 +90,8 @@ def announce(
 
 def _identity(alert: Alert) -> tuple[object, ...]:
     """Late data moves an alert's figures without making it another alert."""
+    if alert.threshold is None:
+        return alert.a, alert.incident
     is_a_fall = alert.kind == "volume" and alert.value <= alert.threshold
     return alert.a, alert.b, alert.kind, alert.measure, bool(is_a_fall)
 

@@ -89,7 +89,7 @@ class CachedWork:
         prepared: dict[str, Prepared | EmbsimError] = {}
         for kind, group in rounds.items():
             with thread_pool(_SMALL_AT_ONCE if kind == "small" else 1) as pool:
-                outcomes = pool.map(partial(_attempt, self._prepare), group)
+                outcomes = pool.map(partial(attempt, self._prepare), group)
                 prepared |= {corpus.name: outcome for corpus, outcome in zip(group, outcomes, strict=True)}
         return {corpus.name: prepared[corpus.name] for corpus in corpora}
 
@@ -99,7 +99,7 @@ class CachedWork:
         with thread_pool(_LOOK_UPS_AT_ONCE) as pool:
             list(pool.map(partial(self._look_up, prepared=prepared), outcomes))
         unscored = [outcome for outcome in outcomes if outcome.is_pending and not outcome.pair.entry.has_test]
-        failure = _attempt(partial(self._score_in_tiles, prepared=prepared), unscored) if unscored else None
+        failure = attempt(partial(self._score_in_tiles, prepared=prepared), unscored) if unscored else None
         for outcome in unscored:
             if outcome.is_pending:
                 outcome.score_failure = failure
@@ -113,7 +113,7 @@ class CachedWork:
         cached = (
             EmbsimError(f"{' and '.join(failed)} failed.")
             if failed
-            else _attempt(self._cache.load_pair, outcome.pair.key)
+            else attempt(self._cache.load_pair, outcome.pair.key)
         )
         if isinstance(cached, EmbsimError):
             outcome.score_failure = cached
@@ -123,9 +123,9 @@ class CachedWork:
     def _examine_text(self, outcome: Outcome, prepared: Preparations) -> None:
         entry = outcome.pair.entry
         if outcome.is_pending:
-            outcome.score_failure = _attempt(partial(self._score_and_test, prepared=prepared), outcome)
+            outcome.score_failure = attempt(partial(self._score_and_test, prepared=prepared), outcome)
         for is_wanted, step in ((entry.drift, self._test_for_drift), (entry.options["alert_volume"], self._count)):
-            failure = _attempt(step, outcome) if is_wanted else None
+            failure = attempt(step, outcome) if is_wanted else None
             if not (_failed_sides(outcome.pair, prepared) and isinstance(failure, NoText)):  # which has been said
                 outcome.test_failure = outcome.test_failure or failure
 
@@ -160,7 +160,7 @@ class CachedWork:
             elif _shares_text(scores):
                 outcome.shares_text = True  # and it stays pending, until its text is read
             else:
-                outcome.score_failure = _attempt(partial(self._keep, outcome), scores)
+                outcome.score_failure = attempt(partial(self._keep, outcome), scores)
 
         summaries = [corpus.summary for corpus in prepared.values() if isinstance(corpus, Prepared)]
         largest = max(4 * summary["words"] * summary["dim"] for summary in summaries)
@@ -269,7 +269,7 @@ def _score(entry: PairEntry, seed: int, a: Embedding, b: Embedding, *dictionarie
     return pair.to_dict() | provenance(entry, dictionaries)
 
 
-def _attempt(work: Callable[[Any], T], item: Any) -> T | EmbsimError:
+def attempt(work: Callable[[Any], T], item: Any) -> T | EmbsimError:
     """Return the result, or why there is none. Nobody is watching, so not even a bug may stop the other items."""
     try:
         return work(item)

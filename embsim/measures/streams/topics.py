@@ -6,6 +6,7 @@ is scored without its own counts, so that no group holds together by chance. Onl
 can speak for a group, so none drifts into a subject that the stream has always had.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -218,7 +219,7 @@ def columns_of(presence: Any, words: Ints, wanted: Ints) -> Any:
     return columns
 
 
-def likeness(first: dict[int, float], second: dict[int, float]) -> float:
+def likeness(first: Mapping[int, float], second: Mapping[int, float]) -> float:
     """Return the cosine of two topics' key words."""
     product = sum(weight * second.get(word, 0) for word, weight in first.items())
     lengths = [np.linalg.norm(list(key_words.values())) for key_words in (first, second)]

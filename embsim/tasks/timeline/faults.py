@@ -153,7 +153,7 @@ class Faults:
 
         uses = sample.presence[rule(sample) & ~self.is_claimed].getnnz(0)[~is_familiar]
         is_random = uses.sum() < _USES_OF_A_RANDOM_STRING * np.count_nonzero(uses)
-        has_vocabulary = np.count_nonzero(uses) >= _WORDS_OF_A_LANGUAGE
+        has_vocabulary = int(np.count_nonzero(uses)) >= _WORDS_OF_A_LANGUAGE
         cause = "gibberish" if is_random else "language"
         self._judge(cause, rule, lambda is_faulty: has_vocabulary and self._lack_function_words(is_faulty))
         self.counts["language"] = self.counts["gibberish"] = self.counts[cause]

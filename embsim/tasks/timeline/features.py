@@ -1,4 +1,4 @@
-"""What a monitor sees in records. The same is computed for a period's sample, and for all records when it lists them."""
+"""What a monitor sees in records: in a period's sample when it judges, and in all of them when it lists them."""
 
 import re
 from collections.abc import Callable
@@ -13,13 +13,16 @@ import scipy.sparse as sp
 
 from embsim.arrays import Ints, Mask
 from embsim.corpus.documents import Documents
+from embsim.corpus.encoding import encode_cells
 from embsim.corpus.hashing import hash_strings
 from embsim.corpus.repeats import copy_numbers
+from embsim.corpus.tokenizers import Tokenizer
 from embsim.measures.streams.topics import TopicModel, columns_of
 
 # UTF-8 that was read as Latin-1 or Windows-1252, the mark for an undecodable byte, or a control character.
 _CONTINUATION = "[\\x{80}-\\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _GARBLED = rf"[ÂÃÄÅÐÑØÙ]{_CONTINUATION}|[à-ð]{_CONTINUATION}{{2}}|[\x{{fffd}}\x00-\x08\x0e-\x1a]"
+_HANDLE = r"(^|[\s(\"“]|\s\.)@\w+"
 _HASHTAG = re.compile(r"(?<![\w&])#([^\W\d]\w+)")
 _COPIES_THAT_COUNT = 2
 _FEWEST_DOCUMENTS = 30
@@ -88,12 +91,21 @@ class Features:
         """Return `presence` with a column for each of these words, whether or not any record has it."""
         return columns_of(self.presence, self.words, words)
 
-    def spelling_of(self, word: int) -> str:
-        return str(self.spellings[np.searchsorted(self.words, word)].as_py())
+    def count_holders(self, words: Ints) -> int:
+        """Count the records that hold all of these words."""
+        return int((self.holding(words).getnnz(1) == len(words)).sum())
 
 
 Rule = Callable[[Features], Mask]
 """It tells which records belong to an incident. It is sent to the executors."""
+
+
+def tokenised(records: Documents, tokenizer: Tokenizer) -> Documents:
+    """Tokenise without the handles of users. They name people, and a chat among a few is no topic."""
+    texts = records["text"]
+    if pc.any(pc.match_substring(texts, "@")).as_py():
+        texts = pc.replace_substring_regex(texts, _HANDLE, r"\1")
+    return replace(records, tokens=encode_cells(texts, tokenizer))
 
 
 def on_topic(models: list[TopicModel], features: Features) -> Mask:

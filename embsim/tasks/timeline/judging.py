@@ -1,9 +1,10 @@
 """Going through a stream's periods in order, and then through the records of what was found."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,12 @@ import pyarrow as pa
 from embsim.progress import Countdown, stage
 from embsim.report.masking import QUOTED, Masker
 from embsim.settings import Options
-from embsim.tasks.timeline.features import Features
-from embsim.tasks.timeline.listing import Naming, in_order, list_records
-from embsim.tasks.timeline.monitor import Judged, Monitor
-from embsim.tasks.timeline.stream import Size, Stream
+from embsim.tasks.timeline.calendar import Calendar
+from embsim.tasks.timeline.features import Features, Rule
+from embsim.tasks.timeline.listing import Naming, list_records
+from embsim.tasks.timeline.monitor import Judged, Monitor, judge_empty
+from embsim.tasks.timeline.record_list import in_order
+from embsim.tasks.timeline.stream import Stream
 from embsim.tasks.timeline.summary import Example, Finding, Past, Summary
 from embsim.threads import single_threaded_blas
 
@@ -25,9 +28,10 @@ _EXAMPLES = 5
 class Judgement:
     summaries: dict[date, Summary]
     """Of the periods that were known and of those that were judged, in order. Only the latest have their tallies."""
-    records: dict[date, pa.Table]
+    judged: Sequence[date]
+    records: dict[date, pa.Table] = field(default_factory=dict)
     """Of the incidents, by period."""
-    holders: dict[date, Counter[str]]
+    holders: dict[date, Counter[str]] = field(default_factory=dict)
     """By period, the records that hold each word that is followed."""
 
 
@@ -44,29 +48,25 @@ def judge_periods(
     monitor = Monitor(stream.tokenizer, masker, options["false_alerts"])
     naming = Naming(stream.records_read, stream.corpus.root, masker)
     summaries = dict(known or {})
-    rules = {}
+    rules: dict[date, Mapping[str, Rule]] = {start: {} for start in starts}
     countdown = Countdown(f"{stream.corpus.name}: {stream.calendar.unit}", len(starts))
     with stage(f"{stream.corpus.name}: judging"), single_threaded_blas():
-        earlier: list[Summary] = []
-        waiting = sorted(summaries)
-        for start, sample in zip(starts, stream.samples(starts), strict=True):
-            while waiting and waiting[0] < start:
-                earlier.append(summaries[waiting.pop(0)])
-            waiting = [later for later in waiting if later != start]
-            past = Past.of(stream.calendar, start, earlier)
-            for forgotten in earlier[: len(earlier) - len(past.periods)] if not known else ():
-                summaries[forgotten.start] = forgotten.without_tallies()
-
-            seen = [f for later in (start, *waiting[:1]) if later in summaries for f in summaries[later].findings]
-            size = stream.sizes.get(start, Size())
-            judged = monitor.judge(past, size.records, sample, is_whole(start), seen)
-            findings = _with_examples(judged, sample, naming, options["hide_text"])
-            summaries[start] = replace(judged.summary, findings=findings, checksum=size.checksum)
-            rules[start] = judged.rules
-            earlier = [*past.periods, summaries[start]]
+        turns = _in_turn(stream.calendar, starts, summaries)
+        for (past, seen), sample in zip(turns, stream.samples(starts), strict=True):
+            start = past.today
+            if sample:
+                judged = monitor.judge(past, stream.sizes[start].records, sample, is_whole(start), seen)
+                findings = _with_examples(judged, sample, naming, options["hide_text"])
+                summaries[start] = replace(judged.summary, findings=findings, checksum=stream.sizes[start].checksum)
+                rules[start] = judged.rules
+            else:
+                summaries[start] = judge_empty(past, seen)
+            if past.periods and not known:  # so that the driver's memory does not grow with the stream
+                _forget_before(past.periods[0].start, summaries)
             countdown.tick()
 
-    tables, holders = defaultdict(list), defaultdict(Counter[str])
+    tables: dict[date, list[pa.Table]] = defaultdict(list)
+    holders: dict[date, Counter[str]] = defaultdict(Counter)
     segments: dict[tuple[date, str], Counter[str]] = defaultdict(Counter)
     with stage(f"{stream.corpus.name}: listing the records of incidents"):
         for listed in list_records(stream, rules, words, masker):
@@ -83,14 +83,46 @@ def judge_periods(
         )
         summaries[start] = replace(summaries[start], findings=tuple(counted))
     records = {start: in_order(parts) for start, parts in tables.items() if rules[start]}
-    return Judgement(dict(sorted(summaries.items())), records, dict(holders))
+    return Judgement(dict(sorted(summaries.items())), starts, records, holders)
 
 
-def _with_examples(judged: Judged, sample: Features | None, naming: Naming, hide_text: bool) -> tuple[Finding, ...]:
+def judge_without_records(
+    calendar: Calendar, starts: Sequence[date], known: Mapping[date, Summary], are_unreadable: bool = False
+) -> Judgement:
+    summaries = dict(known)
+    for past, seen in _in_turn(calendar, starts, summaries):
+        summaries[past.today] = judge_empty(past, seen, are_unreadable)
+    return Judgement(dict(sorted(summaries.items())), starts)
+
+
+def _in_turn(
+    calendar: Calendar, starts: Sequence[date], summaries: Mapping[date, Summary]
+) -> Iterator[tuple[Past, list[Finding]]]:
+    """Yield each period's past, and what was once found in it or just after. The caller adds to `summaries`."""
+    waiting = deque(sorted({*summaries, *starts}))
+    earlier: Sequence[Summary] = []
+    for start in starts:
+        while waiting[0] < start:
+            earlier = [*earlier, summaries[waiting.popleft()]]
+        past = Past.of(calendar, start, earlier)
+        earlier = past.periods
+        judged_before = [summaries[period] for period in islice(waiting, 2) if period in summaries]
+        yield past, [finding for summary in judged_before for finding in summary.findings]
+
+
+def _forget_before(oldest: date, summaries: dict[date, Summary]) -> None:
+    for start in reversed(summaries):
+        if start < oldest and summaries[start].sampled:
+            if not summaries[start].tallies:
+                return
+            summaries[start] = summaries[start].without_tallies()
+
+
+def _with_examples(judged: Judged, sample: Features, naming: Naming, hide_text: bool) -> tuple[Finding, ...]:
     """Quote a few records of each incident that begins: those with most of its words for their length."""
     findings = []
     for finding in judged.summary.findings:
-        if sample and finding.id in judged.members and finding.since == judged.summary.start:
+        if finding.id in judged.members and finding.since == judged.summary.start:
             words = np.array(list(finding.key_words), np.uint32)
             weights = np.array(list(finding.key_words.values()))
             fit = sample.holding(words) @ weights / np.sqrt(sample.lengths + 1)

@@ -8,20 +8,16 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from embsim.corpus.documents import Documents
 from embsim.corpus.identity import shown_ids
 from embsim.corpus.tokenizers import Tokenizer
 from embsim.report.masking import Masker
-from embsim.report.table import STARTS_A_FORMULA
 from embsim.tasks.timeline.calendar import day_numbered, number_of
-from embsim.tasks.timeline.features import Features, Rule, hashes_of_words
+from embsim.tasks.timeline.features import Features, Rule, hashes_of_words, tokenised
+from embsim.tasks.timeline.record_list import RECORDS, in_order
 from embsim.tasks.timeline.stream import Stream
 
-RECORDS_FILE = "incident-records.csv"
-RECORDS = pa.schema([("incident", pa.string()), ("day", pa.date32()), ("id", pa.string()), ("place", pa.string())])
 Rules = Mapping[date, Mapping[str, Rule]]
 """By period, and by incident."""
 
@@ -63,19 +59,6 @@ class Naming:
         return self.ids(records.drop_columns("id").append_column("id", pa.nulls(len(records))))
 
 
-def in_order(tables: Sequence[pa.Table]) -> pa.Table:
-    return pa.concat_tables([RECORDS.empty_table(), *tables]).sort_by([(name, "ascending") for name in RECORDS.names])
-
-
-def as_csv(records: pa.Table) -> bytes:
-    for name in ("id", "place"):
-        defused = pc.replace_substring_regex(records[name], f"^({STARTS_A_FORMULA})", r"'\1")
-        records = records.set_column(records.schema.get_field_index(name), name, defused)
-    stream = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(records, stream)
-    return bytes(stream.getvalue())
-
-
 def _list(
     block: Documents,
     periods: Sequence[int],
@@ -84,7 +67,7 @@ def _list(
     tokenizer: Tokenizer,
     naming: Naming,
 ) -> Iterator[Listed]:
-    block = Documents(block.table).take(np.flatnonzero(np.isin(block["period"], periods))).tokenised(tokenizer)
+    block = tokenised(Documents(block.table).take(np.flatnonzero(np.isin(block["period"], periods))), tokenizer)
     for period in np.unique(block["period"]):
         start = day_numbered(period)
         features = Features.of(block.take(np.flatnonzero(block["period"] == period)))
@@ -97,7 +80,5 @@ def _list(
             columns = [incident] * len(members), members["day"], naming.ids(members), naming.places(members)
             tables.append(pa.table(list(columns), schema=RECORDS))
             segments[incident] = Counter(name.decode(errors="replace") for name in members["segment"].to_pylist())
-        holders = {
-            word: int((features.holding(parts).getnnz(1) == len(parts)).sum()) for word, parts in followed.items()
-        }
+        holders = {word: features.count_holders(parts) for word, parts in followed.items()}
         yield Listed(start, in_order(tables), segments, Counter(holders))

@@ -14,11 +14,10 @@ from embsim.measures.streams.topics import likeness
 from embsim.report.masking import Masker
 from embsim.tasks.timeline.faults import Faults
 from embsim.tasks.timeline.features import Features, Rule
-from embsim.tasks.timeline.summary import CREEP, TOPIC, VOLUME_CAUSES, Finding, Past, Summary, WordHistory
+from embsim.tasks.timeline.summary import CREEP, TOPIC, UNREADABLE, VOLUME_CAUSES, Finding, Past, Summary, WordHistory
 from embsim.tasks.timeline.topic_search import SAME_TOPIC, TopicSearch
 from embsim.tasks.timeline.volume import expected_volume, volume_fault
 
-UNREADABLE = "unreadable"
 _WORDS_LISTED = 8
 _FEWEST_HOLDERS, _OF_THE_LEADING_WORD = 3, 0.1
 _HOLDERS_ASKED = 3
@@ -37,6 +36,8 @@ class Judged:
 
 @dataclass(frozen=True)
 class _Found:
+    """A finding that may still lack its id."""
+
     finding: Finding
     rule: Rule | None = None
     members: Mask | None = None
@@ -49,36 +50,24 @@ class Monitor:
     false_alerts: float
 
     def judge(
-        self, past: Past, documents: int, sample: Features | None, is_whole: bool = True, known: Sequence[Finding] = ()
+        self, past: Past, documents: int, sample: Features, is_whole: bool = True, known: Sequence[Finding] = ()
     ) -> Judged:
         """Judge a period. Unless it `is_whole`, its volume is not.
 
         If it is judged again for late records, `known` has what was found in it and after it, which keeps its ids.
         """
-        series = past.periods[-1].series if past.periods else ()
-        expected = expected_volume(past) if is_whole else None
-        summary = Summary(past.today, documents, expected=expected, series=series, is_learning=past.is_learning)
-        found: list[_Found] = []
-        if sample:
-            summary, found = self._judge_records(summary, sample, past)
-        if expected is not None and not past.is_learning:
-            explained = sum(f.sampled_share for f in (one.finding for one in found) if f.cause in _EXPLAIN_A_JUMP)
-            cause = volume_fault(documents, documents * (1 - explained), expected, past)
-            found += [_Found(_fault(cause, past, documents))] if cause else []
+        summary, found = self._judge_records(_begun(past, documents, is_whole), sample, past)
+        explained = sum(one.finding.sampled_share for one in found if one.finding.cause in _EXPLAIN_A_JUMP)
+        found += map(_Found, _volume_findings(summary, documents * (1 - explained), past))
 
         findings: list[Finding] = []
         rules, members = {}, {}
         for one in found:
-            finding = one.finding if one.finding.id else _named(one.finding, known, findings)
+            finding = _named(one.finding, known, findings)
             findings.append(finding)
             if one.rule and one.members is not None:
                 rules[finding.id], members[finding.id] = one.rule, one.members
         return Judged(replace(summary, findings=tuple(findings)), rules, members)
-
-    def judge_unreadable(self, past: Past) -> Judged:
-        finding = _fault(UNREADABLE, past)
-        summary = self.judge(past, 0, None, is_whole=False).summary
-        return Judged(replace(summary, findings=(finding if finding.id else _named(finding, (), ()),)), {}, {})
 
     def _judge_records(self, summary: Summary, sample: Features, past: Past) -> tuple[Summary, list[_Found]]:
         history = WordHistory.of(past, sample.words)
@@ -142,6 +131,26 @@ class Monitor:
         return tuple(dict.fromkeys(word.lower() for word in islice(quotable, _WORDS_LISTED)))
 
 
+def judge_empty(past: Past, known: Sequence[Finding] = (), is_unreadable: bool = False) -> Summary:
+    """Judge a period that has no records, or none that can be read."""
+    summary = _begun(past, 0, is_whole=True)
+    findings = [_fault(UNREADABLE, past)] if is_unreadable else _volume_findings(summary, 0, past)
+    return replace(summary, findings=tuple(_named(finding, known, ()) for finding in findings))
+
+
+def _begun(past: Past, documents: int, is_whole: bool) -> Summary:
+    series = past.periods[-1].series if past.periods else ()
+    expected = expected_volume(past) if is_whole else None
+    return Summary(past.today, documents, expected=expected, series=series, is_learning=past.is_learning)
+
+
+def _volume_findings(summary: Summary, unexplained: float, past: Past) -> list[Finding]:
+    if summary.expected is None or past.is_learning:
+        return []
+    cause = volume_fault(summary.documents, unexplained, summary.expected, past)
+    return [_fault(cause, past, summary.documents)] if cause else []
+
+
 def _fault(cause: str, past: Past, documents: int = 0) -> Finding:
     """Return a fault of this period. It has an id already if it goes on from the period before."""
     if cause in ("missing", UNREADABLE):
@@ -162,6 +171,8 @@ def _fault(cause: str, past: Past, documents: int = 0) -> Finding:
 
 def _named(finding: Finding, known: Sequence[Finding], others: Sequence[Finding]) -> Finding:
     """Give a new finding the id that it has had before, or else one of its date and cause."""
+    if finding.id:
+        return finding
     taken = {other.id for other in others}
     for old in known:
         is_alike = finding.cause not in (TOPIC, CREEP) or likeness(finding.key_words, old.key_words) >= SAME_TOPIC

@@ -4,9 +4,8 @@
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta, timezone
-from itertools import pairwise
+from dataclasses import dataclass, field
+from datetime import date, datetime, timezone
 from typing import Any
 
 import click
@@ -25,14 +24,12 @@ from embsim.tasks.timeline import TimelineOptions
 from embsim.tasks.timeline.calendar import CALENDARS
 from embsim.tasks.timeline.incidents import Change, Incident, Period, changes_in, incidents_in, periods_in, too_sparse
 from embsim.tasks.timeline.judging import judge_periods
-from embsim.tasks.timeline.listing import RECORDS_FILE, as_csv, in_order
+from embsim.tasks.timeline.record_list import RECORDS_FILE, as_csv, in_order
 from embsim.tasks.timeline.stream import ALL_DAYS, Stream, opened, read_records
 from embsim.tasks.timeline.view import TimelineView
 
 _MOST_WORDS = 200
 _MOST_PERIODS = 40_000
-_STRAY_GAP = timedelta(730)
-_STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -98,18 +95,16 @@ def timeline(
     dated = with_text(source, "A timeline is made of dated records")
     calendar = CALENDARS[options["every"]]
     with opened(read_records(dated, options["group_by"]), calendar, options["group_by"]) as stream:
-        warnings = stream.corpus.check(replace(stream.read_stats, null_cells=0))  # none of those is skipped
+        warnings = stream.warnings()
         if not stream.sizes:
             raise NoText(f"{dated.name} holds no records ({stream.read_stats}). Check the path, `where` and `days`.")
         _require_tokens(followed, stream)
-        first, last, strays = _without_strays(stream)
+        first, last, strays = stream.extent()
         starts = list(calendar.span(first, last))
         if len(starts) > _MOST_PERIODS:
             raise InputError(f"{dated.name} runs from {first} to {last}. Check `time_column`, or choose `days`.")
-        cut_short = _unfinished(stream, starts)
-        judgement = judge_periods(
-            stream, starts, options, words=followed, is_whole=lambda start: start not in cut_short
-        )
+        unfinished = None if _is_finished(stream, last) else last
+        judgement = judge_periods(stream, starts, options, words=followed, is_whole=lambda start: start != unfinished)
 
     summaries = list(judgement.summaries.values())
     if not any(summary.worded for summary in summaries):
@@ -135,8 +130,8 @@ def timeline(
         features="words",
         false_alerts=options["false_alerts"],
         inputs=(stream.corpus.summary(documents, None, stream.read_stats),),
-        warnings=(*warnings, *strays, *too_sparse(dated.name, summaries, calendar.unit)),
-        notes=tuple(_about_the_end(starts[-1], cut_short, calendar.unit)),
+        warnings=(*warnings, *_about_strays(dated.name, strays), *too_sparse(dated.name, summaries, calendar.unit)),
+        notes=tuple(_about_the_end(unfinished, calendar.unit)),
         engine=dated.engine.engine,
         records=in_order(list(judgement.records.values())),
     )
@@ -154,36 +149,23 @@ def command(corpus: str, **options: Any) -> Timeline:
 def _require_tokens(words: Sequence[str], stream: Stream) -> None:
     for number, word in enumerate(words, 1):
         if not stream.tokenizer.tokens(word):
-            raise InputError(
-                f"Entry {number} of `words` has no letters that count. Use `tokenizer='whitespace'` for it."
-            )
+            raise InputError(f"Entry {number} of `words` is no word. Leave it out, or use `tokenizer='whitespace'`.")
 
 
-def _without_strays(stream: Stream) -> tuple[date, date, list[CodedWarning]]:
-    """Return the first and the last period, without a few records whose dates are far off, as 1970-01-01 is."""
-    starts = list(stream.sizes)
-    runs = [[starts[0]]]
-    for earlier, later in pairwise(starts):
-        if later - earlier > _STRAY_GAP:
-            runs.append([])
-        runs[-1].append(later)
-    sizes = [sum(stream.sizes[start].records for start in run) for run in runs]
-    kept = [number for number, size in enumerate(sizes) if size >= _STRAY_SHARE * sum(sizes)] or range(len(runs))
-    first, last = runs[kept[0]][0], runs[kept[-1]][-1]
-    strays = sum(size.records for start, size in stream.sizes.items() if not first <= start <= last)
-    text = f"{stream.corpus.name}: {strays:,} records were left out, whose dates are years away from all others."
-    return first, last, [CodedWarning("stray-dates", f"{text} Mend them to have them judged.")] * bool(strays)
+def _about_strays(name: str, count: int) -> Iterator[CodedWarning]:
+    if count:
+        text = f"{name}: {count:,} records were left out, whose dates are years away from all others."
+        yield CodedWarning("stray-dates", f"{text} Mend them to have them judged.")
 
 
-def _unfinished(stream: Stream, starts: Sequence[date]) -> set[date]:
-    """Return the last period if its records stop before it does, or if it is not over yet."""
-    last_day = stream.calendar.last_day(starts[-1])
+def _is_finished(stream: Stream, start: date) -> bool:
+    """Tell whether a period is over, and its records do not stop before it does."""
+    last_day = stream.calendar.last_day(start)
     asked_until = (stream.corpus.settings.day_range or (date.max, date.max))[1]
-    is_over = last_day < datetime.now(timezone.utc).date() or starts[-1] > datetime.now(timezone.utc).date()
-    reaches_its_end = stream.sizes[starts[-1]].last_day == last_day or last_day <= asked_until < date.max
-    return set() if is_over and reaches_its_end else {starts[-1]}
+    is_running = start <= datetime.now(timezone.utc).date() <= last_day
+    return not is_running and (stream.sizes[start].last_day == last_day or last_day <= asked_until < date.max)
 
 
-def _about_the_end(start: date, unfinished: set[date], unit: str) -> Iterator[str]:
-    if start in unfinished:
-        yield f"The last {unit}, from {start}, is not complete, so its volume is not judged."
+def _about_the_end(unfinished: date | None, unit: str) -> Iterator[str]:
+    if unfinished:
+        yield f"The last {unit}, from {unfinished}, is not complete, so its volume is not judged."

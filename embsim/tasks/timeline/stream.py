@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +20,13 @@ from embsim.corpus.sampling import END, Order, Purpose, content_keys
 from embsim.corpus.table import PARTITION_BYTES, Corpus
 from embsim.corpus.tokenizers import TOKENIZERS, Tokenizer
 from embsim.engines.blocks import Blocks
+from embsim.errors import CodedWarning
 from embsim.io.records.id_columns import naming_column
 from embsim.io.records.splits import parts_for
 from embsim.read_stats import ReadStats
 from embsim.tasks.inputs import CorpusInput
 from embsim.tasks.timeline.calendar import Calendar, day_numbered, number_of
-from embsim.tasks.timeline.features import Features
+from embsim.tasks.timeline.features import Features, tokenised
 
 SAMPLE_RECORDS = 10_000
 ALL_DAYS = f"{date.min}..{date.max}"
@@ -31,6 +34,7 @@ _SAMPLE_BYTES = 16 << 20
 _FEWEST_SAMPLED = 500
 _PARTITION_BYTES = 4 << 20
 _BYTES_OF_A_ROW = 100
+_STRAY_GAP, _STRAY_SHARE = timedelta(730), 0.01
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,13 @@ class Size:
         return min(1, max(_FEWEST_SAMPLED, min(SAMPLE_RECORDS, fitting)) / self.records)
 
 
+class Extent(NamedTuple):
+    first: date
+    last: date
+    strays: int
+    """The records that lie outside."""
+
+
 @dataclass(frozen=True)
 class Stream:
     corpus: Corpus
@@ -69,6 +80,35 @@ class Stream:
     @property
     def tokenizer(self) -> Tokenizer:
         return TOKENIZERS[self.corpus.settings.tokenizer]
+
+    def warnings(self) -> list[CodedWarning]:
+        """Refuse too many broken records, or else return what must be said of the reading."""
+        return self.corpus.check(replace(self.read_stats, null_cells=0))  # an empty record is not skipped here
+
+    def extent(self, until: date = date.max) -> Extent:
+        """Return the first and the last period, without a few records whose dates are far off, as 1970-01-01 is."""
+        sizes = {start: size.records for start, size in self.sizes.items() if start <= until}
+        runs = [[min(sizes)]]
+        for earlier, later in pairwise(sizes):
+            if later - earlier > _STRAY_GAP:
+                runs.append([])
+            runs[-1].append(later)
+        total = sum(sizes.values())
+        kept = [run for run in runs if sum(map(sizes.__getitem__, run)) >= _STRAY_SHARE * total] or runs
+        first, last = kept[0][0], kept[-1][-1]
+        return Extent(first, last, sum(size for start, size in sizes.items() if not first <= start <= last))
+
+    def days_by_file(self) -> dict[str, tuple[date, date]]:
+        """Return the first and the last day of each file that has records, by its URL."""
+
+        def spans(table: pa.Table, first: str, last: str) -> pa.Table:
+            grouped = table.group_by("file").aggregate([(first, "min"), (last, "max")])
+            return grouped.select(["file", f"{first}_min", f"{last}_max"]).rename_columns(["file", "first", "last"])
+
+        of_blocks = self.records.map(lambda block: spans(block.table, "day", "day")).collect()
+        urls = {int(hash_of(url)): url for url, _ in self.records_read}
+        rows = spans(pa.concat_tables(of_blocks), "first", "last").to_pylist()
+        return {urls[row["file"]]: (row["first"], row["last"]) for row in rows}
 
     def samples(self, starts: Sequence[date]) -> Iterator[Features | None]:
         """Yield the sample of each of these periods, which are in order, or None if it has no records."""
@@ -126,9 +166,8 @@ def opened(
 def _with_periods(block: Documents, calendar: Calendar, days_of_files: Mapping[int, date]) -> Documents:
     if days_of_files:
         files, file_of_row = np.unique(block["file"], return_inverse=True)
-        block = block.with_column(
-            "day", np.array([days_of_files[file] for file in files.tolist()], "M8[D]")[file_of_row]
-        )
+        days = np.array([days_of_files[file] for file in files.tolist()], "datetime64[D]")
+        block = block.with_column("day", days[file_of_row])
     return block.with_column("period", calendar.starts_of(block["day"].to_numpy(zero_copy_only=False)))
 
 
@@ -171,7 +210,7 @@ def _draw(
 
 
 def _by_period(pieces: Iterator[Documents], tokenizer: Tokenizer) -> Iterator[Features]:
-    records = Documents.concatenate(list(pieces)).tokenised(tokenizer)
+    records = tokenised(Documents.concatenate(list(pieces)), tokenizer)
     order = np.lexsort((records["rank"], records["period"]))
     _, starts = np.unique(records["period"][order], return_index=True)
     return (Features.of(records.take(rows)) for rows in np.split(order, starts[1:]))

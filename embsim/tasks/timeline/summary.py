@@ -12,7 +12,7 @@ from embsim.measures.streams.tally import Tally, counts_by_period
 from embsim.measures.streams.topics import usual_rates
 from embsim.tasks.timeline.calendar import MEMORY, Calendar
 
-TOPIC, CREEP = "topic", "creep"
+TOPIC, CREEP, UNREADABLE = "topic", "creep", "unreadable"
 VOLUME_CAUSES = ("missing", "fall", "jump")
 
 
@@ -65,6 +65,10 @@ class Summary:
     is_learning: bool = True
     checksum: int = 0
     """Of the period's records."""
+
+    @property
+    def lists_records(self) -> bool:
+        return any(finding.cause not in (*VOLUME_CAUSES, CREEP, UNREADABLE) for finding in self.findings)
 
     def has(self, *causes: str) -> bool:
         return any(finding.cause in causes for finding in self.findings)

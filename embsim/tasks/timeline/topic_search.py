@@ -223,7 +223,7 @@ class TopicSearch:
         strengths = list(self._past_strengths())
         if not strengths:
             return 0
-        # With Weibull's plotting positions a further period passes a quantile as often as it should, however few there are.
+        # With Weibull's plotting positions, a further period passes a quantile as often as it should.
         rare, upper_quartile = np.quantile(strengths, [1 - self.false_alerts, 0.75], method="weibull")
         return float(min(rare, _TIMES_THE_UPPER_QUARTILE * upper_quartile * FALSE_ALERTS / self.false_alerts))
 

@@ -1,4 +1,4 @@
-"""How a timeline reads, to the manager of a support team: what is happening now, then each incident, then the method."""
+"""How a timeline reads to the manager of a support team: what is happening now, each incident, and the method."""
 
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -37,9 +37,7 @@ class TimelineView(View):
         latest = period_named(periods[-1]["start"], self.every)
         if self.result["learning"]:
             have, need = sum(bool(period["documents"]) for period in periods), CALENDARS[self.every].learning
-            return [
-                f"embsim is still learning what is normal for {name}: it has {have} of the {need} {self.every}s it needs."
-            ]
+            return [f"embsim is still learning what is normal for {name}, from {have} of {need} {self.every}s so far."]
         ongoing = [incident for incident in self.incidents if incident["ongoing"]]
         if ongoing:
             titles = "; ".join(title_of(incident)[0].lower() + title_of(incident)[1:] for incident in ongoing)
@@ -86,7 +84,7 @@ class TimelineView(View):
     def findings(self, prefix: str) -> Iterator[Part]:
         """Yield the chart, the incidents and the changes. `prefix` keeps the names of several streams' charts apart."""
         periods = self.result["periods"]
-        caption = f"Surprise says how unusual a {self.every}'s topics are for this stream. From the dashed line on, a new one alerts."
+        caption = f"Surprise is how unusual a {self.every}'s topics are here. Above the dashed line, a new one alerts."
         overview = partial(draw_overview, periods, self.incidents, self.every)
         yield Chart(f"{prefix}timeline", f"{self.result['name']}: volume and surprise", caption, 3.2, overview)
         for number, incident in enumerate(self.incidents[:_MOST_INCIDENTS], 1):
@@ -107,11 +105,12 @@ class TimelineView(View):
         calendar, every = CALENDARS[self.every], self.every
         yield heading("How this was found")
         yield note(
-            f"Each {every} is compared with up to {MEMORY} before it, and never with a later one. A topic is a group of "
-            "records that share words which this stream does not usually have so often. It alerts if chance cannot "
-            f"explain it, and it is stronger than the stream's own new topics were in {1 - self.result['false_alerts']:.0%} "
-            f"of those {every}s. The feed is broken if the number of records, or the share of them with some fault, is far "
-            f"outside its usual range. What stays for {calendar.lasting} {every}s becomes the normal."
+            f"Each {every} is compared with up to {MEMORY} before it, and never with a later one. A topic is a group "
+            "of records that share words which this stream does not usually have so often. It alerts if chance cannot "
+            "explain it, and it is stronger than the stream's own new topics were in "
+            f"{1 - self.result['false_alerts']:.0%} of those {every}s. The feed is broken if the number of records, or "
+            f"the share of them with some fault, is far outside its usual range. What stays for {calendar.lasting} "
+            f"{every}s becomes the normal."
         )
 
     def _incident(self, number: int, incident: Record, name: str) -> Iterator[Part]:

@@ -49,7 +49,7 @@ _WHAT_TO_DO = {
     "unreadable": "Mend or replace the files; the next run reads them again.",
 }
 _WORDS_IN_A_TITLE = 3
-_QUOTED_IN_AN_ALERT = 140
+_IDS_IN_AN_ALERT = 3
 
 
 def title_of(incident: Record) -> str:
@@ -87,13 +87,11 @@ def what_to_do(incident: Record) -> str:
 
 
 def alert_message(name: str, incident: Record, every: str) -> str:
-    """Return all that someone needs who sees nothing else."""
+    """Return all that someone needs who sees nothing else. It goes to a chat service, and so quotes no record."""
     parts = [f"{name}: {TITLES[incident['cause']].lower()} {when(incident, every)}.", how_much(incident)]
-    if incident["cause"] == "topic":
+    if incident["words"]:
         parts.append(f"Its words: {', '.join(incident['words'])}.")
-    parts += [what_to_do(incident), f"This is incident {incident['id']}."]
-    for example in incident["examples"][:1]:
-        text = example["text"] or ""
-        quoted = text if len(text) <= _QUOTED_IN_AN_ALERT else f"{text[:_QUOTED_IN_AN_ALERT]}…"
-        parts.append(f"For example {example['id']}" + (f": “{quoted}”" if quoted else "."))
+    parts += [what_to_do(incident), f"Incident {incident['id']}."]
+    examples = [example["id"] for example in incident["examples"][:_IDS_IN_AN_ALERT]]
+    parts += [f"Some of its records: {', '.join(examples)}."] if examples else []
     return " ".join(filter(None, parts))
