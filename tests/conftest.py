@@ -1,7 +1,9 @@
 import inspect
 import json
 import os
+import threading
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -68,6 +70,24 @@ def engine(request):
 def blank_charts(monkeypatch):
     """Charts are still plotted, but not laid out or written, which is most of the time that a small run takes."""
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, stream, **__: stream.write(b"<svg/>"))
+
+
+@pytest.fixture
+def webhook():
+    """Its URL, and the bodies that it has taken. It knows no other path."""
+    posts = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            posts.extend([body] * (self.path == "/hook"))
+            self.send_response_only(200 if self.path == "/hook" else 404)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/hook", posts
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,6 @@
 """Secrets in good and in broken records reach no output of any command, but for the selected records."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -10,6 +8,7 @@ import pytest
 
 from embsim.cli import commands
 from tests.samples import SMALL, SMALL_FLAGS, tickets, write_lines
+from tests.streams import OUTAGE, about, day, ordinary
 
 # The token is put together here, so that no scanner takes this file for a leak.
 PERSONAL = (
@@ -33,20 +32,14 @@ def write_day(path, seed, strange=0, broken=0):
     write_lines(Path(path), lines)
 
 
-@pytest.fixture
-def webhook():
-    posts = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            posts.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-            self.send_response_only(200)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/hook", posts
-        server.shutdown()
+def write_stream(folder):
+    """Its last day has a topic that is full of secrets, and a broken record."""
+    for number in range(30):
+        records = ordinary(number) + about(OUTAGE, number, 25 * (number == 29))
+        for record in records[len(ordinary(number)) :]:
+            record["text"] = f"{record['text']} {IN_PLAIN_TEXT} {' or '.join(PERSONAL)}"
+        broken = [json.dumps({"text": IN_BROKEN_RECORDS})[:-2]] * (number == 29)
+        write_lines(Path(folder, f"{day(number)}.jsonl"), [*map(json.dumps, records), *broken])
 
 
 def content_of(file):
@@ -58,13 +51,16 @@ def test_no_output_holds_a_secret(cli, tmp_path, monkeypatch, webhook, hide_text
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EMBSIM_RUN", "marked")
     url, posts = webhook
-    usual, new, spoilt = (f"inputs/2026-01-0{day}.jsonl" for day in (1, 2, 3))
+    usual, new, spoilt = (f"inputs/2026-01-0{number}.jsonl" for number in (1, 2, 3))
     write_day(usual, 1)
     write_day(new, 2, strange=60, broken=1)
     write_day(spoilt, 3, broken=40)
     comparison = {"a": "tickets", "days_ago": 1, "alert_new_share": 0.05, "group_by": "product", "hide_text": hide_text}
     study = {"store": "out/store", "webhook": url, "settings": SMALL, "corpora": {"tickets": "inputs/{date}.jsonl"}}
     Path("study.yaml").write_text(json.dumps(study | {"comparisons": [comparison]}))
+    write_stream("stream")
+    watch = {"corpora": {"stream": "stream/{date}.jsonl"}, "watch": [{"corpus": "stream", "hide_text": hide_text}]}
+    Path("watch.yaml").write_text(json.dumps(study | watch))
     hiding = ["--hide-text"] * hide_text
     runs = [
         (0, "embed", usual, *SMALL_FLAGS, "--out", "out/usual"),
@@ -81,6 +77,8 @@ def test_no_output_holds_a_secret(cli, tmp_path, monkeypatch, webhook, hide_text
         (2, "drift", usual, spoilt, *hiding),
         (2, "drift", usual, new, "--text-column", "absent"),
         (0, "select", usual, new, "--all", *hiding, "--out", "out/select"),
+        (0, "timeline", "stream", "--time-column", "created", *hiding, "--out", "out/timeline"),
+        (3, "run", "watch.yaml", "--date", day(29)),
         (0, "report", "out/drift", "--figures", "svg"),
         (3, "run", "study.yaml", "--date", "2026-01-02"),
         (1, "run", "study.yaml", "--date", "2026-01-03"),
@@ -101,7 +99,7 @@ def test_no_output_holds_a_secret(cli, tmp_path, monkeypatch, webhook, hide_text
         return [place for place, content in outputs.items() if secret in content]
 
     selected = ["out/select/selected/part-00000.embsim.parquet"]
-    assert len(posts) == 2
+    assert len(posts) == 3
     assert {secret: holding(secret) for secret in PERSONAL} == dict.fromkeys(PERSONAL, selected)
     assert holding(IN_BROKEN_RECORDS) == []
     assert (holding(IN_PLAIN_TEXT) == selected) == hide_text

@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Any
 
-from embsim.errors import CodedWarning, EmbsimError, InputError
+from embsim.errors import EmbsimError, InputError
 from embsim.io.records.folders import input_files
 from embsim.io.records.schema import infer_schema
 from embsim.io.saved.formats import fingerprint, in_cache_keys
@@ -17,15 +16,12 @@ from embsim.io.stores.locations import Location
 from embsim.mapping import induction
 from embsim.measures import drift
 from embsim.measures.catalogue import measure_versions
-from embsim.report.table import Table
-from embsim.report.view import View
 from embsim.settings import Options, Settings, from_options
 from embsim.spaces.space import Space
 from embsim.study.model import CorpusEntry, Induced, PairEntry, Study, path_on
 from embsim.study.store import Cache
 from embsim.tasks.embed.embedding import Embedding
 from embsim.tasks.inputs import CorpusInput, Input, input_from_files
-from embsim.tasks.results import Result
 
 _LISTINGS_AT_ONCE = 8
 _HASHED_AT_ONCE = 1 << 20
@@ -245,49 +241,3 @@ def make_plan(study: Study, day: date) -> Plan:
 
 def _sides(pair: PairEntry) -> tuple[tuple[str, int], tuple[str, int]]:
     return (pair.a, 0), (pair.b, pair.days_ago)
-
-
-class PreviewView(View):
-    def terminal(self) -> list[str]:
-        return [Table.of(self.result[part]).to_text() for part in ("corpora", "pairs")]
-
-
-@dataclass(frozen=True)
-class Preview(Result):
-    """What a run would do."""
-
-    command = "plan"
-    view_type = PreviewView
-
-    date: str
-    corpora: list[dict[str, Any]]
-    pairs: list[dict[str, Any]]
-    warnings: list[CodedWarning]
-
-    @classmethod
-    def of(cls, plan: Plan) -> "Preview":
-        cache = Cache(plan.study.store)
-        corpora = [
-            {"name": name, "action": _action(corpus, cache), "files": len(corpus.listing.files), "bytes": corpus.size}
-            for name, corpus in plan.corpora.items()
-        ]
-        listings = [corpus.listing for corpus in plan.corpora.values()]
-        listings += [source.listing for pair in plan.pairs for source in pair.dictionaries if source.listing]
-        missing = dict.fromkeys(
-            CodedWarning("missing-files", str(why)) for listing in listings for why in listing.missing
-        )
-        return cls(str(plan.date), corpora, list(map(_pair_row, plan.pairs)), list(missing))
-
-
-def _action(corpus: PlannedCorpus, cache: Cache) -> str:
-    if not corpus.listing.files:
-        return "fail"
-    return "reuse" if corpus.cached_in(cache) else "build"
-
-
-def _pair_row(pair: PlannedPair) -> dict[str, Any]:
-    legs = zip(pair.dictionaries, pair.entry.route, strict=True)
-    dictionary = ", then ".join(f"{source.name} (reversed)" if leg.reverse else source.name for source, leg in legs)
-    permutations = pair.entry.options["permutations"]
-    names = {"a": pair.a.name, "b": pair.b.name}
-    return names | {"dictionary": dictionary, "permutations": permutations, "drift": bool(pair.entry.drift)}

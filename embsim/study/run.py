@@ -23,7 +23,8 @@ from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day
 from embsim.study.model import Study
 from embsim.study.pins import with_pins
-from embsim.study.plan import Preview, make_plan
+from embsim.study.plan import make_plan
+from embsim.study.preview import Preview
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Pruned, outcome_of, prune_store, record_outcome
 from embsim.study.view import StudyView

@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from embsim.arrays import Floats, Ints
+from embsim.arrays import Floats, Ints, Mask
 from embsim.measures.streams.surges import poisson_deviance
 
 _LEAST_GROWTH = 3
+_MOST_PERIODS = 0.75
 _CERTAIN = 25
 _LEAST_SHARE_OF_DOCUMENTS = 0.02
 _PART_OF_THE_WAY = 0.25
+
+
+def have_grown(recent: Floats, totals: Floats, old_rates: Floats) -> Mask:
+    """Tell which words are above their old rates in most of the recent periods, and far above in the median one."""
+    rates = recent / totals[:, None]
+    is_steady = (rates > old_rates).mean(0) >= _MOST_PERIODS
+    return is_steady & (np.median(rates, axis=0) >= _LEAST_GROWTH * old_rates)
 
 
 def crept_words(recent: Floats, totals: Floats, documents: float, old_rates: Floats) -> Ints:
@@ -18,10 +26,9 @@ def crept_words(recent: Floats, totals: Floats, documents: float, old_rates: Flo
     number of documents in all of them. The median period is judged, so a burst of a few periods counts for nothing.
     """
     rates = np.median(recent / totals[:, None], axis=0)
-    is_steady = (recent > old_rates * totals[:, None]).mean(0) >= 0.75
     counts = rates * totals.sum()
     certainty = poisson_deviance(counts, old_rates * totals.sum())
-    has_crept = is_steady & (rates >= _LEAST_GROWTH * old_rates) & (certainty >= _CERTAIN)
+    has_crept = have_grown(recent, totals, old_rates) & (certainty >= _CERTAIN)
     columns = np.flatnonzero(has_crept & (counts >= _LEAST_SHARE_OF_DOCUMENTS * documents))
     return columns[np.argsort(-certainty[columns], kind="stable")]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,9 +23,9 @@ _WORDS_OF_A_LANGUAGE = 60
 _USES_OF_A_RANDOM_STRING = 1.1
 _SHORT = 0.25
 """A text is short if it is below this quantile of the usual lengths."""
-_LONG = 0.9
+_LONG, _WELL_BELOW = 0.9, 0.9
 _PERIODS_OF_LENGTHS = 15
-_MOSTLY_SHORT = 0.6
+_MOSTLY_SHORT, _MANY_CUT = 0.6, 0.2
 
 
 @dataclass
@@ -51,6 +51,7 @@ class Faults:
         self._judge("garbled", _is_garbled)
         self._judge("wordless", _is_wordless)
         self._judge_language(past_counts)
+        self._judge_limit()
 
     def surplus_copies(self) -> Mask:
         """Return the copies if there are too many. They must not make a topic of the file that came twice."""
@@ -62,31 +63,49 @@ class Faults:
         self.is_claimed |= is_on_topic
         self._judge("duplicates", _is_copy)
         self._judge_redelivery()
-        self._judge_lengths()
+        self._judge_shortness()
 
-    def _judge_lengths(self) -> None:
-        """Look for one length that many texts have, and then for many that are short."""
-        normal = [period for period in self.past.normal("cut-short") if period.worded]
-        if self.past.is_learning or not normal:
+    def _judge_limit(self) -> None:
+        """Look for one length that many texts have. The words that it cuts in two would seem to be a topic."""
+        if not self._usual_lengths:
             return
-        lengths = [period.tallies["lengths"] for period in normal]
-        characters = self.sample.characters[self.sample.is_evidence & ~self.is_claimed]
-        short, long = np.median([tally.quantiles([_SHORT, _LONG]) for tally in lengths[-_PERIODS_OF_LENGTHS:]], axis=0)
+        # Texts crowd near a limit that they have always had, as tweets do. A new limit is one that many used to pass.
+        characters = self._free_characters()
+        common = self._common(characters[characters < _WELL_BELOW * self._usual_length_at(_LONG)])
+        if not len(common.keys):
+            return
+        past_counts = counts_by_period(self._usual_lengths, common.keys)
+        is_limit = self._are_surging(common.counts, past_counts, self._periods_of_usual_lengths)
+        # It cuts many texts, or nearly all that reach it. The retweets of a lively chat are neither.
+        passing = (characters[:, None] > common.keys).sum(0)
+        is_limit &= (common.counts >= _MANY_CUT * len(self.sample)) | (2 * passing < common.counts)
+        if is_limit.any():
+            limit = int(common.keys[np.argmax(common.counts * is_limit)])
+            self._claim("cut-short", partial(_has_length, limit - 1, limit))  # a space at the cut may be gone
 
-        # Texts crowd at a limit that they have always had, as tweets do. A new limit is one that many used to pass.
-        common = self._common(characters[characters + 1 < long])
-        if len(common.keys):
-            is_limit = self._are_surging(common.counts, counts_by_period(lengths, common.keys), normal)
-            if is_limit.any():
-                limit = int(common.keys[np.argmax(common.counts * is_limit)])
-                self._claim("cut-short", partial(_has_length, limit - 1, limit))  # a space at the cut may be gone
-                return
-
-        count = np.array([(characters < short).sum()])
+    def _judge_shortness(self) -> None:
+        if not self._usual_lengths or "cut-short" in self.rules:
+            return
+        short = self._usual_length_at(_SHORT)
+        count = np.array([(self._free_characters() < short).sum()])
         if count[0] >= _MOSTLY_SHORT * len(self.sample):
-            past_counts = np.array([[tally.counts[tally.keys < short].sum()] for tally in lengths])
-            if self._are_surging(count, past_counts, normal)[0]:
+            past_counts = np.array([[tally.counts[tally.keys < short].sum()] for tally in self._usual_lengths])
+            if self._are_surging(count, past_counts, self._periods_of_usual_lengths)[0]:
                 self._claim("cut-short", partial(_has_length, 1, short - 1))
+
+    @cached_property
+    def _periods_of_usual_lengths(self) -> list[Summary]:
+        return [] if self.past.is_learning else [period for period in self.past.normal("cut-short") if period.worded]
+
+    @property
+    def _usual_lengths(self) -> list[Tally]:
+        return [period.tallies["lengths"] for period in self._periods_of_usual_lengths]
+
+    def _usual_length_at(self, quantile: float) -> float:
+        return float(np.median([tally.quantiles([quantile]) for tally in self._usual_lengths[-_PERIODS_OF_LENGTHS:]]))
+
+    def _free_characters(self) -> Ints:
+        return self.sample.characters[self.sample.is_evidence & ~self.is_claimed]
 
     def _common(self, keys: Ints) -> Tally:
         """Count the keys, and keep those that are common enough to be a surge."""

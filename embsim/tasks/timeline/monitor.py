@@ -12,6 +12,7 @@ from embsim.corpus.tokenizers import Tokenizer
 from embsim.measures.streams.tally import Tally
 from embsim.measures.streams.topics import likeness
 from embsim.report.masking import Masker
+from embsim.tasks.timeline.creep_search import find_creep
 from embsim.tasks.timeline.faults import Faults
 from embsim.tasks.timeline.features import Features, Rule
 from embsim.tasks.timeline.summary import CREEP, TOPIC, UNREADABLE, VOLUME_CAUSES, Finding, Past, Summary, WordHistory
@@ -88,7 +89,7 @@ class Monitor:
             is_claimed |= members
             words = finding.words or self._words_of(finding, sample, members)
             found.append(_Found(replace(finding, sampled_share=float(members.mean()), words=words), rule, members))
-        creep = search.creep()
+        creep = find_creep(search)
         if creep:
             found.append(_Found(replace(creep, words=creep.words or self._words_of(creep, sample, ~is_claimed))))
 

@@ -81,8 +81,8 @@ def timeline(
     Examples
     --------
     >>> lines = Path("scipy-1.txt").read_text(encoding="utf-8").splitlines()
-    >>> days = [f"2026-03-{1 + number % 31:02}" for number in range(len(lines))]
-    >>> embsim.timeline(pandas.DataFrame({"text": lines, "day": days}), time_column="day").incidents
+    >>> records = [{"text": line, "day": f"2026-03-{1 + at % 31:02}"} for at, line in enumerate(lines)]
+    >>> embsim.timeline(records, time_column="day").incidents
     ()
     """
     if not options.get("time_column"):

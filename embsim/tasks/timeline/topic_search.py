@@ -1,4 +1,4 @@
-"""The topics of one period: those that go on, those that begin, and those that have crept in."""
+"""The topics of one period: those that go on and those that begin."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,17 +8,16 @@ from functools import cached_property, partial
 import numpy as np
 
 from embsim.arrays import Floats, Ints, Mask
-from embsim.measures.streams.creep import crept_words, onset
 from embsim.measures.streams.topics import Bursts, Topic, TopicModel, likeness
 from embsim.tasks.timeline import FALSE_ALERTS
 from embsim.tasks.timeline.features import Features, Rule, on_topic
-from embsim.tasks.timeline.summary import CREEP, TOPIC, Finding, Past, WordHistory, sightings_in
+from embsim.tasks.timeline.summary import TOPIC, Finding, Past, WordHistory, sightings_in
 
 SAME_TOPIC = 0.35
 """The least cosine of the key words of two sightings of one topic."""
 _LEAST_EVIDENCE = 10
 """With the default share of false alerts. A stream whose dates are shuffled gives more in 1 period of 500."""
-_EVIDENCE_TO_GO_ON = 4
+EVIDENCE_TO_GO_ON = 4
 _FEWEST_PERIODS = 6
 _TIMES_THE_UPPER_QUARTILE = 3
 """The bar is never higher, or a few incidents in a quiet stream would hide the next."""
@@ -30,6 +29,8 @@ _MOSTLY = 0.5
 _PERIODS_PRESENT = 0.75
 _MOST_SERIES = 500
 _COMMON_HASHTAG = 0.3
+_OF_A_CAMPAIGN = 0.5
+"""Records that share a new hashtag were made to look alike, so only this much of their strength is news."""
 
 
 @dataclass
@@ -59,40 +60,10 @@ class TopicSearch:
 
     def run(self) -> None:
         self.series = self.past.periods[-1].series if self.past.periods else ()
-        if len(self.past.worded) < _FEWEST_PERIODS or not self._is_free().any():
+        if len(self.past.worded) < _FEWEST_PERIODS or not self.is_free().any():
             return
         self._follow_open_topics()
         self._find_new_topics()
-
-    def creep(self) -> Finding | None:
-        """Return the strongest creep that no incident stands for. One that was found before keeps its id."""
-        recent = self.past.calendar.lasting
-        old_rows = min(len(self.past.worded) // 2, len(self.past.worded) - recent)
-        if self.past.is_learning or old_rows < recent // 2 or not self._is_free().any():
-            return None
-        history = self.history
-        old_rates = self._usual_rates(old_rows)
-        documents = history.records[-recent:].sum()
-        columns = crept_words(history.counts[-recent:], history.totals[-recent:], documents, old_rates)
-        known = [finding for period in self.past.periods for finding in period.findings if finding.key_words]
-        of_incidents = {word for finding in known if finding.cause == TOPIC for word in finding.key_words}
-        seeds = [word for word in self.sample.words[columns].tolist() if word not in of_incidents]
-        if not seeds or any(period.has("language", "gibberish", "garbled") for period in self.past.periods[-recent:]):
-            return None
-        for topic in self._bursts(self._is_free(), old_rates).topics(np.array(seeds)):
-            leading = [word for word in topic.key_words if word in seeds]
-            if not leading or topic.evidence < _EVIDENCE_TO_GO_ON:
-                continue
-            alike = [finding for finding in known if likeness(finding.key_words, topic.key_words) >= SAME_TOPIC]
-            alike += [finding for finding in known if leading[0] in finding.key_words]
-            if any(finding.cause == TOPIC for finding in alike):
-                continue
-            if alike:
-                return replace(alike[-1], key_words=topic.key_words, is_lasting=False)
-            column = np.searchsorted(self.sample.words, leading[0])
-            row = onset(history.counts[:, column] / history.totals, old_rates[column], recent)
-            return Finding("", CREEP, self.past.worded[row].start, key_words=topic.key_words, is_lasting=True)
-        return None
 
     def _follow_open_topics(self) -> None:
         """An open topic is judged by the periods before it began, since those since would make it seem usual."""
@@ -120,28 +91,28 @@ class TopicSearch:
 
     def _again(self, last: Finding, first: Finding, since: date) -> Topic | None:
         rows = self.history.rows_before(since)
-        if not rows or not self._is_free().any():
+        if not rows or not self.is_free().any():
             return None
         seeds = [word for finding in (first, last) for word in list(finding.key_words)[:_SEEDS_OF_A_KNOWN_TOPIC]]
-        topics = self._bursts(self._is_free(), self._usual_rates(rows)).topics(np.array(seeds))
+        topics = self.bursts(self.is_free(), self.usual_rates(rows)).topics(np.array(seeds))
         alike = [
             topic
             for topic in topics
-            if topic.evidence >= _EVIDENCE_TO_GO_ON and likeness(first.key_words, topic.key_words) >= SAME_TOPIC
+            if topic.evidence >= EVIDENCE_TO_GO_ON and likeness(first.key_words, topic.key_words) >= SAME_TOPIC
         ]
         return max(alike, key=lambda topic: (topic.strength, topic.evidence), default=None)
 
     def _find_new_topics(self) -> None:
-        rates = self._usual_rates(len(self.past.worded))
+        rates = self.usual_rates(len(self.past.worded))
         rows, hashtags = self.sample.hashtags
         is_set_aside = np.zeros(len(self.sample), bool)
         self.new_strength = 0
         for _ in range(_MOST_TOPICS):
             is_set_aside[rows[np.isin(hashtags, self.series)]] = True
-            is_free = self._is_free() & ~is_set_aside
+            is_free = self.is_free() & ~is_set_aside
             if not is_free.any():
                 return
-            bursts = self._bursts(is_free, rates)
+            bursts = self.bursts(is_free, rates)
             topic = max(bursts.topics(), key=self._promise_of, default=None)
             if not topic:
                 return
@@ -157,7 +128,9 @@ class TopicSearch:
                 whole.models.append(topic.model)
                 self.is_claimed = self.is_claimed | on_topic([topic.model], self.sample)
                 continue
-            if not has_new_series:  # which will not come again
+            if has_new_series:  # which will not come again, and so does not raise the bar
+                topic = replace(topic, strength=topic.strength * _OF_A_CAMPAIGN)
+            else:
                 self.new_strength = max(self.new_strength, topic.strength / self._size_factor)
             if self.past.is_learning or self._surprise_of(topic) < 1:
                 self.surprise = max(self.surprise, self._surprise_of(topic))
@@ -189,16 +162,16 @@ class TopicSearch:
         self.is_claimed = self.is_claimed | on_topic([topic.model], self.sample)
         self.surprise = max(self.surprise, self._surprise_of(topic))
 
-    def _is_free(self) -> Mask:
+    def is_free(self) -> Mask:
         return self.sample.is_evidence & ~self.is_claimed
 
     def _share_of(self, topic: Topic) -> float:
         return float((on_topic([topic.model], self.sample) & ~self.is_claimed).mean())
 
-    def _usual_rates(self, rows: int) -> Floats:
+    def usual_rates(self, rows: int) -> Floats:
         return self.history.usual_rates(rows, self.sample.lengths[self.sample.is_evidence].mean())
 
-    def _bursts(self, rows: Mask, rates: Floats) -> Bursts:
+    def bursts(self, rows: Mask, rates: Floats) -> Bursts:
         return Bursts(self.sample.presence[rows], self.sample.lengths[rows], self.sample.words, rates).bursting()
 
     def _promise_of(self, topic: Topic) -> tuple[float, float]:

@@ -1,7 +1,5 @@
 """How far each shared word, or each of a list, has moved between two corpora or spaces."""
 
-import os
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,9 +11,9 @@ from typing_extensions import Unpack
 from embsim.arrays import Ints
 from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.errors import InputError
-from embsim.io.stores.locations import Location, PathLike
+from embsim.io.stores.locations import PathLike
 from embsim.io.vectors.reading import Keys
-from embsim.io.word_lists import read_keys
+from embsim.io.word_lists import words_of_interest
 from embsim.measures.changed_words import ChangedWord, Changes, commonest_first
 from embsim.measures.noise import Noise
 from embsim.measures.shared_vocabulary import SharedVocabulary, pair_rows
@@ -111,7 +109,7 @@ def words(
     """
     check_out(Words, out, options)
     masker = Masker(options["show_personal"])
-    asked = None if words is None else _asked(words, options)
+    asked = None if words is None else words_of_interest(words, options.get("encoding"))
     lexicon = lexicon_from(dictionary, options)
     inputs = resolve([a, b], options, keys)
     # A preset keeps the paper's spaces, but halves of dependent lines would call words changed that are not.
@@ -183,17 +181,6 @@ def _with_contexts(changes: Changes, noises: Sequence[Noise], a: Input, b: Input
     if noises[0].is_lopsided:  # the spaces would call the ways of those few pages a change
         changes = replace(changes, movement=np.zeros(len(changes.shared)))
     return replace(changes, contexts=gaps_of_shared_words(a, b, changes.shared))
-
-
-def _asked(given: PathLike | Iterable[str], options: Options) -> list[str]:
-    listed = read_keys(Location.of(given), options.get("encoding")) if isinstance(given, str | os.PathLike) else given
-    if len(getattr(listed, "shape", ())) > 1:
-        raise InputError("`words` is a table. Give the column that holds them.")
-    stripped = (str(word).strip() for word in listed if isinstance(word, str | int | np.integer))
-    distinct = list(dict.fromkeys(unicodedata.normalize("NFC", word) for word in stripped if word))
-    if not distinct:
-        raise InputError("`words` lists none. Put one on each line.")
-    return distinct
 
 
 def _only_asked(rows: Ints, shared: SharedVocabulary, asked: Sequence[str]) -> tuple[Ints, list[str]]:
