@@ -17,6 +17,7 @@ def main(folder: Path | None) -> None:
         "small_jobs",
         "scaling",
         "drift_speed",
+        "timeline_speed",
         "awkward_files",
         "vector_files",
         "matrices",

@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 import embsim
 from tests.report.conftest import HOSTILE, SCRIPTS, results_for
 from tests.samples import tickets, write_records
+from tests.streams import FAULTS, OUTAGE, about, stream
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
@@ -80,3 +81,15 @@ def test_quoted_documents_stay_text(visit, report_of, tmp_path):
     embsim.drift(*sides, group_by="id").save(tmp_path)
     page = visit(tmp_path)
     assert (HOSTILE[0] in page.inner_text(".examples"), page.locator("script").count()) == (True, 1)
+
+
+@pytest.mark.slow
+def test_a_timeline_opens_with_one_sentence_and_one_chart(visit, tmp_path):
+    topic = [row | {"text": f"{row['text']} {HOSTILE[2]}", "product": HOSTILE[0]} for row in about(OUTAGE, 37, 30)]
+    embsim.timeline(
+        [*stream(38, {36: FAULTS["fall"]}), *topic], time_column="created", group_by="product", out=tmp_path
+    )
+    page = visit(tmp_path)
+    assert "is unusual" in page.inner_text(".answer")
+    assert all(text in page.inner_text("body") for text in (HOSTILE[0], HOSTILE[2], "Too few records"))
+    assert (page.locator("figure svg").count(), page.locator("script").count()) == (3, 1)
