@@ -21,6 +21,7 @@ _TUNED_ON = 5 / 8
 _SHUFFLES = 5
 _DAYS_OF_REVIEWS, _REVIEWS_A_DAY, _PLANTED_REVIEWS = 36, 500, 30
 _PERIODS_OF_REFERENCE = 4
+_SLOW_PERIODS = 20
 # stream, source of topics, share of the period, fewest documents in it
 _PLANTINGS = (
     ("health", "banking77", 0.1, 200),
@@ -96,12 +97,12 @@ def planted_reviews(data: Path) -> None:
 
 
 def evidently(records: dict[str, list[dict]]) -> None:
-    """Each period that `timeline` judges is tested against the four before it."""
+    """Periods are drawn from those that `timeline` judges, and each is tested against the four before it."""
     for name, (_, every) in STREAMS.items():
         texts = list(by_period(records[name], every).values())
         found = [
             evidently_finds_drift([list(chain(*texts[number - _PERIODS_OF_REFERENCE : number])), texts[number]])
-            for number in range(CALENDARS[every].learning, len(texts))
+            for number in np.linspace(CALENDARS[every].learning, len(texts) - 1, _SLOW_PERIODS, dtype=int)
         ]
         print(f"{name}: Evidently finds drift in {sum(found)} of {len(found)} periods", flush=True)
 

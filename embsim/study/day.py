@@ -71,9 +71,9 @@ class StudyRun(Result):
         return plain(replace(self, pairs=[])) | {"pairs": list(map(dict, self.pairs))}
 
     def troubles(self) -> Iterator[str]:
-        yield from (f"failed: {name}: {reason}" for name, reason in self.failures.items())
+        yield from (f"failed: {name}: {' '.join(reason.split())}" for name, reason in self.failures.items())
         for what, pairs in (("scored", self.unscored), ("tested", self.untested)):
-            yield from (f"not {what}: {pair.a} and {pair.b}: {pair.reason}" for pair in pairs)
+            yield from (f"not {what}: {pair.a} and {pair.b}: {' '.join(pair.reason.split())}" for pair in pairs)
 
     def _files(self) -> dict[str, bytes]:
         return {} if self.records is None else {RECORDS_FILE: as_csv(self.records)}

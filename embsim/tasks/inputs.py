@@ -100,6 +100,7 @@ class CorpusInput:
         all_columns: bool = False,
         spills: bool = False,
         meanwhile: Callable[[], object] = lambda: None,
+        quietly: bool = False,
     ) -> "Corpus":
         """Infer the corpus's schema, and return its records unread.
 
@@ -122,7 +123,7 @@ class CorpusInput:
                 corpus = Corpus.of_files(self.name, engine, self.files, self.settings, also, all_columns)
             else:
                 corpus = Corpus.of_table(self.name, engine, self.origin, self.settings, also)
-        for layout in corpus.schema.described():
+        for layout in () if quietly else corpus.schema.described():
             log.info("%s: read as %s", self.name, ", ".join(f"{key} {value!r}" for key, value in layout.items()))
         return corpus
 

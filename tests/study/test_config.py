@@ -88,4 +88,4 @@ comparisons:
 
 
 def test_the_example_study_is_valid():
-    assert len(read_study(Location.of(Path(__file__).parents[2] / "conf/nightly.yaml")).pairs) == 6
+    assert len(read_study(Location.of(Path(__file__).parents[2] / "conf/nightly.yaml")).pairs) == 3

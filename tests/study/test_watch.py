@@ -203,6 +203,13 @@ def test_a_week_is_judged_once_it_is_complete():
     assert [period["start"] for period in night(13).watches[0]["periods"]] == [str(day(0)), str(day(7))]
 
 
+def test_a_table_that_went_stale_late_in_a_week_alerts():
+    write_records(Path("tickets/all.jsonl"), [record for number in range(123) for record in ordinary(number)[::4]])
+    declare("one table", {"every": "week"})
+    [alert] = night(125).alerts
+    assert (alert.incident, alert.message.endswith("tickets")) == (f"{day(119)}-stopped", True)
+
+
 @pytest.mark.parametrize("hide_text", [False, True])
 def test_the_store_holds_no_more_text_than_the_report(hide_text):
     records = stream(32, EVENTFUL)

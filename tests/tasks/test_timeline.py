@@ -193,3 +193,14 @@ def test_well_known_events_in_real_streams(data, name, every, events):
         then = [incident for incident in topics if start in (incident.start, *incident.rises)]
         assert word in "".join(word for incident in then for word in incident.words)
     assert len({incident.start for incident in topics}) <= 0.1 * sum(not period.learning for period in result.periods)
+
+
+@pytest.mark.parametrize("began", [35, 36])
+def test_a_file_that_came_twice_neither_hides_a_topic_nor_swells_it(began):
+    once = stream(37, adding(OUTAGE, range(began, 37)))
+    last_day = [record for record in once if record["created"] >= str(day(36))]
+    expected, result = timeline(once), timeline(once + last_day)
+    by_cause = {incident.cause: incident for incident in result.incidents}
+    assert by_cause["topic"].documents == expected.incidents[0].documents
+    assert by_cause["duplicates"].documents == len(last_day)
+    assert result.periods[-1].surprise == expected.periods[-1].surprise

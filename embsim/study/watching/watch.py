@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from embsim.errors import CodedWarning, EmbsimError
 from embsim.io.saved.formats import digest
+from embsim.io.stores.locations import Location
 from embsim.report.masking import Masker
 from embsim.settings import EngineSettings, Options
 from embsim.study.alerts import Alert
@@ -106,7 +107,7 @@ def _watch(name: str, study: Study, day: date, engine: EngineSettings) -> _Watch
     return _Watched(
         timeline,
         incidents,
-        list(_alerts(name, untold, calendar.unit)),
+        list(_alerts(name, untold, calendar.unit, Location.of(study.corpora[name].entry.path, study.folder))),
         records.add_column(0, "corpus", pa.array([name] * len(records), pa.string())),
         [
             *night.warnings,
@@ -118,8 +119,9 @@ def _watch(name: str, study: Study, day: date, engine: EngineSettings) -> _Watch
     )
 
 
-def _alerts(name: str, incidents: Sequence[dict[str, Any]], every: str) -> Iterator[Alert]:
+def _alerts(name: str, incidents: Sequence[dict[str, Any]], every: str, path: Location) -> Iterator[Alert]:
     for incident in incidents:
+        where = f" It is read from {path}" if incident["cause"] in ("missing", "stopped") else ""
         yield Alert(
             a=name,
             b=name,
@@ -128,7 +130,7 @@ def _alerts(name: str, incidents: Sequence[dict[str, Any]], every: str) -> Itera
             measure="share",
             value=incident["share"],
             threshold=None,
-            message=alert_message(name, incident, every),
+            message=alert_message(name, incident, every) + where,
             date=incident["start"],
             incident=incident["id"],
         )

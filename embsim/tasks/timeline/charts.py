@@ -17,7 +17,7 @@ _MOST_NUMBERED = 12
 def draw_overview(periods: Sequence[Record], incidents: Sequence[Record], every: str, figure: Any) -> None:
     """`incidents` are in the order in which the report numbers them."""
     volume, surprise = figure.subplots(2, sharex=True)
-    days = _days(periods)
+    days = _middles(periods, every)
     documents = _column(periods, "documents")
     surprises = np.minimum(_column(periods, "surprise"), _HIGHEST_SURPRISE)
     volume.plot(days, documents, color=BLUE, lw=1)
@@ -56,7 +56,7 @@ def draw_overview(periods: Sequence[Record], incidents: Sequence[Record], every:
 def draw_incident(periods: Sequence[Record], incident: Record, every: str, figure: Any) -> None:
     places = [place for place, period in enumerate(periods) if incident["start"] <= period["start"] <= incident["end"]]
     shown = periods[max(places[0] - _PERIODS_AROUND, 0) : places[-1] + _PERIODS_AROUND + 1]
-    days = _days(shown)
+    days = _middles(shown, every)
     shares = {point["start"]: point["share"] for point in incident["curve"]}
     axes = figure.subplots()
     if incident["kind"] == "volume" or incident["cause"] == "unreadable":
@@ -87,6 +87,11 @@ def draw_words(periods: Sequence[Record], rates: Mapping[str, Sequence[float | N
 
 def _days(periods: Sequence[Record]) -> np.ndarray:
     return np.array([period["start"] for period in periods], "datetime64[D]")
+
+
+def _middles(periods: Sequence[Record], every: str) -> np.ndarray:
+    """A week's bar covers its days, and a day's stands on its tick."""
+    return _days(periods) + _DAYS[every] // 2
 
 
 def _column(periods: Sequence[Record], key: str) -> np.ndarray:

@@ -53,10 +53,9 @@ class Faults:
         self._judge_language(past_counts)
         self._judge_limit()
 
-    def surplus_copies(self) -> Mask:
-        """Return the copies if there are too many. They must not make a topic of the file that came twice."""
-        is_copy = _is_copy(self.sample) & ~self.is_claimed
-        return is_copy & self._is_surging("duplicates", int(is_copy.sum()))
+    def has_surplus_copies(self) -> bool:
+        """Tell whether there are too many copies, be they of a topic or of a file that came twice."""
+        return self._is_surging("duplicates", int((self.sample.is_copy & ~self.is_claimed).sum()))
 
     def find_after_topics(self, is_on_topic: Mask) -> None:
         """An outage brings short messages, and many that are the same. Those are its topic, and no fault."""
@@ -204,7 +203,7 @@ def _is_garbled(records: Features) -> Mask:
 
 
 def _is_copy(records: Features) -> Mask:
-    return (records.table["copy"].to_numpy() > 0) & (records.characters > 0)
+    return records.is_copy
 
 
 def _has_message(messages: Ints, records: Features) -> Mask:

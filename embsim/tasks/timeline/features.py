@@ -40,6 +40,8 @@ class Features:
     messages: Ints
     """A hash of each record's words in their order, which a template's copies share though their numbers differ."""
     is_garbled: Mask
+    has_surplus_copies: bool = False
+    """Whether there are so many copies that none of them can speak for a topic."""
 
     @classmethod
     def of(cls, records: Documents) -> "Features":
@@ -72,11 +74,16 @@ class Features:
     @cached_property
     def is_evidence(self) -> Mask:
         """Which records can speak for a topic. One message's copies, or one document's records, are not many voices."""
-        counts = (self.lengths > 0) & (copy_numbers(self.messages.astype(np.uint64)) < _COPIES_THAT_COUNT)
-        identities = self.table["identity"].to_numpy()
-        if len(np.unique(identities)) < _FEWEST_DOCUMENTS:  # then the ids name kinds of record
-            return counts
-        return counts & (copy_numbers(identities) < _COPIES_THAT_COUNT)
+        rows = np.flatnonzero((self.lengths > 0) & ~(self.is_copy & self.has_surplus_copies))
+        counts = copy_numbers(self.messages[rows].astype(np.uint64)) < _COPIES_THAT_COUNT
+        identities = self.table["identity"].to_numpy()[rows]
+        if len(np.unique(identities)) >= _FEWEST_DOCUMENTS:  # or else the ids name kinds of record
+            counts &= copy_numbers(identities) < _COPIES_THAT_COUNT
+        return np.isin(np.arange(len(self)), rows[counts])
+
+    @cached_property
+    def is_copy(self) -> Mask:
+        return (self.table["copy"].to_numpy() > 0) & (self.characters > 0)
 
     @cached_property
     def hashtags(self) -> tuple[Ints, Ints]:

@@ -55,9 +55,11 @@ def judge_periods(
         for (past, seen), sample in zip(turns, stream.samples(starts), strict=True):
             start = past.today
             if sample:
-                judged = monitor.judge(past, stream.sizes[start].records, sample, is_whole(start), seen)
+                size = stream.sizes[start]
+                quiet_days = (stream.calendar.last_day(start) - size.last_day).days if is_whole(start) else None
+                judged = monitor.judge(past, size.records, sample, quiet_days, seen)
                 findings = _with_examples(judged, sample, naming, options["hide_text"])
-                summaries[start] = replace(judged.summary, findings=findings, checksum=stream.sizes[start].checksum)
+                summaries[start] = replace(judged.summary, findings=findings, checksum=size.checksum)
                 rules[start] = judged.rules
             else:
                 summaries[start] = judge_empty(past, seen)

@@ -1,5 +1,6 @@
 """Judging one period by its past. `timeline` and a study's `watch` both do this and no more, so they agree."""
 
+import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -17,13 +18,15 @@ from embsim.tasks.timeline.faults import Faults
 from embsim.tasks.timeline.features import Features, Rule
 from embsim.tasks.timeline.summary import CREEP, TOPIC, UNREADABLE, VOLUME_CAUSES, Finding, Past, Summary, WordHistory
 from embsim.tasks.timeline.topic_search import SAME_TOPIC, TopicSearch
-from embsim.tasks.timeline.volume import expected_volume, volume_fault
+from embsim.tasks.timeline.volume import expected_volume, has_stopped, volume_fault
 
 _WORDS_LISTED = 8
 _FEWEST_HOLDERS, _OF_THE_LEADING_WORD = 3, 0.1
 _HOLDERS_ASKED = 3
 _EXPLAIN_A_JUMP = (TOPIC, "flood", "duplicates", "redelivered", "empty")
 _DAYS_OF_A_WEEKEND = 2
+_LETTERS = frozenset(string.ascii_letters)
+"""Alone, they are scraps such as the s of "it's"."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,13 @@ class Monitor:
     false_alerts: float
 
     def judge(
-        self, past: Past, documents: int, sample: Features, is_whole: bool = True, known: Sequence[Finding] = ()
+        self, past: Past, documents: int, sample: Features, quiet_days: int | None = 0, known: Sequence[Finding] = ()
     ) -> Judged:
-        """Judge a period. Unless it `is_whole`, its volume is not.
+        """Judge a period that ends with `quiet_days`. If it is not over, that is None and its volume is not judged.
 
         If it is judged again for late records, `known` has what was found in it and after it, which keeps its ids.
         """
-        summary, found = self._judge_records(_begun(past, documents, is_whole), sample, past)
+        summary, found = self._judge_records(_begun(past, documents, quiet_days), sample, past)
         explained = sum(one.finding.sampled_share for one in found if one.finding.cause in _EXPLAIN_A_JUMP)
         found += map(_Found, _volume_findings(summary, documents * (1 - explained), past))
 
@@ -75,11 +78,14 @@ class Monitor:
         faults = Faults(sample, summary.documents, past)
         faults.find_before_topics(history.counts)
         before_topics = len(faults.rules)
-        search = TopicSearch(sample, past, history, faults.is_claimed | faults.surplus_copies(), self.false_alerts)
+        if faults.has_surplus_copies():
+            sample = replace(sample, has_surplus_copies=True)
+        search = TopicSearch(sample, past, history, faults.is_claimed.copy(), self.false_alerts)
         search.run()
         on_topic = [sighted.rule(sample) for sighted in search.sighted]
         faults.find_after_topics(np.any([np.zeros(len(sample), bool), *on_topic], axis=0))
         rules = [(_fault(cause, past), rule) for cause, rule in faults.rules.items()]
+        before_topics += "duplicates" in faults.rules  # it comes next, and takes the topics' copies too
         rules[before_topics:before_topics] = [(sighted.finding, sighted.rule) for sighted in search.sighted]
 
         found: list[_Found] = []
@@ -128,26 +134,34 @@ class Monitor:
         asked = sorted({rows[row] for of_word in holders for row in of_word[:_HOLDERS_ASKED]})
         texts = sample.table["text"].take(np.array(asked, int)).to_pylist()
         open_words = set(self.tokenizer.tokens("\n".join(map(self.masker.without_personal, texts))))
-        quotable = (word for word in sample.spellings.take(columns).to_pylist() if word in open_words)
+        words = sample.spellings.take(columns).to_pylist()
+        quotable = (word for word in words if word in open_words and word not in _LETTERS)
         return tuple(dict.fromkeys(word.lower() for word in islice(quotable, _WORDS_LISTED)))
 
 
 def judge_empty(past: Past, known: Sequence[Finding] = (), is_unreadable: bool = False) -> Summary:
     """Judge a period that has no records, or none that can be read."""
-    summary = _begun(past, 0, is_whole=True)
+    summary = _begun(past, 0, quiet_days=0)
     findings = [_fault(UNREADABLE, past)] if is_unreadable else _volume_findings(summary, 0, past)
     return replace(summary, findings=tuple(_named(finding, known, ()) for finding in findings))
 
 
-def _begun(past: Past, documents: int, is_whole: bool) -> Summary:
-    series = past.periods[-1].series if past.periods else ()
-    expected = expected_volume(past) if is_whole else None
-    return Summary(past.today, documents, expected=expected, series=series, is_learning=past.is_learning)
+def _begun(past: Past, documents: int, quiet_days: int | None) -> Summary:
+    return Summary(
+        past.today,
+        documents,
+        expected=None if quiet_days is None else expected_volume(past),
+        quiet_days=quiet_days or 0,
+        series=past.periods[-1].series if past.periods else (),
+        is_learning=past.is_learning,
+    )
 
 
 def _volume_findings(summary: Summary, unexplained: float, past: Past) -> list[Finding]:
     if summary.expected is None or past.is_learning:
         return []
+    if has_stopped(summary, past):
+        return [_fault("stopped", past, summary.documents)]
     cause = volume_fault(summary.documents, unexplained, summary.expected, past)
     return [_fault(cause, past, summary.documents)] if cause else []
 

@@ -140,7 +140,7 @@ def read_records(source: CorpusInput, segment_column: str | None) -> Corpus:
     columns = {naming_column(columns.id_candidates) if columns else None for columns in layouts}
     if corpus.settings.joins_records or len(columns) > 1 or None in columns:
         return corpus
-    return source.asking(document_column=columns.pop(), id_scope="corpus").read(also, spills=True)
+    return source.asking(document_column=columns.pop(), id_scope="corpus").read(also, spills=True, quietly=True)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from embsim.measures.streams.topics import usual_rates
 from embsim.tasks.timeline.calendar import MEMORY, Calendar
 
 TOPIC, CREEP, UNREADABLE = "topic", "creep", "unreadable"
-VOLUME_CAUSES = ("missing", "fall", "jump")
+VOLUME_CAUSES = ("missing", "stopped", "fall", "jump")
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Summary:
     sampled: int = 0
     expected: float | None = None
     """The number of documents that the past foretold."""
+    quiet_days: int = 0
+    """The days at the end of a week or month that have no records."""
     surprise: float | None = None
     """Of the most unusual topic, where 1 is just enough to alert. It is None until there is enough past."""
     new_strength: float | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from typing import Any
 
 from embsim.report.charts import COLOURS, Chart
 from embsim.report.table import Column, Table
@@ -40,7 +41,7 @@ class TimelineView(View):
             return [f"embsim is still learning what is normal for {name}, from {have} of {need} {self.every}s so far."]
         ongoing = [incident for incident in self.incidents if incident["ongoing"]]
         if ongoing:
-            titles = "; ".join(title_of(incident)[0].lower() + title_of(incident)[1:] for incident in ongoing)
+            titles = "; ".join(map(self._in_the_headline, ongoing))
             return [f"{_capitalised(latest)} is unusual for {name} ({titles})."]
         judged = sum(not period["learning"] for period in periods)
         count = {0: "no incident", 1: "1 incident"}.get(len(self.incidents), f"{len(self.incidents):,} incidents")
@@ -113,9 +114,13 @@ class TimelineView(View):
             f"{every}s becomes the normal."
         )
 
+    def _in_the_headline(self, incident: Record) -> str:
+        title = title_of(incident)[0].lower() + title_of(incident)[1:]
+        return title if incident["start"] == incident["end"] else f"{when(incident, self.every)}, {title}"
+
     def _incident(self, number: int, incident: Record, name: str) -> Iterator[Part]:
         rises = ", ".join(period_named(start, self.every) for start in incident["rises"])
-        state = "It goes on." if incident["ongoing"] else "It stayed, and is the normal now." * incident["lasting"]
+        state = "It goes on." if incident["ongoing"] else "It lasted, and no longer alerts." * incident["lasting"]
         story = [
             f"{_capitalised(when(incident, self.every))}.",
             how_much(incident),
@@ -138,15 +143,15 @@ class TimelineView(View):
 
     def _incidents_table(self, words: int | None = None) -> Table:
         keys = ("id", "start", "end", "kind", "documents", "share", "segment")
-        rows = (
-            {key: incident[key] for key in keys} | {"what": _what(incident, words)}
-            for incident in self.result["incidents"]
-        )
+        rows = ({key: incident[key] for key in keys} | _what(incident, words) for incident in self.result["incidents"])
         return Table.of(rows, _SHARE, Column("documents", "records"))
 
 
-def _what(incident: Record, words: int | None) -> str:
-    return ", ".join(incident["words"][:words]) if incident["kind"] == "topic" else TITLES[incident["cause"]].lower()
+def _what(incident: Record, words: int | None) -> dict[str, Any]:
+    title = TITLES[incident["cause"]].lower()
+    if incident["kind"] == "volume":  # whose share is of what was expected
+        return {"share": None, "what": f"{title} ({incident['expected']:,} expected)"}
+    return {"what": ", ".join(incident["words"][:words]) if incident["kind"] == "topic" else title}
 
 
 def _capitalised(text: str) -> str:

@@ -6,13 +6,16 @@ from datetime import date
 import numpy as np
 
 from embsim.measures.streams.surges import volume_surprise, weekday_factors
-from embsim.tasks.timeline.summary import VOLUME_CAUSES, Past
+from embsim.tasks.timeline.summary import VOLUME_CAUSES, Past, Summary
 
 _PERIODS_OF_A_LEVEL = 7
 _FEWEST_PERIODS = 4
 _WEEKS_OF_FACTORS = 8
 _QUIET_WEEKDAY = 0.2
 """A weekday with less than this share of a typical day's records says little about the level."""
+_NEARLY_ALWAYS, _DAYS_OF_A_HOLIDAY = 0.9, 1
+_SURELY_MISSING = 12
+"""Where so many records are expected, chance gives none once in 160,000 times."""
 _TO_GO_ON = 0.6
 """Of the surprise that begins an incident, this much continues it."""
 
@@ -42,6 +45,14 @@ def volume_fault(documents: float, unexplained: float, expected: float, past: Pa
         return None
     goes_on = any(f.cause == cause and not f.is_lasting for f in past.periods[-1].findings)
     return cause if volume_surprise(count, expected, earlier) >= (_TO_GO_ON if goes_on else 1) else None
+
+
+def has_stopped(period: Summary, past: Past) -> bool:
+    """Tell whether the records end days earlier in their period than they do in others, as a stale export's would."""
+    usual = np.quantile([earlier.quiet_days for earlier in past.normal("stopped")], _NEARLY_ALWAYS)
+    lost_days = period.quiet_days - usual - _DAYS_OF_A_HOLIDAY
+    days = (past.calendar.after(period.start) - period.start).days
+    return bool(lost_days * period.documents / (days - period.quiet_days) >= _SURELY_MISSING)
 
 
 def _before_a_lasting_fall(past: Past) -> float:

@@ -3,10 +3,12 @@
 from datetime import date
 
 from embsim.report.view import Record
+from embsim.tasks.timeline.record_list import RECORDS_FILE
 
 TITLES = {
     "topic": "New topic",
     "missing": "No records",
+    "stopped": "Records stop early",
     "fall": "Too few records",
     "jump": "Too many records",
     "duplicates": "Repeated records",
@@ -35,6 +37,7 @@ _WHAT_THEY_ARE = {
 }
 _WHAT_TO_DO = {
     "missing": "Check that the export ran.",
+    "stopped": "Its last days have none. Check that the export still runs.",
     "fall": "Unless it was a holiday, check that all files arrived.",
     "jump": "No one topic explains it; check for a new source or a backlog.",
     "duplicates": "Check whether a file was delivered twice.",
@@ -76,7 +79,7 @@ def how_much(incident: Record) -> str:
         return "Nothing could be judged."
     if cause == "missing":
         return f"About {incident['expected']:,} were expected."
-    if cause in ("fall", "jump"):
+    if cause in ("stopped", "fall", "jump"):
         return f"There were {documents:,}, where about {incident['expected']:,} were expected."
     segment = f", most of them in {incident['segment']}" if incident["segment"] else ""
     return f"{documents:,} records ({share:.{0 if share >= 0.1 else 1}%}) {_WHAT_THEY_ARE[cause]}{segment}."
@@ -93,5 +96,6 @@ def alert_message(name: str, incident: Record, every: str) -> str:
         parts.append(f"Its words: {', '.join(incident['words'])}.")
     parts += [what_to_do(incident), f"Incident {incident['id']}."]
     examples = [example["id"] for example in incident["examples"][:_IDS_IN_AN_ALERT]]
-    parts += [f"Some of its records: {', '.join(examples)}."] if examples else []
+    if examples:
+        parts.append(f"{RECORDS_FILE}, beside the report, lists its records, such as {', '.join(examples)}.")
     return " ".join(filter(None, parts))
