@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from embsim.tasks.permutation.run import permutation_test as permutation_test
     from embsim.tasks.rank.run import Ranking as Ranking
     from embsim.tasks.rank.run import rank as rank
-    from embsim.tasks.select.run import Selection as Selection
     from embsim.tasks.select.run import select as select
+    from embsim.tasks.select.selection import Selection as Selection
     from embsim.tasks.timeline.run import Timeline as Timeline
     from embsim.tasks.timeline.run import timeline as timeline
     from embsim.tasks.translate.run import lmd_accuracy as lmd_accuracy
@@ -51,7 +51,8 @@ _NAMES_BY_MODULE = {
     "tasks.map.run": ("MappingFit", "fit_joint_mappings", "fit_mapping"),
     "tasks.permutation.run": ("PermutationTest", "permutation_test"),
     "tasks.rank.run": ("Ranking", "rank"),
-    "tasks.select.run": ("Selection", "select"),
+    "tasks.select.run": ("select",),
+    "tasks.select.selection": ("Selection",),
     "tasks.timeline.run": ("Timeline", "timeline"),
     "tasks.translate.run": ("lmd_accuracy", "load_mapping"),
     "tasks.words.run": ("Words", "words"),

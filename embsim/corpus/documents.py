@@ -15,7 +15,7 @@ from embsim.corpus.encoding import encode_cells
 from embsim.corpus.hashing import hash_of, hash_strings, rows_by_bucket, scramble
 from embsim.corpus.lines import Lines, concatenate
 from embsim.corpus.tokenizers import Tokenizer
-from embsim.io.records.records import Records, Rows
+from embsim.io.records.records import Records, Rows, ids_in
 from embsim.read_stats import ReadStats
 from embsim.settings import ReadSettings
 
@@ -51,7 +51,7 @@ class Documents:
 
     corpus              the number of the corpus, where several are read together
     identity            a hash that only the records of one document share
-    id                  the value of `document_column`, or null
+    id                  the value of `document_column` or of another id column, or null
     file, part, number  where its first record is: a hash of the file's URL, the split, and the place in that
     segment             the value of the column that divides the corpus
     day                 its day in UTC, or null
@@ -77,10 +77,11 @@ class Documents:
         segment_column: str | None = None,
         with_sources: bool = False,
         with_empty: bool = False,
+        id_column: str | None = None,
     ) -> "Documents":
         """Make a document of each record that has text. `joined` then puts together those with one identity.
 
-        `with_empty` gives the others an empty text.
+        `with_empty` gives the others an empty text. An `id_column` names records, and joins none.
         """
         size = len(records)
         texts = records.text.fill_null(b"") if with_empty else records.text
@@ -91,7 +92,7 @@ class Documents:
         columns = {
             "corpus": np.full(size, corpus, np.int32),
             "identity": identities,
-            "id": identity.given_ids(records, settings),
+            "id": ids_in(records, settings.document_column or id_column),
             "file": np.full(size, hash_of(records.source.url)),
             "part": np.full(size, records.part, np.int64),
             "number": np.zeros(size, np.int64) if identity.is_one_document(records, settings) else records.numbers,

@@ -2,7 +2,7 @@
 
 Command       Copies have the same         They are
 spaces        tokens                       dropped, or kept with `keep_duplicates`
-select        wording (`wording_keys`)     dropped
+select        wording (`wording_keys`)     dropped, as are the near-copies that `shingles.py` defines
 drift         tokens                       kept, since a flood of one message is drift
 timeline      wording, or tokens           kept, since too many are a broken feed; at most two speak for a topic
 """
@@ -82,23 +82,50 @@ def distinct_lines(lines: Lines) -> Lines:
     return replace(distinct, places=np.minimum.reduceat(lines.places[order], np.flatnonzero(~is_copy)))
 
 
-def gather_equal_documents(documents: Blocks[Documents], partitions: int) -> Blocks[Documents]:
-    """Bring documents with the same wording together. They gain its hash as the column `wording`."""
+def gather_equal_documents(documents: Blocks[Documents], partitions: int, keep_copies: bool) -> Blocks[Documents]:
+    """Bring documents with the same wording together. They gain its hash as the column `wording`.
+
+    Unless they `keep_copies`, those that are sure not to be first copies arrive without their text and records, so that
+    a text with a million does not swamp its partition.
+    """
 
     def scatter(block: Documents) -> Iterator[tuple[int, Documents]]:
-        keys = wording_keys(block["text"])
-        return block.with_column("wording", keys).scatter(keys, partitions)
+        block = block.with_column("wording", wording_keys(block["text"]))
+        block = block if keep_copies else _with_copies_emptied(block)
+        return block.scatter(block["wording"], partitions)
 
     return documents.flat_map(scatter).shuffle(partitions).reduce_partitions(Documents.concatenate)
 
 
-def first_copies(documents: Documents, among: Mask) -> Ints:
-    """Return a row for each wording. The first corpus wins, and then the records' content decides, not their order."""
-    keys = documents["wording"]
-    _, wording, copies = np.unique(keys, return_inverse=True, return_counts=True)
-    content = _hashes_of_records(documents, (copies[wording] > 1) & among)
-    order = np.lexsort((content, documents["corpus"], keys))
-    return order[(copy_numbers(keys[order]) == 0) & among[order]]
+def first_copies(documents: Documents) -> Ints:
+    """Return a row for each wording, in their order.
+
+    The first corpus wins. Then the records' content decides, and only between equal records their place.
+    """
+    rows = np.flatnonzero(documents["text"].is_valid())
+    _, firsts, wording, copies = np.unique(
+        documents["wording"][rows], return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(firsts) == len(rows):
+        return rows[firsts]
+    rivals = rows[copies[wording] > 1]
+    content = _hashes_of_records(documents, np.isin(np.arange(len(documents)), rivals))
+    by = [documents["number"], documents["part"], documents["file"], content, documents["corpus"], documents["wording"]]
+    rivals = rivals[np.lexsort([column[rivals] for column in by])]
+    winners = rows[firsts]
+    winners[copies > 1] = rivals[copy_numbers(documents["wording"][rivals]) == 0]
+    return winners
+
+
+def _with_copies_emptied(documents: Documents) -> Documents:
+    is_first = np.zeros(len(documents), bool)
+    is_first[first_copies(documents)] = True
+    if is_first.all():
+        return documents
+    copies = Documents(documents.table.filter(~is_first))
+    emptied = copies.with_column("text", pa.nulls(len(copies), pa.large_string()))
+    kept = documents.take(np.flatnonzero(is_first))
+    return Documents.concatenate([kept, emptied.only(*kept.table.column_names)])
 
 
 def wording_keys(texts: pa.Array) -> Hashes:

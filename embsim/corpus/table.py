@@ -23,6 +23,7 @@ from embsim.engines.blocks import Blocks, Engine
 from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE
 from embsim.io.records.finding_documents import find_in_files, find_in_table
+from embsim.io.records.id_columns import naming_column
 from embsim.io.records.reading import extract_records, read_splits
 from embsim.io.records.records import Records, Rows, Text, join_texts
 from embsim.io.records.samples import Sample
@@ -55,6 +56,8 @@ class Corpus:
     """What the names of its files have in common."""
     is_uneven: bool = True
     """Whether a few tasks may read most of it."""
+    id_column: str | None = None
+    """It names the records in results, and makes no document of several."""
 
     @classmethod
     def of_files(
@@ -110,6 +113,13 @@ class Corpus:
     def settings(self) -> ReadSettings:
         return self.schema.settings
 
+    @property
+    def obvious_id_column(self) -> str | None:
+        """The column by which people would look a record up, if all files agree and no documents were named."""
+        layouts = [layout.columns for layout in self.schema.layouts.values()]
+        columns = {naming_column(columns.id_candidates) if columns else None for columns in layouts}
+        return None if self.settings.joins_records or len(columns) != 1 else columns.pop()
+
     def documents(
         self, number: int = 0, segment_column: str | None = None, with_sources: bool = False
     ) -> Blocks[Documents]:
@@ -120,6 +130,7 @@ class Corpus:
             corpus=number,
             segment_column=segment_column,
             with_sources=with_sources,
+            id_column=self.id_column,
         )
         documents = self.records.map(as_documents).map_partitions(_in_chunks)
         if not self.settings.joins_records:

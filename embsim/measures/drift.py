@@ -17,7 +17,7 @@ import scipy.sparse as sp
 from scipy.special import xlogy
 
 from embsim.arrays import Floats, Ints, Mask, unit_rows
-from embsim.spaces.decompositions import eigh
+from embsim.measures.clustering import latent_topics
 from embsim.threads import lazy
 
 VERSION = 2  # raise it when the same documents would give another result
@@ -27,8 +27,6 @@ _USUAL_LENGTH = 90  # in distinct words; with documents this long, the skew dive
 _MOST_LENGTH_RATIO = 3
 
 _TOPICS = 40
-_SPARE_TOPICS = 10
-_POWER_STEPS = 4
 _FEWEST_DOCUMENTS_OF_TOPIC_WORD = 3
 _STOP_WORD_DOCUMENTS = 50  # a word that is in more documents than this, and in over a fifth of all, tells no topic
 _NEIGHBOURHOOD_SIZES = (4, 8, 16, 32, 64)
@@ -224,15 +222,7 @@ def _topic_vectors(counts: sp.csr_matrix, rng: np.random.Generator) -> Floats:
     is_stop_word = document_frequency > max(size / 5, _STOP_WORD_DOCUMENTS)
     kept = np.flatnonzero((document_frequency >= _FEWEST_DOCUMENTS_OF_TOPIC_WORD) & ~is_stop_word)
     tf_idf = counts[:, kept] @ sp.diags(np.log(size / document_frequency[kept]).astype(np.float32))
-    tf_idf = sp.diags(1 / np.sqrt(np.maximum(tf_idf.multiply(tf_idf).sum(axis=1).A1, 1e-9))) @ tf_idf
-
-    # This is a randomised SVD: power iteration finds the leading subspace, in which the problem is small.
-    basis = rng.standard_normal((size, min(_TOPICS + _SPARE_TOPICS, size)), np.float32)
-    for _ in range(_POWER_STEPS):
-        basis = np.linalg.qr(tf_idf @ (tf_idf.T @ basis))[0]
-    projected = tf_idf.T @ basis
-    eigenvalues, eigenvectors = eigh((projected.T @ projected).astype(np.float64))
-    topics = (basis @ (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0)))[:, -_TOPICS:]).astype(np.float32)
+    topics = latent_topics(tf_idf, _TOPICS, rng)
     return unit_rows(topics - topics.mean(axis=0))
 
 

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 MOST_ROWS = 200
 """Of a table that people read. Files have them all."""
-STARTS_A_FORMULA = r"[\t\r]|\s*[=+@-]"
+_STARTS_A_FORMULA = r"[\t\r]|\s*[=+@-]"
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
@@ -105,7 +105,7 @@ class Table:
         """An apostrophe keeps a spreadsheet from running text as a formula."""
         stream = io.StringIO()
         csv.writer(stream).writerows(
-            [f"'{cell}" if isinstance(cell, str) and re.match(STARTS_A_FORMULA, cell) else cell for cell in row]
+            [f"'{cell}" if isinstance(cell, str) and re.match(_STARTS_A_FORMULA, cell) else cell for cell in row]
             for row in (self.keys, *(map(row.get, self.keys) for row in self.rows))
         )
         return stream.getvalue()
@@ -124,3 +124,18 @@ class Table:
 
     def _is_text(self) -> list[bool]:
         return [any(isinstance(row.get(key), str) for row in self.rows) for key in self.keys]
+
+
+def arrow_as_csv(table: Any, with_header: bool = True) -> bytes:
+    """Return an Arrow table as CSV, for lists that are too long for a `Table`."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.csv
+
+    for place, column in enumerate(table.schema):
+        if pa.types.is_string(column.type):
+            defused = pc.replace_substring_regex(table[place], f"^({_STARTS_A_FORMULA})", r"'\1")
+            table = table.set_column(place, column.name, defused)
+    stream = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(table, stream, pyarrow.csv.WriteOptions(include_header=with_header))
+    return bytes(stream.getvalue())

@@ -14,6 +14,7 @@ from embsim.io.saved.outputs import PAGE
 from embsim.measures.catalogue import columns_of
 from embsim.progress import stage
 from embsim.report.masking import Masker
+from embsim.report.table import arrow_as_csv
 from embsim.settings import EngineSettings
 from embsim.study.alerts import Alert, Notice, PairCheck
 from embsim.study.history import DRIFT_COLUMNS, History, LeftOut, Row
@@ -25,7 +26,7 @@ from embsim.study.view import StudyView
 from embsim.study.work import CachedWork, Outcome, Preparations, Prepared
 from embsim.tasks.compare.run import Unscored
 from embsim.tasks.results import NOT_JSON, OPTIONAL, Result, plain
-from embsim.tasks.timeline.record_list import RECORDS_FILE, as_csv
+from embsim.tasks.timeline.record_list import RECORDS_FILE
 
 _RESTORE = "Restore it, or run its date again with `overwrite=True`."
 
@@ -76,7 +77,7 @@ class StudyRun(Result):
             yield from (f"not {what}: {pair.a} and {pair.b}: {' '.join(pair.reason.split())}" for pair in pairs)
 
     def _files(self) -> dict[str, bytes]:
-        return {} if self.records is None else {RECORDS_FILE: as_csv(self.records)}
+        return {} if self.records is None else {RECORDS_FILE: arrow_as_csv(self.records)}
 
     def _places(self) -> list[str]:
         if not self.report:

@@ -44,6 +44,10 @@ class Named:
     source: Source
 
 
+class Paths(tuple[str, ...]):
+    """Strings that are known to be paths, as on the command line, and so are never taken for texts."""
+
+
 def one_by_one(sources: Sequence[Source]) -> list[Source]:
     """Put a dict's values in its place, under its keys as their names, unless they are vectors."""
     singles: list[Source] = []
@@ -61,8 +65,8 @@ def unpacked(sources: Sequence[Source]) -> Sequence[Source]:
 
 
 def _lists_sources(source: Source) -> bool:
-    if not isinstance(source, list | tuple):
-        return False
+    if not isinstance(source, list | tuple) or isinstance(source, Paths):
+        return isinstance(source, Paths)
     items = source[:: 1 + len(source) // _ITEMS_JUDGED]
     if any(isinstance(item, Mapping) and not is_dict_of_vectors(item) for item in items):
         return False

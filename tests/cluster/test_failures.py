@@ -53,18 +53,18 @@ job("run")
 DYING_WRITER = """
 import os, psutil
 from embsim.cli import job
-from embsim.tasks.select import run
+from embsim.tasks.select import records, selection
 marker = os.environ["MARKER"]
-class Parts(run.Parts):
-    def write(self, number, table):
-        written = super().write(number, table)
+class Parts(selection.Parts):
+    def write(self, *part):
+        written = super().write(*part)
         try:
             open(marker, "x").close()
         except FileExistsError:
             return written
         next(parent for parent in psutil.Process().parents() if parent.name() == "java").kill()
         os._exit(1)
-run.Parts, run._PART_TOKENS = Parts, 2000
+selection.Parts, records._PART_TOKENS = Parts, 2000
 job("select")
 """
 

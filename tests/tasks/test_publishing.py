@@ -32,7 +32,7 @@ def two_selections(monkeypatch):
     selections = []
     for documents, parts in ((40, 3), (30, 2)):
         tokens = embsim.select(TARGET, POOL, documents=documents).tokens
-        monkeypatch.setattr("embsim.tasks.select.run._PART_TOKENS", tokens // parts + 1)
+        monkeypatch.setattr("embsim.tasks.select.records._PART_TOKENS", tokens // parts + 1)
         selections.append(embsim.select(TARGET, POOL, documents=documents))
     return selections
 
@@ -81,7 +81,7 @@ def cannot_exchange(*_):
 @pytest.mark.slow
 def test_a_kill_at_any_write_loses_nothing(tmp_path, monkeypatch, swaps):
     if swaps == "nothing":
-        monkeypatch.setattr("embsim.io.saved.selections._exchange", cannot_exchange)
+        monkeypatch.setattr("embsim.io.saved.swapping._exchange", cannot_exchange)
         monkeypatch.setattr("os.link", cannot_exchange)
     earlier, later = two_selections(monkeypatch)
     for name, selection in (("old", earlier), ("new", later)):
@@ -117,7 +117,7 @@ def test_a_rerun_completes_the_last_run_even_if_it_fails_itself(tmp_path, monkey
     write_lines(tmp_path / "pool/a.txt", POOL)
     earlier.save(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr("embsim.io.saved.selections._swap_in", lambda *_: False)
+        patch.setattr("embsim.io.saved.selections.swap_in", lambda *_: False)
         patch.setattr("embsim.io.saved.selections._copy", None)
         later.save(tmp_path)
     assert "never finished" in cli("report", tmp_path).err

@@ -7,7 +7,7 @@ import pytest
 
 import embsim
 from embsim.engines.local import LocalEngine
-from embsim.tasks.select.choosing import find_limits
+from embsim.tasks.select.budgets import Costs, find_limits
 from tests.samples import foreign, tickets, topical_lines, words, write_lines, write_records
 
 TARGET = topical_lines(200, seed=99, domain=1)
@@ -50,7 +50,10 @@ def test_limits_equal_sorting():
         rng.integers(0, 2**64, 500, np.uint64) >> rng.integers(0, 40, 500, np.uint64),
         rng.integers(1, 9, 500),
     )
-    blocks, budgets = LocalEngine().distribute([([ranks[at::3]], costs[at::3]) for at in range(3)]), range(0, 3000, 37)
+    blocks, budgets = (
+        LocalEngine().distribute([[Costs.of(ranks[at::3], costs[at::3])] for at in range(3)]),
+        range(0, 3000, 37),
+    )
     totals = np.append(0, costs[np.argsort(ranks)].cumsum())
     for budget, limit in zip(budgets, find_limits(blocks, [(0, each) for each in budgets]), strict=True):
         assert (
@@ -62,7 +65,10 @@ def test_limits_equal_sorting():
 def test_repeats_and_the_targets_documents_are_left_out_and_counted(select):
     extra = [TARGET[0].upper() + "!", TARGET[1], POOL[0]["text"], "...", POOL[0]["text"] + " 2"]
     result = select([*POOL, *({"id": "extra", "text": text} for text in extra)], all=True)
-    assert (result.documents, result.left_out) == (601, {"in_target": 2, "repeats": 1, "without_words": 1})
+    assert (result.documents, result.left_out) == (
+        601,
+        {"excluded": 0, "in_target": 2, "repeats": 1, "near_copies": 0, "without_words": 1},
+    )
 
 
 def test_a_test_document_does_not_leak_inside_a_longer_one(select):

@@ -10,7 +10,7 @@ from embsim.io.records.formats import format_by_name
 from embsim.io.records.partitions import normalise_partitions, with_partitions, with_splits
 from embsim.io.records.table_logs import live_files
 from embsim.io.saved.outputs import files_written_by_embsim
-from embsim.io.saved.selections import PART, require_finished
+from embsim.io.saved.selections import LEFT_OUT, PART, require_finished
 from embsim.io.stores.listing import File, list_with_markers, no_files_error
 from embsim.io.stores.locations import Location
 from embsim.progress import log
@@ -38,6 +38,7 @@ def input_files(location: Location) -> list[File]:
     if skipped:
         log.info("%s: passed over %d files that are deleted or not committed", location, skipped)
     passed_over = files_written_by_embsim(files, beside, location)
+    passed_over |= {file for file in files if file.location.name == LEFT_OUT}
     # A selection is a corpus in its own right, but no part of one that it lies in.
     selected = {file for file in files if PART.fullmatch(file.location.name)}
     if set(files) - passed_over - selected:

@@ -1,32 +1,29 @@
-"""Selected records as a folder of Parquet parts. They are staged with their report, and published once both are whole.
+"""Selected records as a folder of parts. They are staged with their report, and published once both are whole.
 
 A local folder is swapped in one step where that can be done. Elsewhere the stage is marked as ready and published
 in several steps, which can be repeated: the stage stays whole until the last, so the next run completes a killed one.
 """
 
-import ctypes
-import errno
 import os
 import re
 import shutil
-import sys
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from embsim.errors import EmbsimError, InputError
 from embsim.io.saved.formats import Format
 from embsim.io.saved.outputs import PAGE, RESULTS_FILE, RESULTS_LEDGER, Outputs
+from embsim.io.saved.part_files import read_part, write_part
+from embsim.io.saved.swapping import swap_in
 from embsim.io.stores.locations import Location
 from embsim.io.stores.permissions import Restriction, current_restrictions, restricted
-from embsim.scratch import draft_name, is_draft, remove_abandoned_drafts, removed_if_stopped
+from embsim.scratch import is_draft, remove_abandoned_drafts, removed_if_stopped
 from embsim.threads import thread_pool
 
 SELECTION = Format("embsim selection", 2)
@@ -35,10 +32,9 @@ MARKER = "_SUCCESS"
 """It is empty, since Polars takes any other file in the folder for data. In version 1 it held the list of parts."""
 PART_LIST = ".embsim-selection.json"
 """It lies beside the folder."""
-PART = re.compile(r"part-\d{5,}\.embsim\.parquet")
-# The C library's function that can exchange two names, and the number that stands for the working folder in it.
-_RENAME, _WORKING_FOLDER = ("renameatx_np", -2) if sys.platform == "darwin" else ("renameat2", -100)
-_EXCHANGE = 2
+LEFT_OUT = "left-out.embsim.csv"
+"""It lies beside the folder too, and is never held in memory as the report is."""
+PART = re.compile(r"part-\d{5,}\.embsim\.(parquet|jsonl|csv)")
 _STAGE = re.compile(r"\.embsim-staged-[0-9a-f]{32}")
 _READY = ".ready"
 _COPIES_AT_ONCE = 8
@@ -64,11 +60,11 @@ class Parts:
             if not (name.startswith(".") or PART.fullmatch(name) or is_marker):
                 raise InputError(f"{file} is in the way of the selection. Move it, or write elsewhere.")
 
-    def write(self, number: int, table: pa.Table) -> tuple[str, int]:
+    def write(self, number: int, table: pa.Table, file_format: str) -> tuple[str, int]:
         """Return the part's name and rows. It appears whole or not at all, and a retried task writes the same one."""
-        file = self.folder / f"part-{number:05}.embsim.parquet"
+        file = self.folder / f"part-{number:05}.embsim.{file_format}"
         with restricted(self.restrictions), file.create() as stream:
-            pq.write_table(table, stream, compression="zstd")
+            write_part(file_format, table, stream)
         return file.name, len(table)
 
     def finish(self, written: Mapping[str, int]) -> None:
@@ -88,8 +84,8 @@ class Parts:
         marker = self.folder / MARKER
         return SELECTION.read(marker if marker.head(1) else self.folder.parent / PART_LIST)["parts"]
 
-    def read(self) -> list[pa.Table]:
-        return [pq.ParquetFile(pa.BufferReader((self.folder / name).read())).read() for name in self.listed()]
+    def read(self, schema: pa.Schema | None = None) -> list[pa.Table]:
+        return [read_part(name.rpartition(".")[2], (self.folder / name).read(), schema) for name in self.listed()]
 
 
 def require_finished(files: Sequence[Location]) -> None:
@@ -151,7 +147,7 @@ def _stages(folder: Location) -> list[Location]:
 
 def _report_in(stage: Location) -> list[str]:
     """Name the report's files in the order of writing: the results first, and the page last."""
-    names = [name for name in stage.children() if name != SELECTED and not name.startswith(".")]
+    names = [name for name in stage.children() if name not in (SELECTED, LEFT_OUT) and not name.startswith(".")]
     return sorted(names, key=lambda name: (name != RESULTS_FILE, name == PAGE))
 
 
@@ -160,57 +156,7 @@ def _swap_folder(stage: Location, folder: Location) -> bool:
     if not folder.is_local or set(earlier.folder.children()) - {MARKER, *earlier.names()}:
         return False
     replaced = {stage.name, *stage.children(), *Outputs(folder).written_files(), RESULTS_LEDGER}
-    return _swap_in(stage.url, folder.url, replaced)
-
-
-def _swap_in(new: str, folder: str, replaced: Collection[str]) -> bool:
-    """Make `folder` hold what `new` does, in place of the `replaced` names. Its other files stay, as does `new`.
-
-    Return False, with nothing changed, where that cannot be done at once: in a mount point or the working folder,
-    beside other folders, or on a disk that cannot link files or exchange names.
-    """
-    target = Path(os.path.realpath(folder))
-    # It lies beside the target, since no folder can change places with one inside it. Ctrl-C does not clear it,
-    # as the twin might become the target while it was being emptied.
-    workshop = target.parent / draft_name()
-    try:
-        if Path.cwd().is_relative_to(target) or any((target / name).is_symlink() for name in replaced):
-            return False
-        workshop.mkdir(0o700)
-        twin = Path(shutil.copytree(new, workshop / "twin", copy_function=os.link))
-        if target.exists():
-            _replace(target, twin, replaced)
-        else:
-            twin.rename(target)
-    except OSError:
-        return False
-    finally:
-        shutil.rmtree(workshop, ignore_errors=True)
-    return True
-
-
-def _replace(target: Path, twin: Path, replaced: Collection[str]) -> None:
-    """Give the twin the target's owner, modes and other files, and then its place."""
-    names = set(os.listdir(target))
-    subfolders = [name for name in names if (twin / name).is_dir()]
-    for name in (*subfolders, "."):
-        status = (target / name).stat()
-        os.chown(twin / name, status.st_uid, status.st_gid)
-        shutil.copystat(target / name, twin / name)
-        os.utime(twin / name)
-    for name in names - set(replaced):
-        os.link(target / name, twin / name, follow_symlinks=False)  # this fails for a folder
-    _exchange(twin, target)
-    for name in set(os.listdir(twin)) - names:  # somebody wrote these meanwhile
-        (twin / name).rename(target / name)
-
-
-def _exchange(first: Path, second: Path) -> None:
-    rename = getattr(ctypes.CDLL(None, use_errno=True), _RENAME, None)
-    if rename is None:
-        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
-    if rename(_WORKING_FOLDER, bytes(first), _WORKING_FOLDER, bytes(second), _EXCHANGE):
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return swap_in(stage.url, folder.url, replaced)
 
 
 def _publish(stage: Location, folder: Location) -> None:
@@ -220,19 +166,28 @@ def _publish(stage: Location, folder: Location) -> None:
     (stage / RESULTS_FILE).note_as_input()  # the run that completes this one keeps its files as private
     report = {name: (stage / name).read() for name in _report_in(stage)}
     if folder.is_local:
-        Outputs(folder).withdraw()
-    is_swapped = folder.is_local and _swap_in(staged.folder.url, published.folder.url, [MARKER, *published.names()])
+        _withdraw_report(folder)
+    is_swapped = folder.is_local and swap_in(staged.folder.url, published.folder.url, [MARKER, *published.names()])
     if not is_swapped:
         if marker.kind():
             marker.remove()
-        Outputs(folder).withdraw()
+        _withdraw_report(folder)
         _copy_parts(staged, published)
     (folder / PART_LIST).write((stage / PART_LIST).read())
+    if (stage / LEFT_OUT).kind():
+        _copy(stage / LEFT_OUT, folder / LEFT_OUT)
     Outputs(folder, overwrite=True).write(report, clear_others=True)  # the names were checked before it was ready
     if not is_swapped:
         marker.write(b"")
     with suppress(InputError):  # a store may allow writing and not removing
         _discard(stage)
+
+
+def _withdraw_report(folder: Location) -> None:
+    Outputs(folder).withdraw()
+    if (folder / LEFT_OUT).kind():
+        with suppress(InputError):  # a store may allow writing and not removing
+            (folder / LEFT_OUT).remove()
 
 
 def _copy_parts(staged: Parts, published: Parts) -> None:

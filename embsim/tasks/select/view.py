@@ -1,23 +1,40 @@
-"""How a selection reads."""
+"""How a selection reads to a curator: what was taken, which subjects are thin, and what was left out."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from embsim.report.charts import BLUE, GREY, VERMILION, Chart, legend
+import numpy as np
+
+from embsim.io.saved.selections import LEFT_OUT
+from embsim.report.charts import BLUE, GREY, LIGHT_GREY, VERMILION, Chart, legend, short
 from embsim.report.table import Column, Table
-from embsim.report.view import Part, Record, View, heading, quotations, table_section
+from embsim.report.view import Part, Record, View, heading, note, paragraph, quotations, table_section
+
+_REASONS = {
+    "excluded": "copy or contain an excluded text",
+    "in_target": "copy or contain a text of the target",
+    "repeats": "repeat another document",
+    "near_copies": "nearly copy another document",
+    "without_words": "have no words",
+}
+_WORDS_IN_A_NAME = 3
 
 
 class SelectionView(View):
-    table_names = ("sources", "budgets", "inputs")
+    table_names = ("sources", "coverage", "budgets", "inputs")
+
+    @property
+    def coverage(self) -> list[Record]:
+        return list(self.result.get("coverage", ()))
 
     def answer(self) -> list[str]:
         selection = self.result
-        sources = selection["sources"]
-        offered = sum(source["available"] for source in sources)
+        offered = sum(source["available"] for source in selection["sources"])
         size = f"{selection['documents']:,} of {offered:,} documents ({selection['tokens']:,} tokens)"
         lines = [f"{size} were selected for {selection['target']}."]
+        if selection.get("budget") == "auto" and selection["documents"] < offered:
+            lines.append("No budget was given, and more documents would be less like the target.")
         if None not in selection["similarity"].values():
             lines.append(
                 "In word frequencies they score {selected:.3f} against a held-out part of the target, where a random "
@@ -25,34 +42,85 @@ class SelectionView(View):
                     selection["similarity"]
                 )
             )
-        if len(sources) > 1:
-            lines.append(f"The largest share, {sources[0]['share']:.0%}, is from {sources[0]['name']}.")
-        left_out = "Left out: {repeats:,} repeats, {in_target:,} in the target, {without_words:,} without words."
-        return [*lines, left_out.format_map(selection["left_out"])]
+        return [*lines, *self._about_coverage(), self._about_left_out()]
 
     def summary(self) -> Table:
         return Table.of(self.result["sources"], Column("share", "share", ".1%"), Column("name", "source"))
 
+    def terminal(self) -> list[str]:
+        return [paragraph(self.answer()), self.summary().to_text(), self._subjects().to_text()]
+
     def tables(self) -> dict[str, Table]:
-        return {"sources": self.summary(), "budgets": Table.of(self.result["curve"]), **super().tables()}
+        own = {"sources": self.summary(), "coverage": self._subjects(), "budgets": Table.of(self.result["curve"])}
+        return own | super().tables()
 
     def body(self) -> Iterator[Part]:
+        yield from table_section("Sources", self.summary(), "Available are the documents that were not left out.")
+        if len(self.coverage) > 1:
+            caption = "Each subject's share. embsim finds the subjects in the target, and names them by their words."
+            height = 0.8 + 0.32 * len(self.coverage)
+            yield Chart("coverage", "Coverage", caption, height, partial(_draw_coverage, self.coverage))
+        yield from table_section("Subjects", self._subjects(), "Available are about so many documents that fit each.")
         points = [point for point in self.result["curve"] if None not in point.values()]
         if len(points) > 1:
-            caption = (
-                "Similarity of word frequencies to the held-out part of the target. More text raises it by itself."
-            )
-            yield Chart("budgets", "At other budgets", caption, 2.8, partial(_curve, self.result, points))
-        yield from table_section(
-            "Sources", self.summary(), "Available are the distinct documents that are not in the target."
-        )
-        for title, picks in (("The best picks", self.result["best"]), ("The last picks", self.result["last"])):
+            caption = "Word frequencies against the held-out part of the target. More text raises the score by itself."
+            yield Chart("budgets", "At other budgets", caption, 2.8, partial(_draw_curve, self.result, points))
+        reasons = ({"documents": count, "that": _REASONS[reason]} for reason, count in self._left_out().items())
+        listed = f"{LEFT_OUT} lists each, with the document that it matched." if self.coverage else ""
+        yield from table_section("Left out", Table.of(reasons), listed)
+        for title, about, picks in (
+            ("The best picks", "", self.result["best"]),
+            ("The last picks", "If these are off the subject, the budget is too large.", self.result["last"]),
+        ):
             if picks:
                 yield heading(title)
+                yield note(about)
                 yield quotations(([pick["source"], f"score {pick['score']:,.2f}"], pick["text"]) for pick in picks)
 
+    def _about_coverage(self) -> Iterator[str]:
+        if not self.coverage or self.result["budget"] == "all":
+            return
+        thin = [f"{_name_of(subject)} ({subject['available']:,})" for subject in self.coverage if subject["thin"]]
+        if thin:
+            how_many = f"{len(thin)} of the target's {len(self.coverage)} subjects"
+            yield f"The pool has too few documents on {how_many}: {'; '.join(thin)}."
+        elif len(self.coverage) > 1:
+            yield f"The pool has enough on each of the target's {len(self.coverage)} subjects."
+        if self.result["without_subject"]:
+            yield f"{self.result['without_subject']:,} of the selected fit no subject, and are only the next best."
 
-def _curve(selection: Record, points: list[Record], figure: Any) -> None:
+    def _about_left_out(self) -> str:
+        reasons = [f"{count:,} that {_REASONS[reason]}" for reason, count in self._left_out().items()]
+        return f"Left out: {'; '.join(reasons)}." if reasons else "Nothing was left out."
+
+    def _left_out(self) -> dict[str, int]:
+        return {reason: count for reason, count in self.result["left_out"].items() if count}
+
+    def _subjects(self) -> Table:
+        rows = ({**subject, "words": ", ".join(subject["words"])} for subject in self.coverage)
+        shares = Column("target_share", "target", ".1%"), Column("selected_share", "selected", ".1%")
+        return Table.of(rows, Column("words", "subject"), *shares)
+
+
+def _name_of(subject: Record) -> str:
+    return ", ".join(subject["words"][:_WORDS_IN_A_NAME]) or "(no words of its own)"
+
+
+def _draw_coverage(subjects: list[Record], figure: Any) -> None:
+    axes = figure.subplots()
+    places = np.arange(len(subjects))
+    bars = [
+        axes.barh(places + offset, [subject[key] for subject in subjects], 0.38, color=colour)
+        for offset, key, colour in ((-0.19, "target_share", LIGHT_GREY), (0.19, "selected_share", BLUE))
+    ]
+    axes.set_yticks(places, [short(_name_of(subject), 28) for subject in subjects])
+    axes.invert_yaxis()
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    axes.grid(axis="x")
+    legend(figure, bars, ["of the target", "of the selection"], 2)
+
+
+def _draw_curve(selection: Record, points: list[Record], figure: Any) -> None:
     axes = figure.subplots()
     unit = "tokens" if "tokens" in points[0] else "documents"
     sizes = [point[unit] for point in points]
@@ -62,8 +130,9 @@ def _curve(selection: Record, points: list[Record], figure: Any) -> None:
         axes.axhline(selection["similarity"]["pool"], color=GREY, ls=":"),
         *axes.plot(selection[unit], selection["similarity"]["selected"], "o", mfc="none", mec="black", ms=10),
     ]
-    axes.set(xscale="log", xlabel=unit, ylabel="jensen-shannon")
-    axes.set_xticks(sizes[::2], [f"{size:,}" for size in sizes[::2]])
+    axes.set(xscale="log", xlabel=unit, ylabel="likeness to the target")
+    ticks = sizes[:: 1 + len(sizes) // 5]
+    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
     axes.minorticks_off()
     axes.grid(axis="y")
     legend(figure, handles, ["selected", "random", "whole pool", "this one"], 4)

@@ -12,9 +12,10 @@ import pyarrow as pa
 from embsim.progress import Countdown, stage
 from embsim.report.masking import QUOTED, Masker
 from embsim.settings import Options
+from embsim.tasks.naming import Naming
 from embsim.tasks.timeline.calendar import Calendar
 from embsim.tasks.timeline.features import Features, Rule
-from embsim.tasks.timeline.listing import Naming, list_records
+from embsim.tasks.timeline.listing import list_records
 from embsim.tasks.timeline.monitor import Judged, Monitor, judge_empty
 from embsim.tasks.timeline.record_list import in_order
 from embsim.tasks.timeline.stream import Stream

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from embsim.corpus.documents import Documents
-from embsim.corpus.identity import shown_ids
 from embsim.corpus.tokenizers import Tokenizer
 from embsim.report.masking import Masker
+from embsim.tasks.naming import Naming
 from embsim.tasks.timeline.calendar import day_numbered, number_of
 from embsim.tasks.timeline.features import Features, Rule, hashes_of_words, tokenised
 from embsim.tasks.timeline.record_list import RECORDS, in_order
@@ -43,20 +43,6 @@ def list_records(stream: Stream, rules: Rules, words: Sequence[str], masker: Mas
     naming = Naming(stream.records_read, stream.corpus.root, masker)
     listing = partial(_list, periods=periods, rules=rules, followed=followed, tokenizer=stream.tokenizer, naming=naming)
     return stream.records.flat_map(listing).stream()
-
-
-@dataclass(frozen=True)
-class Naming:
-    records_read: Mapping[tuple[str, int], int]
-    root: str
-    masker: Masker
-
-    def ids(self, records: pa.Table) -> list[str]:
-        return list(map(self.masker.mask, shown_ids(records, self.records_read, self.root)))
-
-    def places(self, records: pa.Table) -> list[str]:
-        """Return each record's file and its number there, which find it even if its id had to be masked."""
-        return self.ids(records.drop_columns("id").append_column("id", pa.nulls(len(records))))
 
 
 def _list(

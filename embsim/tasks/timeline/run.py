@@ -16,6 +16,7 @@ from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.stores.locations import PathLike
 from embsim.io.word_lists import words_of_interest
 from embsim.report.masking import Masker
+from embsim.report.table import arrow_as_csv
 from embsim.tasks.arguments import Source
 from embsim.tasks.command import REPORT, out_flag, task, task_command
 from embsim.tasks.inputs import resolve, with_text
@@ -24,7 +25,7 @@ from embsim.tasks.timeline import TimelineOptions
 from embsim.tasks.timeline.calendar import CALENDARS
 from embsim.tasks.timeline.incidents import Change, Incident, Period, changes_in, incidents_in, periods_in, too_sparse
 from embsim.tasks.timeline.judging import judge_periods
-from embsim.tasks.timeline.record_list import RECORDS_FILE, as_csv, in_order
+from embsim.tasks.timeline.record_list import RECORDS_FILE, in_order
 from embsim.tasks.timeline.stream import ALL_DAYS, Stream, opened, read_records
 from embsim.tasks.timeline.view import TimelineView
 
@@ -56,7 +57,7 @@ class Timeline(Result):
     """A row for each record of an incident: `incident`, `day`, `id`, and its `place` in its file."""
 
     def _files(self) -> dict[str, bytes]:
-        return {RECORDS_FILE: as_csv(self.records)}
+        return {RECORDS_FILE: arrow_as_csv(self.records)}
 
 
 @task

@@ -21,7 +21,6 @@ from embsim.corpus.table import PARTITION_BYTES, Corpus
 from embsim.corpus.tokenizers import TOKENIZERS, Tokenizer
 from embsim.engines.blocks import Blocks
 from embsim.errors import CodedWarning
-from embsim.io.records.id_columns import naming_column
 from embsim.io.records.splits import parts_for
 from embsim.read_stats import ReadStats
 from embsim.tasks.inputs import CorpusInput
@@ -136,11 +135,10 @@ def read_records(source: CorpusInput, segment_column: str | None) -> Corpus:
     source = source.asking(find_documents=False, takes_garbled=True)
     also = [segment_column] if segment_column else []
     corpus = source.read(also, spills=True)
-    layouts = [layout.columns for layout in corpus.schema.layouts.values()]
-    columns = {naming_column(columns.id_candidates) if columns else None for columns in layouts}
-    if corpus.settings.joins_records or len(columns) > 1 or None in columns:
+    if not corpus.obvious_id_column:
         return corpus
-    return source.asking(document_column=columns.pop(), id_scope="corpus").read(also, spills=True, quietly=True)
+    named = source.asking(document_column=corpus.obvious_id_column, id_scope="corpus")
+    return named.read(also, spills=True, quietly=True)
 
 
 @contextmanager
@@ -150,7 +148,8 @@ def opened(
     """Read the corpus. `days_of_files` dates the records by the URL of their file, if no column does."""
     days = {int(hash_of(url)): day for url, day in (days_of_files or {}).items()}
     dated = corpus.each_record(segment_column).map(partial(_with_periods, calendar=calendar, days_of_files=days))
-    gathered = gather_equal_documents(dated, parts_for(corpus.size, corpus.engine.cores, PARTITION_BYTES))
+    partitions = parts_for(corpus.size, corpus.engine.cores, PARTITION_BYTES)
+    gathered = gather_equal_documents(dated, partitions, keep_copies=True)
     with gathered.map(_with_copies_numbered).cached() as records:
         sizes: dict[date, Size] = {}
         read_stats = ReadStats()

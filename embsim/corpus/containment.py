@@ -1,0 +1,171 @@
+"""An index of some texts, such as a test set, that finds the documents which copy or contain one of them.
+
+It holds a few shingles of each text, so it is small enough to go to every executor.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from embsim.arrays import Hashes, Ints, Mask
+from embsim.compiled import kernel
+from embsim.corpus.documents import Documents
+from embsim.corpus.repeats import copy_numbers, passages_in
+from embsim.corpus.shingles import FEWEST_WORDS, OVERLAP, Outlines, Shingles, are_copies, contains
+
+NO_MATCH = -1
+_SHINGLES_OF_A_TEXT = 48
+_TEXTS_OF_A_SHINGLE = 200
+"""A phrase that more texts have tells little, and looking it up would take long."""
+_SLOTS_FOR_A_SHINGLE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Postings:
+    """Hashes, each with the row of a text that has it."""
+
+    hashes: Hashes
+    rows: Ints
+
+    def where(self, is_kept: Mask) -> "Postings":
+        return Postings(self.hashes[is_kept], self.rows[is_kept])
+
+    def in_order(self) -> "Postings":
+        order = np.lexsort((self.rows, self.hashes))
+        return Postings(self.hashes[order], self.rows[order])
+
+    def rows_of(self, hashes: Hashes) -> Ints:
+        """Return the first row of each hash, or `NO_MATCH`. The postings must be in order."""
+        if not len(self.hashes):
+            return np.full(len(hashes), NO_MATCH)
+        places = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
+        return np.where(self.hashes[places] == hashes, self.rows[places], NO_MATCH)
+
+
+@dataclass(frozen=True, eq=False)
+class IndexPart:
+    """What one block of documents adds to an index."""
+
+    table: pa.Table
+    """Their rows of the document table, without the text."""
+    outlines: Outlines
+    counts: Ints
+    """Of each text's shingles."""
+    passages: Postings
+    shingles: Postings
+
+    @classmethod
+    def of(cls, documents: Documents) -> "IndexPart":
+        shingles = Shingles.of(documents["text"])
+        sampled = Postings(*_least_of_each(shingles.hashes, shingles.offsets))
+        outlines = Outlines.of(documents["text"], shingles.words)
+        passages = Postings(*passages_in(documents["text"]))
+        return cls(documents.table.drop_columns("text"), outlines, shingles.counts, passages, sampled)
+
+
+@dataclass(frozen=True, eq=False)
+class TextIndex:
+    table: pa.Table
+    outlines: Outlines
+    counts: Ints
+    wordings: Postings
+    """Of the texts, and of the passages that only one has. Those that recur are boilerplate."""
+    shingles: Postings
+    indexed: Ints
+    """How many shingles of each text are there."""
+    is_slot_used: Ints
+    """A bit for each value of a shingle's last bits, which spares most of them the search."""
+
+    @classmethod
+    def of(cls, parts: Sequence[IndexPart]) -> "TextIndex":
+        """The parts must be in the order of their wordings, so that no match depends on the partitions."""
+        table = pa.concat_tables(part.table for part in parts).combine_chunks()
+        outlines = Outlines(*map(np.concatenate, zip(*(vars(part.outlines).values() for part in parts), strict=True)))
+        rows_before = np.cumsum([0, *(len(part.table) for part in parts)])
+
+        def joined(postings: Sequence[Postings]) -> Postings:
+            rows = [(own.rows + before).astype(np.int32) for own, before in zip(postings, rows_before, strict=False)]
+            return Postings(np.concatenate([own.hashes for own in postings]), np.concatenate(rows)).in_order()
+
+        passages = joined([part.passages for part in parts])
+        passages = passages.where(~np.isin(passages.hashes, passages.hashes[copy_numbers(passages.hashes) > 0]))
+        wordings = Postings(
+            np.append(table["wording"].to_numpy(), passages.hashes), np.append(np.arange(len(table)), passages.rows)
+        )
+        shingles = joined([part.shingles for part in parts])
+        shingles = shingles.where(copy_numbers(shingles.hashes) < _TEXTS_OF_A_SHINGLE)
+        indexed = np.bincount(shingles.rows, minlength=len(table))
+        shingles = shingles.where(indexed[shingles.rows] >= FEWEST_WORDS - OVERLAP)
+        is_slot_used = np.zeros(8 << (_SLOTS_FOR_A_SHINGLE * len(shingles.hashes) // 8).bit_length(), bool)
+        is_slot_used[shingles.hashes % np.uint64(len(is_slot_used))] = True
+        slots = np.packbits(is_slot_used, bitorder="little")
+        counts = np.concatenate([part.counts for part in parts])
+        return cls(table, outlines, counts, wordings.in_order(), shingles, indexed, slots)
+
+    def matches(self, documents: Documents, shingles: Shingles) -> Ints:
+        """Return, for each document, the row of a text that it copies or contains, or else `NO_MATCH`."""
+        matches = np.full(len(documents), NO_MATCH)
+        postings = self.shingles.hashes, self.shingles.rows, self.is_slot_used
+        rows, texts, hits = _overlaps(shingles.hashes, shingles.offsets, *postings, self.indexed)
+        distinct, own_rows = np.unique(rows, return_inverse=True)
+        own = Outlines.of(documents["text"].take(distinct), shingles.words[distinct]).take(own_rows)
+        known = self.outlines.take(texts)
+        of_known = hits / self.indexed[texts]
+        of_shorter = of_known * np.maximum(self.counts[texts] / shingles.counts[rows], 1)
+        found = np.flatnonzero(contains(own, known, of_known) | are_copies(own, known, of_shorter))
+        best_last = found[np.argsort(of_known[found], kind="stable")]
+        matches[rows[best_last]] = texts[best_last]
+
+        passages, row_of_passage = passages_in(documents["text"])
+        for hashes, rows in ((passages, row_of_passage), (documents["wording"], np.arange(len(documents)))):
+            equal = self.wordings.rows_of(hashes)
+            matches[rows[equal != NO_MATCH]] = equal[equal != NO_MATCH]
+        return matches
+
+
+@kernel
+def _least_of_each(shingles: Hashes, offsets: Ints) -> tuple[Hashes, Ints]:
+    """Return a random sample of each text's distinct shingles, and their rows."""
+    sampled, rows = np.empty(len(shingles), np.uint64), np.empty(len(shingles), np.int32)
+    filled = 0
+    for row in range(len(offsets) - 1):
+        first = filled
+        for shingle in np.sort(shingles[offsets[row] : offsets[row + 1]]):
+            if filled == first or (shingle != sampled[filled - 1] and filled - first < _SHINGLES_OF_A_TEXT):
+                sampled[filled], rows[filled] = shingle, row
+                filled += 1
+    return sampled[:filled].copy(), rows[:filled].copy()
+
+
+@kernel
+def _overlaps(
+    shingles: Hashes, offsets: Ints, known: Hashes, texts: Ints, is_slot_used: Ints, indexed: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Return each document and indexed text that share a third of that text's shingles, and how many those are."""
+    found = [(0, 0, 0)][:0]
+    last_slot, three, seven = np.uint64(8 * len(is_slot_used) - 1), np.uint64(3), np.uint64(7)
+    hits = np.zeros(len(indexed), np.int64)
+    touched = np.empty(len(indexed), np.int64)
+    last_row = np.full(len(known), -1, np.int32)
+    for row in range(len(offsets) - 1):
+        count = 0
+        for shingle in shingles[offsets[row] : offsets[row + 1]]:
+            slot = shingle & last_slot
+            if not np.uint64(is_slot_used[slot >> three]) >> (slot & seven) & np.uint64(1):
+                continue
+            place = np.searchsorted(known, shingle)
+            while place < len(known) and known[place] == shingle and last_row[place] != row:
+                last_row[place] = row
+                if not hits[texts[place]]:
+                    touched[count] = texts[place]
+                    count += 1
+                hits[texts[place]] += 1
+                place += 1
+        for text in touched[:count]:
+            if 3 * hits[text] >= indexed[text] and hits[text] >= FEWEST_WORDS - OVERLAP:
+                found.append((row, text, hits[text]))
+            hits[text] = 0
+    table = np.array(found, np.int64).reshape(-1, 3) if found else np.empty((0, 3), np.int64)
+    return table[:, 0], table[:, 1], table[:, 2]

@@ -1,0 +1,171 @@
+"""Texts as runs of three words (shingles; Broder 1997), and when two texts that share many are copies.
+
+These words are not the tokeniser's, which drops numbers. They are runs of letters and digits, without case or
+accents. Scripts that use no spaces are cut after certain characters, into pieces a little shorter than their words.
+"""
+
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from embsim.arrays import Floats, Hashes, Ints, Mask
+from embsim.compiled import kernel
+from embsim.corpus.hashing import GOLDEN, bytes_and_offsets, hash_strings
+
+FEWEST_WORDS = 8
+"""A shorter text is a copy only of one with the same wording, and is contained in none."""
+OVERLAP = 2
+"""A text has about this many more words than shingles."""
+SHORT = 20
+"""In a shorter text one word may be the whole point, so it counts only where it stands unchanged."""
+_MIDDLING = 40
+"""In a shorter text, another number or a negation still makes a difference."""
+_SHARED = 0.7
+"""Of a text's shingles, this share survives a change to one word in ten."""
+_SHORTEST_HEADER = 3
+_MOST_GROWTH, _LONGEST_HEADER = 1.5, 15
+_NUMBER = r"(?s)\D*?(-?\d+(?:[.,:]\d+)*|$)"
+_NEGATION = (
+    r"(?i)n['’]t\b|\b(?:not|no|never|cannot|without|nicht|kein\w*|nie|ohne|non|pas|jamais|sans|nunca|sin|não|nao|niet"
+    r"|geen|ne|inte|ikke)\b|(?:^|\s)(?:не|нет|لا|لم|नहीं)(?:\s|$)|[不没沒無无未]|ない|ません|않|ไม่"
+)
+_SEPARATOR, _IGNORED = 0, 1
+# The first and the last character, and how many make a word.
+_UNSPACED = (
+    *((0x3040, 0x30FF, 1.7), (0x3400, 0x9FFF, 1.5)),
+    *((0x0E00, 0x0EFF, 3.3), (0x1000, 0x109F, 3.3), (0x1780, 0x17FF, 3.3)),
+)
+_PIECES_OF_A_WORD = 1.1
+_ACCENTS = range(0x300, 0x370)
+_PLANE = 0x10000
+
+
+@dataclass(frozen=True, eq=False)
+class Shingles:
+    hashes: Hashes
+    """Those of all the texts, end to end and in their order."""
+    offsets: Ints
+    words: Ints
+    """The length of each text. Where there are no spaces, it is reckoned from the characters."""
+
+    @classmethod
+    def of(cls, texts: pa.Array) -> "Shingles":
+        data, offsets = bytes_and_offsets(texts)
+        return cls(*_shingles(data, offsets, *_character_tables()))
+
+    @property
+    def counts(self) -> Ints:
+        return np.diff(self.offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """What decides, beside their shingles, whether texts are copies."""
+
+    words: Ints
+    numbers: Hashes
+    negations: Ints
+
+    @classmethod
+    def of(cls, texts: pa.Array, words: Ints) -> "Outlines":
+        short = pc.if_else(words < 2 * _MIDDLING, texts, pa.scalar("", texts.type))
+        numbers = hash_strings(pc.utf8_rtrim_whitespace(pc.replace_substring_regex(short, _NUMBER, r"\1 ")))
+        return cls(words, numbers, pc.count_substring_regex(short, _NEGATION).to_numpy())
+
+    def take(self, rows: Ints) -> "Outlines":
+        return Outlines(self.words[rows], self.numbers[rows], self.negations[rows])
+
+
+def may_be_copies(first_words: Ints, second_words: Ints) -> Mask:
+    """Tell from their lengths which pairs of texts could be near-copies."""
+    shorter, longer = np.minimum(first_words, second_words), np.maximum(first_words, second_words)
+    may_differ_so = (shorter >= SHORT) | (longer - shorter >= _SHORTEST_HEADER)
+    return (shorter >= FEWEST_WORDS) & may_differ_so & (longer <= _MOST_GROWTH * shorter + _LONGEST_HEADER)
+
+
+def are_copies(first: Outlines, second: Outlines, shared: Floats) -> Mask:
+    """Tell which pairs are near-copies. `shared` is the share of the shorter text's shingles that the other has."""
+    shorter = np.minimum(first.words, second.words)
+    has_header = np.abs(first.words - second.words) >= _SHORTEST_HEADER
+    numbers_agree = (first.numbers == second.numbers) | has_header
+    say_the_same = (shorter >= _MIDDLING) | (numbers_agree & (first.negations == second.negations))
+    return may_be_copies(first.words, second.words) & _is_enough(shared, shorter) & say_the_same
+
+
+def contains(whole: Outlines, part: Outlines, shared: Floats) -> Mask:
+    """Tell which texts hold another among more. `shared` is the share of the part's shingles that the whole has."""
+    has_more = whole.words - part.words >= _SHORTEST_HEADER
+    return (part.words >= FEWEST_WORDS) & has_more & _is_enough(shared, part.words)
+
+
+def _is_enough(shared: Floats, words: Ints) -> Mask:
+    return shared >= np.where(words < SHORT, 1, _SHARED)
+
+
+@cache
+def _character_tables() -> tuple[Ints, Floats]:
+    """Return, for each character of the basic plane, its plain form and its share of a word without spaces."""
+    plain = np.zeros(_PLANE, np.uint32)
+    for code in range(_PLANE):
+        if unicodedata.category(chr(code))[0] in "LMN":
+            parts = unicodedata.normalize("NFKD", chr(code).lower())
+            plain[code] = ord(parts[0]) if all(ord(mark) in _ACCENTS for mark in parts[1:]) else code
+    plain[_ACCENTS] = plain[0xAD] = _IGNORED
+    share_of_word = np.zeros(_PLANE, np.float32)
+    for first, last, word_length in _UNSPACED:
+        share_of_word[first : last + 1] = 1 / word_length
+    return plain, share_of_word
+
+
+@kernel
+def _shingles(data: Ints, offsets: Ints, plain: Ints, share_of_word: Floats) -> tuple[Hashes, Ints, Ints]:
+    hashes = np.empty((offsets[-1] - offsets[0]) // 2 + 1, np.uint64)
+    bounds, lengths = np.zeros(len(offsets), np.int64), np.zeros(len(offsets) - 1, np.int64)
+    nothing, shift = np.uint64(0), np.uint64(29)
+    filled = 0
+    for text in range(len(lengths)):
+        position, end = offsets[text], offsets[text + 1]
+        piece, last, last_but_one, pieces, words, letter = nothing, nothing, nothing, 0, 0.0, _SEPARATOR
+        while position < end:
+            previous = letter
+            code, size = _character_at(data, position)
+            position += size
+            letter = int(plain[code]) if code < _PLANE else code
+            share = 0 if code < 0x80 else share_of_word[code] if code < _PLANE else 1
+            if letter > _IGNORED:
+                words += share or piece == nothing
+                piece = (piece ^ np.uint64(letter)) * GOLDEN
+                piece ^= piece >> shift
+            if piece and (letter == _SEPARATOR or position >= end or (share and _ends_piece(previous, code, share))):
+                hashes[filled] = (last_but_one * GOLDEN + last) * GOLDEN + piece
+                pieces += 1
+                filled += pieces > OVERLAP
+                piece, last, last_but_one = nothing, piece, last
+        bounds[text + 1], lengths[text] = filled, round(words)
+    return hashes[:filled].copy(), bounds, lengths
+
+
+@kernel
+def _ends_piece(previous: int, code: int, share_of_word: float) -> bool:
+    """An alphabet has too few letters for one to decide, or the pieces' length would depend on which are common."""
+    mixed = np.uint64(code if share_of_word > 0.5 else previous << 16 | code) * GOLDEN
+    mixed = (mixed ^ mixed >> np.uint64(29)) * GOLDEN
+    return bool(mixed < _PIECES_OF_A_WORD * share_of_word * 2.0**64)
+
+
+@kernel
+def _character_at(data: Ints, position: int) -> tuple[int, int]:
+    """Return a character of valid UTF-8, and its number of bytes."""
+    code: Any = np.int64(data[position])
+    if code < 0x80:
+        return code, 1
+    size = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
+    code &= 0x7F >> size
+    for following in range(position + 1, position + size):
+        code = code << 6 | data[following] & 0x3F
+    return code, size
