@@ -69,7 +69,8 @@ def columns(records: list[Record]) -> tuple[list[str], list[str]]:
 @click.argument("folder", type=Path)
 @click.option("--dsir/--no-dsir", default=True)
 @click.option("--mixed", is_flag=True)
-def main(folder: Path, dsir: bool, mixed: bool) -> None:
+@click.option("--seed", default=0, help="Of the draw of each domain's target.")
+def main(folder: Path, dsir: bool, mixed: bool, seed: int) -> None:
     if dsir:
         from benchmarks.dsir import hash_each_text_once
 
@@ -86,7 +87,7 @@ def main(folder: Path, dsir: bool, mixed: bool) -> None:
         return
     found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for domain, own in domains.items():
-        target, rest = map(list, np.split(np.random.default_rng(0).permutation(own), [400]))
+        target, rest = map(list, np.split(np.random.default_rng(seed).permutation(own), [400]))
         others = [each for name, records in domains.items() if name != domain for each in records]
         for name, chosen in picks(target, [*others, *rest], len(rest), dsir):
             found[name][domain].append(np.mean([each["domain"] == domain for each in chosen]))
