@@ -27,7 +27,7 @@ _DROPPED = -1
 class SourceRecords:
     """Records of one file with all their columns."""
 
-    content: Rows | bytes
+    content: Rows | Ints
     """The rows stay pickled once they have travelled, since most are never looked at again."""
     corpus: int
     partition: Mapping[str, str]
@@ -37,12 +37,12 @@ class SourceRecords:
 
     def __reduce__(self) -> tuple[Any, ...]:
         packed = self.content
-        if not isinstance(packed, bytes):
-            packed = pickle.dumps(packed.content, pickle.HIGHEST_PROTOCOL)
+        if isinstance(packed, Rows):
+            packed = np.frombuffer(pickle.dumps(packed.content, pickle.HIGHEST_PROTOCOL), np.uint8)
         return SourceRecords, (packed, self.corpus, self.partition, self.documents)
 
     def rows(self) -> Rows:
-        return Rows(pickle.loads(self.content)) if isinstance(self.content, bytes) else self.content
+        return self.content if isinstance(self.content, Rows) else Rows(pickle.loads(self.content.data))
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,16 @@ from embsim.arrays import Floats, Hashes, Ints
 from embsim.compiled import kernel
 from embsim.corpus.documents import Documents
 from embsim.corpus.hashing import GOLDEN, rows_by_bucket, scramble
-from embsim.corpus.shingles import FEWEST_WORDS, OVERLAP, SHORT, Outlines, Shingles, are_copies, may_be_copies
+from embsim.corpus.shingles import (
+    FEWEST_WORDS,
+    LEAST_SHARED,
+    OVERLAP,
+    SHORT,
+    Outlines,
+    Shingles,
+    are_copies,
+    may_be_copies,
+)
 from embsim.engines.blocks import Blocks
 
 _BANDS = 6
@@ -58,16 +67,18 @@ def confirmed(documents: Documents, arrived: Sequence[Suspicions]) -> tuple[Ints
     for suspicions in arrived:
         rows = np.searchsorted(documents["wording"], suspicions.suspects)
         distinct, own_rows = np.unique(rows, return_inverse=True)
-        texts = documents["text"].take(distinct), suspicions.originals["text"].combine_chunks()
-        own, other = map(Shingles.of, texts)
+        own = Shingles.of(documents["text"].take(distinct))
+        other = Shingles.of(suspicions.originals["text"].combine_chunks())
         shared = _shared_shingles(own.hashes, own.offsets, own_rows, other.hashes, other.offsets, suspicions.rows)
-        outlines = (
-            Outlines.of(texts[0], own.words).take(own_rows),
-            Outlines.of(texts[1], other.words).take(suspicions.rows),
+        alike = np.flatnonzero(shared >= LEAST_SHARED)
+        rows, originals = rows[alike], suspicions.originals.take(suspicions.rows[alike])
+        is_copy = are_copies(
+            Outlines.of(documents["text"].take(rows), own.words[own_rows[alike]]),
+            Outlines.of(originals["text"].combine_chunks(), other.words[suspicions.rows[alike]]),
+            shared[alike],
         )
-        is_copy = are_copies(*outlines, shared)
         found_rows.append(rows[is_copy])
-        found_originals.append(suspicions.originals.take(suspicions.rows[is_copy]))
+        found_originals.append(originals.filter(is_copy))
     rows = np.concatenate(found_rows)
     originals = pa.concat_tables(table.drop_columns("text") for table in found_originals)
     order = np.lexsort((originals["wording"].to_numpy(), rows))

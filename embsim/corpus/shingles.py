@@ -25,7 +25,7 @@ SHORT = 20
 """In a shorter text one word may be the whole point, so it counts only where it stands unchanged."""
 _MIDDLING = 40
 """In a shorter text, another number or a negation still makes a difference."""
-_SHARED = 0.7
+LEAST_SHARED = 0.7
 """Of a text's shingles, this share survives a change to one word in ten."""
 _SHORTEST_HEADER = 3
 _MOST_GROWTH, _LONGEST_HEADER = 1.5, 15
@@ -104,7 +104,7 @@ def contains(whole: Outlines, part: Outlines, shared: Floats) -> Mask:
 
 
 def _is_enough(shared: Floats, words: Ints) -> Mask:
-    return shared >= np.where(words < SHORT, 1, _SHARED)
+    return shared >= np.where(words < SHORT, 1, LEAST_SHARED)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The in-process engine: a thread for each core, and every block in memory. The kernels release the GIL."""
 
+import os
 import pickle
 import tempfile
 import threading
@@ -7,13 +8,17 @@ import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import starmap
+from itertools import accumulate, starmap
 from typing import Any
+
+import numpy as np
 
 from embsim import machine
 from embsim.engines.blocks import Blocks, Engine, T, U
 from embsim.errors import EmbsimError
 from embsim.threads import thread_pool
+
+_ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
@@ -98,33 +103,45 @@ class _Spill:
 
     def __init__(self, partitions: int) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._extents: list[list[tuple[int, int]]] = [[] for _ in range(partitions)]
+        self._extents: list[list[tuple[int, list[int]]]] = [[] for _ in range(partitions)]
         self._size = 0
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
     def add(self, partition: int, block: object) -> None:
-        data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
+        """The block's arrays go to the file from where they lie, beside its pickle and not through it."""
+        arrays: list[pickle.PickleBuffer] = []
+        data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL, buffer_callback=arrays.append)
+        pieces = [memoryview(data), *(array.raw() for array in arrays)]
+        sizes = [piece.nbytes for piece in pieces]
+        starts = _aligned_starts(sizes)
         with self._lock:
-            self._extents[partition].append((self._size, len(data)))
-            self._file.seek(self._size)
-            self._size += len(data)
-            try:
-                self._file.write(data)
-                self._file.flush()
-            except OSError as error:
-                raise EmbsimError(
-                    f"{tempfile.gettempdir()}: {error.strerror}. Point TMPDIR at a larger disk."
-                ) from None
+            offset = self._size
+            self._extents[partition].append((offset, sizes))
+            self._size += starts[-1]
+        try:
+            for piece, start in zip(pieces, starts, strict=False):
+                written = 0
+                while written < piece.nbytes:
+                    written += os.pwrite(self._file.fileno(), piece[written:], offset + start + written)
+        except OSError as error:
+            raise EmbsimError(f"{tempfile.gettempdir()}: {error.strerror}. Point TMPDIR at a larger disk.") from None
 
     def partitions(self) -> list[Iterable[Any]]:
         return [starmap(self._load, extents) for extents in self._extents]
 
-    def _load(self, offset: int, size: int) -> Any:
-        with self._lock:
-            self._file.seek(offset)
-            data = self._file.read(size)
-        return pickle.loads(data)
+    def _load(self, offset: int, sizes: list[int]) -> Any:
+        starts = _aligned_starts(sizes)
+        content = np.empty(starts[-1], np.uint8).data
+        filled = 0
+        while count := os.preadv(self._file.fileno(), [content[filled:]], offset + filled):
+            filled += count
+        data, *arrays = (content[start : start + size] for start, size in zip(starts, sizes, strict=False))
+        return pickle.loads(data, buffers=arrays)
+
+
+def _aligned_starts(sizes: Sequence[int]) -> list[int]:
+    return [0, *accumulate(size + -size % _ALIGNMENT for size in sizes)]
 
 
 def _drained(blocks: list[T]) -> Iterator[T]:

@@ -46,11 +46,11 @@ class Histograms:
         cells = groups * _BINS + bins
         return np.subtract(self._at_or_above.take(cells), self.counts.take(cells) * (places - bins))
 
-    def values_at(self, ranks: Floats) -> Floats:
-        """Return about which value of the first group has each rank."""
-        filled = np.flatnonzero(self.counts[0])[::-1]
+    def values_at(self, ranks: Floats, group: int = 0) -> Floats:
+        """Return about which value of a group has each rank."""
+        filled = np.flatnonzero(self.counts[group])[::-1]
         edges = np.append(filled[0] + 1, filled)
-        places = np.interp(ranks, np.append(0, self._at_or_above[0, filled]), edges)
+        places = np.interp(ranks, np.append(0, self._at_or_above[group, filled]), edges)
         return np.sinh((2 * places / _BINS - 1) * _WIDEST)
 
 
@@ -69,12 +69,19 @@ class Draft:
 
     def assign(self, scores: Scores) -> tuple[Ints, Floats]:
         """Return each document's subject, and a value by which those of one subject are ordered, highest first."""
-        ranks = self.by_facet.ranks(scores.by_facet, np.arange(len(self.shares)))
+        subjects = np.full(len(scores.log_odds), self.no_subject)
+        values = scores.log_odds.astype(float)
+        rows = np.flatnonzero((scores.by_facet >= self._floors).any(axis=1))  # which spares most of a large pool
+        ranks = self.by_facet.ranks(scores.by_facet[rows], np.arange(len(self.shares)))
         turns = np.where(ranks <= self.supplies, ranks / self.shares, np.inf)
-        first_turn = turns.min(axis=1)
-        fits = np.isfinite(first_turn)
-        subjects = np.where(fits, self.subject_of_facet[turns.argmin(axis=1)], self.no_subject)
-        return subjects, np.where(fits, -first_turn, scores.log_odds)
+        fits = np.isfinite(turns).any(axis=1)
+        subjects[rows[fits]] = self.subject_of_facet[turns[fits].argmin(axis=1)]
+        values[rows[fits]] = -turns[fits].min(axis=1)
+        return subjects, values
+
+    @cached_property
+    def _floors(self) -> Floats:
+        return np.array([self.by_facet.values_at(supply, facet) for facet, supply in enumerate(self.supplies)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,7 +81,9 @@ class SelectionView(View):
         if not self.coverage or self.result["budget"] == "all":
             return
         thin = [f"{_name_of(subject)} ({subject['available']:,})" for subject in self.coverage if subject["thin"]]
-        if thin:
+        if thin and len(self.coverage) == 1:
+            yield f"The pool has only about {self.coverage[0]['available']:,} documents of the target's kind."
+        elif thin:
             how_many = f"{len(thin)} of the target's {len(self.coverage)} subjects"
             yield f"The pool has too few documents on {how_many}: {'; '.join(thin)}."
         elif len(self.coverage) > 1:
