@@ -53,6 +53,7 @@ setup(
     extras_require={
         "spark": ["pyspark>=3.5,<5"],  # an extra, since clusters bring their own
         "s3": ["s3fs>=2024.2"],
+        "encoders": ["sentence-transformers>=6"],  # earlier ones run code from a model's folder
         "delta": ["deltalake>=1.4"],
         "benchmarks": ["data-selection", "evidently", "huggingface-hub", "hyperhyper", "pandas<3", "scikit-learn"],
         "dev": [

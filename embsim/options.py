@@ -6,9 +6,10 @@ its keyword in backticks, as `dim` or `dim=50`, which the command line respells 
 
 import codecs
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, get_args, get_origin, get_type_hints
 
 from annotated_types import Interval, Predicate
@@ -135,6 +136,25 @@ class SpaceOptions(DocumentOptions, total=False):
     keep_duplicates: Annotated[bool, Help("Keep repeated lines.")]
     sample_tokens: Annotated[int | None, POSITIVE, Help("Use a random sample of this many tokens.")]
     sample_index: Annotated[int, NOT_NEGATIVE, Help("Which of several disjoint samples to use.")]
+
+
+class EncoderOptions(TypedDict, total=False):
+    encoder: Annotated[
+        str | Path | Callable[[list[str]], Any] | None,
+        Help(
+            "A sentence encoder, such as sentence-transformers/all-MiniLM-L6-v2. A multilingual one bridges languages.",
+            metavar="NAME|FOLDER",
+            expected="the name or the folder of a model, or a function",
+        ),
+    ]
+
+
+class EmbeddingOptions(TypedDict, total=False):
+    embedding_column: Annotated[str | None, Help("The column that holds each record's own embedding.")]
+
+
+class FeatureOptions(EncoderOptions, EmbeddingOptions, total=False):
+    """Where documents' vectors come from, if they are to be judged by more than their words."""
 
 
 class MaskingOptions(TypedDict, total=False):

@@ -34,6 +34,7 @@ class ReadSettings:
     allow_pickle: bool = False
     tokenizer: str = "gensim"
     text_column: str | None = None
+    embedding_column: str | None = None
     delimiter: str | None = None
     quoting: str = "auto"
     no_header: bool = False

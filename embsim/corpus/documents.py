@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.arrays import Hashes, Ints
+from embsim.arrays import Floats, Hashes, Ints, Mask, unit_rows
 from embsim.corpus import identity
 from embsim.corpus.encoding import encode_cells
 from embsim.corpus.hashing import hash_of, hash_strings, rows_by_bucket, scramble
 from embsim.corpus.lines import Lines, concatenate
 from embsim.corpus.tokenizers import Tokenizer
+from embsim.io.records.embeddings import VECTORS, as_column, as_matrix
 from embsim.io.records.records import Records, Rows, ids_in
 from embsim.read_stats import ReadStats
 from embsim.settings import ReadSettings
@@ -56,6 +57,7 @@ class Documents:
     segment             the value of the column that divides the corpus
     day                 its day in UTC, or null
     text                all of it, with a line break between records
+    vector              its embedding, only if there is one
     """
 
     table: pa.Table
@@ -100,6 +102,8 @@ class Documents:
             "day": pa.nulls(size, pa.date32()) if records.days is None else records.days,
             "text": texts.view(pa.large_string()),
         }
+        if settings.embedding_column:
+            columns["vector"] = pa.array([[]] * size, VECTORS) if records.vectors is None else records.vectors
         sources = (
             [SourceRecords(records.whole_rows(), corpus, records.partition, np.arange(size))] if with_sources else []
         )
@@ -139,6 +143,17 @@ class Documents:
         """`tokens`, which must be there by now."""
         assert self.tokens is not None, "the documents have not been tokenised"
         return self.tokens
+
+    @property
+    def has_vectors(self) -> bool:
+        return "vector" in self.table.column_names
+
+    def vectors(self, width: int | None = None) -> Floats:
+        """Return a row for each document, of zeros if it has none. They must all have this `width`, if it is given."""
+        return as_matrix(self["vector"], width)
+
+    def with_vectors(self, matrix: Floats, is_filled: Mask | None = None) -> "Documents":
+        return self.with_column("vector", as_column(matrix, is_filled))
 
     def with_column(self, name: str, values: Any) -> "Documents":
         others = self.table.select([column for column in self.table.column_names if column != name])
@@ -181,7 +196,12 @@ class Documents:
         texts = pa.LargeListArray.from_arrays(np.append(starts, len(self)), self["text"].take(order))
         text = pc.binary_join(texts, pa.scalar("\n", pa.large_string()))
         table = self.table.drop_columns("text").take(order[starts]).append_column("text", pa.chunked_array([text]))
-        return replace(self, table=table, sources=self._sources_at(np.searchsorted(distinct, identities)))
+        joined = replace(self, table=table, sources=self._sources_at(np.searchsorted(distinct, identities)))
+        if not self.has_vectors:
+            return joined
+        return joined.with_vectors(
+            unit_rows(np.add.reduceat(self.vectors()[order], starts)) if len(self) else self.vectors()
+        )
 
     def _sources_at(self, new_rows: Ints) -> list[SourceRecords]:
         """Return the source records as they are once each document has moved to its new row."""

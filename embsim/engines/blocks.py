@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 T = TypeVar("T")
@@ -39,6 +40,13 @@ class Engine(ABC):
     def sharing(self, fetch: Callable[[Any], T]) -> AbstractContextManager[Callable[[Any], Callable[[], T]]]:
         """Yield a function from a key to a handle that gives a task `fetch(key)`, sent once to each executor."""
         return nullcontext(lambda key: partial(fetch, key))
+
+    def ship(self, folder: Path, files: Sequence[str], name: str) -> Callable[[], str]:
+        """Send these files of a folder to each executor once, and return a function that gives a task their folder.
+
+        Files under one `name` must always have the same content.
+        """
+        return partial(str, folder)
 
     def to_frame(self, tables: "Blocks[Any]", schema: Any) -> Any:
         """Turn Arrow tables into the engine's own DataFrame. Only an engine that has read one is asked."""

@@ -132,9 +132,9 @@ def as_dictionary(pairs: Iterable[Sequence[str]]) -> bytes:
     return "".join(f"{source}\t{target}\n" for source, target in pairs).encode()
 
 
-def write_induced(file: Location, pairs: Sequence[tuple[str, str]], origin: Origin, overwrite: bool) -> None:
+def write_induced(file: Location, pairs: Sequence[tuple[str, str]], origin: Origin | None, overwrite: bool) -> None:
     """Write only the pairs, since other programs read the file too. Its ledger says where they came from."""
-    write_export(file, lambda: (f"{a} {b}\n".encode() for a, b in pairs), overwrite, induced=vars(origin))
+    write_export(file, lambda: (f"{a} {b}\n".encode() for a, b in pairs), overwrite, induced=origin and vars(origin))
 
 
 def _sniff_keys(lines: list[str], kind: str | None) -> Trial:

@@ -6,9 +6,22 @@ import scipy.sparse as sp
 from embsim.arrays import Floats, Ints, unit_rows
 from embsim.spaces.decompositions import eigh
 
+_FEWEST_DOCUMENTS_OF_TOPIC_WORD = 3
+_STOP_WORD_DOCUMENTS = 50  # a word that is in more documents than this, and in over a fifth of all, tells no topic
 _SPARE_TOPICS = 10
 _POWER_STEPS = 4
 _RESTARTS, _LLOYD_STEPS = 4, 15
+
+
+def tf_idf_topics(counts: sp.csr_matrix, topics: int, rng: np.random.Generator) -> Floats:
+    """Return a unit vector for each document, since short ones share topics far more often than words."""
+    size = counts.shape[0]
+    document_frequency = counts.getnnz(0)
+    is_stop_word = document_frequency > max(size / 5, _STOP_WORD_DOCUMENTS)
+    kept = np.flatnonzero((document_frequency >= _FEWEST_DOCUMENTS_OF_TOPIC_WORD) & ~is_stop_word)
+    tf_idf = counts[:, kept] @ sp.diags(np.log(size / document_frequency[kept]).astype(np.float32))
+    vectors = latent_topics(tf_idf, topics, rng)
+    return unit_rows(vectors - vectors.mean(axis=0))
 
 
 def latent_topics(weights: sp.spmatrix, topics: int, rng: np.random.Generator) -> Floats:

@@ -1,7 +1,8 @@
 """The drift test: do new documents differ from the reference by more than a random division of them all would?
 
 1. Six statistics, each for another kind of drift, are computed for the real labels and for many shuffles of them.
-2. Each statistic becomes minus the log of its p-value, and the six are added up, as in Fisher's method.
+   Documents' vectors add three: how far their mean moved, and two of their neighbourhoods.
+2. Each statistic becomes minus the log of its p-value, and they are added up, as in Fisher's method.
 3. The test's p-value is the share of labellings whose sum is at least that of the real one.
 
 `combined_statistic` takes steps 1 and 2, and `p_values` step 3. What the statistics rest on, such as each document's
@@ -16,8 +17,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import xlogy
 
-from embsim.arrays import Floats, Ints, Mask, unit_rows
-from embsim.measures.clustering import latent_topics
+from embsim.arrays import Floats, Ints, Mask
+from embsim.measures.clustering import tf_idf_topics
 from embsim.threads import lazy
 
 VERSION = 2  # raise it when the same documents would give another result
@@ -25,10 +26,9 @@ _BLOCK_SIZE = 1000  # labellings, and words, that are held at once
 _SKEW = 0.01  # the new side's share of the mixture that it is compared with
 _USUAL_LENGTH = 90  # in distinct words; with documents this long, the skew divergence weighs as much as the others
 _MOST_LENGTH_RATIO = 3
+_WEIGHTS = (1, 1, 1, 1, 1, 1, 1, 3, 3)  # of the statistics, where there are vectors
 
 _TOPICS = 40
-_FEWEST_DOCUMENTS_OF_TOPIC_WORD = 3
-_STOP_WORD_DOCUMENTS = 50  # a word that is in more documents than this, and in over a fifth of all, tells no topic
 _NEIGHBOURHOOD_SIZES = (4, 8, 16, 32, 64)
 _MOST_CENTRES = 2000
 _CENTRES_AT_ONCE = 250
@@ -47,6 +47,8 @@ class LabelledCounts:
 
     counts: sp.csr_matrix
     is_new: Mask
+    vectors: Floats | None = None
+    """Of length 1, if the documents have embeddings."""
 
     @lazy
     def presence(self) -> sp.csr_matrix:
@@ -54,7 +56,9 @@ class LabelledCounts:
         return self.counts.sign()
 
     def take(self, rows: Ints | Mask) -> "LabelledCounts":
-        return LabelledCounts(self.counts[rows], self.is_new[rows])
+        return LabelledCounts(
+            self.counts[rows], self.is_new[rows], None if self.vectors is None else self.vectors[rows]
+        )
 
     def shuffled_labels(self, count: int, rng: np.random.Generator) -> Floats:
         return np.ascontiguousarray(rng.permuted(np.tile(self.is_new, (count, 1)), axis=1).T, np.float32)
@@ -66,7 +70,9 @@ def combined_statistic(documents: LabelledCounts, permutations: int, rng: np.ran
     counts_by_word = counts.T.tocsr()
     recurring = counts[:, counts.getnnz(0) > 1]
     presence_by_word = recurring.sign().T.tocsr()
-    rings = _neighbour_rings(_topic_vectors(recurring.sqrt(), rng), rng)
+    rings = _neighbour_rings(tf_idf_topics(recurring.sqrt(), _TOPICS, rng), rng)
+    vectors = documents.vectors
+    rings_by_meaning = () if vectors is None else _neighbour_rings(vectors, rng)
 
     blocks = []
     for start in range(0, permutations + 1, _BLOCK_SIZE):
@@ -78,12 +84,15 @@ def combined_statistic(documents: LabelledCounts, permutations: int, rng: np.ran
         bhattacharyya, top_word = _word_statistics(presence_by_word, labels)
         top_neighbourhood, all_neighbourhoods = _neighbourhood_statistics(rings, labels)
         blocks.append([skew, hellinger, bhattacharyya, top_word, top_neighbourhood, all_neighbourhoods])
+        if vectors is not None:
+            shift = np.square((vectors - vectors.mean(axis=0)).T @ labels).sum(axis=0, dtype=np.float64)
+            blocks[-1] += [shift, *_neighbourhood_statistics(rings_by_meaning, labels)]
     surprises = [_surprise(statistic) for statistic in np.hstack(blocks)]
 
     # A few long documents bring many words of their own, which the skew divergence sees, but fill no neighbourhood.
     mean_length = counts.nnz / counts.shape[0]
     surprises[0] *= min(mean_length / _USUAL_LENGTH, _MOST_LENGTH_RATIO) ** 3
-    return sum(surprises[1:], surprises[0])
+    return np.array(_WEIGHTS[: len(surprises)]) @ surprises if vectors is not None else sum(surprises[1:], surprises[0])
 
 
 def adjusted_p_values(evidence: Sequence[Floats]) -> list[float]:
@@ -213,17 +222,6 @@ def _neighbourhood_statistics(rings: Sequence[sp.csr_matrix], labels: Floats) ->
         largest = np.maximum(largest, deviances.max(axis=0))
         excess_by_size.append(np.maximum(deviances - _ENRICHED_DEVIANCE, 0).sum(axis=0, dtype=np.float64))
     return largest, np.sum(excess_by_size[-2:], axis=0)
-
-
-def _topic_vectors(counts: sp.csr_matrix, rng: np.random.Generator) -> Floats:
-    """Embed documents by latent semantic analysis, since short ones share topics far more often than words."""
-    size = counts.shape[0]
-    document_frequency = counts.getnnz(0)
-    is_stop_word = document_frequency > max(size / 5, _STOP_WORD_DOCUMENTS)
-    kept = np.flatnonzero((document_frequency >= _FEWEST_DOCUMENTS_OF_TOPIC_WORD) & ~is_stop_word)
-    tf_idf = counts[:, kept] @ sp.diags(np.log(size / document_frequency[kept]).astype(np.float32))
-    topics = latent_topics(tf_idf, _TOPICS, rng)
-    return unit_rows(topics - topics.mean(axis=0))
 
 
 def _neighbour_rings(topics: Floats, rng: np.random.Generator) -> list[sp.csr_matrix]:

@@ -30,7 +30,7 @@ _TYPICAL_SHARE = 0.25
 """Of a facet's own documents, this share passes its threshold when they are held out."""
 _SAME_SUBJECT = 0.5
 """The least mean correlation of two subjects' facets, in their scores of the pool, for them to be one."""
-_WORDS_LISTED = 6
+_WORDS_LISTED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,8 +159,8 @@ def marking_words(own: sp.csr_matrix, pool: sp.csr_matrix) -> Ints:
     counts = own.getnnz(0)
     expected = _rates_in(pool) * counts.sum()
     deviance = poisson_deviance(counts, expected + 1) * (counts > expected + 1)
-    columns = np.argsort(-deviance[:-1], kind="stable")[: 2 * _WORDS_LISTED]
-    return columns[deviance[columns] > 0][:_WORDS_LISTED]
+    columns = np.argsort(-deviance, kind="stable")[:_WORDS_LISTED]
+    return columns[deviance[columns] > 0]
 
 
 def _rates_in(pool: sp.csr_matrix) -> Floats:

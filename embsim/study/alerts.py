@@ -72,7 +72,12 @@ class PairCheck:
     def _drift(self) -> Iterator[Notice]:
         drift = self.outcome.drift
         least = self._options["alert_new_share"]
-        if not drift or least is None or not drift["different"]:
+        if not drift or least is None:
+            return
+        if drift.get("language_changed") and self.outcome.pair.a.entry.language == self.outcome.pair.b.entry.language:
+            yield self._alert("drift", "language_changed", least, DriftView(drift).in_brief(), 1)
+            return
+        if not drift["different"]:
             return
         # An outage is more of a known subject, and a day may hold both kinds of change.
         shares = {key: drift[key] for key in ("new_share", "shifted_share")}

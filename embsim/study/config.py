@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -14,11 +14,12 @@ from pydantic import BaseModel, Field, ValidationError
 from embsim.errors import InputError, suggestion
 from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES
-from embsim.options import SpaceOptions, declared, defaults_of, sort_out
+from embsim.options import declared, defaults_of, sort_out
 from embsim.settings import Options, Settings, from_options
 from embsim.study.model import (
     ComparisonOptions,
     CorpusEntry,
+    CorpusOptions,
     Days,
     DeclaredCorpus,
     Induced,
@@ -26,6 +27,7 @@ from embsim.study.model import (
     PairEntry,
     Path,
     Routes,
+    SharedOptions,
     Study,
 )
 from embsim.study.yaml_file import Place, YamlFile
@@ -58,12 +60,13 @@ class _Watch(Keys):
 def read_study(location: Location) -> Study:
     file = YamlFile.read(location)
     outline = _validated(_Outline, file.content, (), file)
-    shared = _valid_options(_section(file, "settings", dict), SpaceOptions, ("settings",), file)
+    shared = _valid_options(_section(file, "settings", dict), SharedOptions, ("settings",), file)
+    encoder = shared.pop("encoder", None)
     corpora = {name: _corpus(key, raw, shared, file) for key, name, raw in _with_domains_found(file)}
     raw_dictionaries = _section(file, "dictionaries", dict)
     dictionaries = {str(key): _dictionary(key, raw, corpora, file) for key, raw in raw_dictionaries.items()}
-    pairs = _all_pairs(file, corpora, Routes(dictionaries))
-    watches = _watches(file, corpora)
+    pairs = _all_pairs(file, corpora, Routes(dictionaries), encoder)
+    watches = _watches(file, corpora, encoder)
     if isinstance(file.content, dict) and not any(_among(file.content, ["comparisons", "watch"]).values()):
         file.complain(["comparisons"], "is missing. Add it, or add watch.")
     webhook = _among(file.content, ["webhook"]).get("webhook") or None
@@ -101,8 +104,8 @@ def _with_domains_found(file: YamlFile) -> Iterator[tuple[str, str, Any]]:
 
 def _corpus(name: str, raw: Any, shared: dict[str, Any], file: YamlFile) -> DeclaredCorpus | None:
     place = "corpora", name
-    entry = _validated(CorpusEntry, raw, place, file, also=declared(SpaceOptions))
-    options = shared | _valid_options(_among(raw, declared(SpaceOptions)), SpaceOptions, place, file)
+    entry = _validated(CorpusEntry, raw, place, file, also=declared(CorpusOptions))
+    options = shared | _valid_options(_among(raw, declared(CorpusOptions)), CorpusOptions, place, file)
     try:
         from_options(Settings, options)
     except InputError as error:
@@ -136,7 +139,7 @@ def _dictionary(key: str, raw: Any, corpora: Mapping[str, Any], file: YamlFile) 
     return induced if key == f"{first}-{second}" else Induced(induce=induced.induce[::-1])
 
 
-def _watches(file: YamlFile, corpora: Mapping[str, DeclaredCorpus | None]) -> dict[str, Options]:
+def _watches(file: YamlFile, corpora: Mapping[str, DeclaredCorpus | None], encoder: str | None) -> dict[str, Options]:
     watches: dict[str, Options] = {}
     known = declared(WatchOptions)
     for index, raw in enumerate(_section(file, "watch", list)):
@@ -149,15 +152,17 @@ def _watches(file: YamlFile, corpora: Mapping[str, DeclaredCorpus | None]) -> di
                 file.complain((*place, "corpus"), f"needs {{date}} in the path of {name}, or its time_column.")
             if name in watches:
                 file.complain((*place, "corpus"), f"watches {name} again. Declare the corpus under a second name.")
-            watches[name] = options
+            watches[name] = options | _encoder_for([corpus], options, encoder)
     return watches
 
 
-def _all_pairs(file: YamlFile, corpora: Mapping[str, Any], routes: Routes) -> tuple[PairEntry, ...]:
+def _all_pairs(
+    file: YamlFile, corpora: Mapping[str, Any], routes: Routes, encoder: str | None
+) -> tuple[PairEntry, ...]:
     pairs: dict[tuple[str, str, int], PairEntry] = {}
     for index, raw in enumerate(_section(file, "comparisons", list)):
         place = "comparisons", index
-        for pair in _pairs(raw, place, corpora, routes, file):
+        for pair in _pairs(raw, place, corpora, routes, encoder, file):
             key, mirror = (pair.a, pair.b, pair.days_ago), (pair.b, pair.a, 0)
             if key not in pairs and mirror in pairs and not pair.days_ago:
                 if not pair.has_direction:
@@ -172,7 +177,9 @@ def _all_pairs(file: YamlFile, corpora: Mapping[str, Any], routes: Routes) -> tu
     return tuple(pairs.values())
 
 
-def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], routes: Routes, file: YamlFile) -> Iterator[PairEntry]:
+def _pairs(
+    raw: Any, place: Place, corpora: Mapping[str, Any], routes: Routes, encoder: str | None, file: YamlFile
+) -> Iterator[PairEntry]:
     known = declared(ComparisonOptions)
     comparison = _validated(_Comparison, raw, place, file, also=known)
     given = _valid_options(_among(raw, known), ComparisonOptions, place, file)
@@ -195,15 +202,27 @@ def _pairs(raw: Any, place: Place, corpora: Mapping[str, Any], routes: Routes, f
         if days_ago and not corpora[b].is_dated:
             file.complain((*place, "days_ago"), f"needs {{date}} in the path of {b}, or its time_column.")
         source, target = corpora[a].entry.language, corpora[b].entry.language
+        own = given | _encoder_for([corpora[a], corpora[b]], given, encoder)
         if None in (source, target) or source == target:
-            yield PairEntry(a, b, days_ago, given)
-        elif tests_drift:
-            file.complain(place, f"tests {a} for drift from {b}, which is in another language. Narrow the pattern.")
+            yield PairEntry(a, b, days_ago, own)
+        elif tests_drift and "encoder" not in own:
+            text = f"tests {a} for drift from {b}, which is in another language."
+            file.complain(place, f"{text} Add a multilingual encoder, or narrow the pattern.")
         elif route := routes.between(source, target):
-            yield PairEntry(a, b, days_ago, given, route)
+            yield PairEntry(a, b, days_ago, own, route)
+        elif "encoder" in own:
+            yield PairEntry(a, b, days_ago, own, is_bridged=True)
         else:
             languages = "-".join(sorted((source, target)))
-            file.complain(place, f"needs a dictionary. Add {languages} under dictionaries, or narrow the pattern.")
+            cure = f"Add {languages} under dictionaries, or a multilingual encoder, or narrow the pattern."
+            file.complain(place, f"needs a dictionary. {cure}")
+
+
+def _encoder_for(corpora: Sequence[DeclaredCorpus | None], given: Options, shared: str | None) -> dict[str, Any]:
+    """Records' own embeddings come before the study's encoder."""
+    has_own = any(corpus and corpus.settings.embedding_column for corpus in corpora)
+    encoder = given.get("encoder") or (None if has_own else shared)
+    return {"encoder": encoder} if encoder else {}
 
 
 def _matching(pattern: str, place: Place, corpora: Mapping[str, Any], file: YamlFile) -> list[str]:

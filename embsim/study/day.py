@@ -200,7 +200,9 @@ def _replay(work: CachedWork, plan: Plan, outcome: Outcome, today: Row, earlier:
             return side
         return replace(side, options={**side.options, "sample_tokens": today[size], "sample_index": 0})
 
-    entry = replace(outcome.pair.entry, given=vars(outcome.pair.entry.scoring))
+    entry = replace(
+        outcome.pair.entry, given={**vars(outcome.pair.entry.scoring), "encoder": outcome.pair.entry.options["encoder"]}
+    )
     [then] = make_plan(replace(plan.study, pairs=(entry,)), earlier["date"]).pairs
     if (then.a.key, then.b.key) == (outcome.pair.a.key, outcome.pair.b.key):
         return None  # its files have been written over

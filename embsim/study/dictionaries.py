@@ -9,6 +9,7 @@ from typing import Any
 from embsim.errors import InputError
 from embsim.io.saved.formats import digest
 from embsim.io.word_lists import read_dictionary
+from embsim.mapping import pairing
 from embsim.mapping.lexicon import Lexicon, Origin, compose
 from embsim.spaces.space import Space
 from embsim.study.model import PairEntry
@@ -72,6 +73,8 @@ def lexicon_along(entry: PairEntry, dictionaries: Sequence[Dictionary], source: 
 
 def provenance(entry: PairEntry, dictionaries: Sequence[Dictionary]) -> dict[str, Any]:
     digests = [dictionary.digest for dictionary in dictionaries]
+    if entry.is_bridged:  # so that another model starts the baselines afresh
+        return {"dictionary_digest": digest(entry.revision, pairing.VERSION)}
     if entry.pivots:
         return {"dictionary_digest": digest(digests), "pivots": entry.pivots}
     return {"dictionary_digest": digests[0]} if digests else {}

@@ -13,7 +13,18 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from embsim.io.stores.locations import Location
 from embsim.measures.evidence import Scoring
-from embsim.options import SHARE, DocumentOptions, Help, SpaceOptions, asked_for, completed, declared, defaults_of
+from embsim.options import (
+    SHARE,
+    DocumentOptions,
+    EmbeddingOptions,
+    EncoderOptions,
+    Help,
+    SpaceOptions,
+    asked_for,
+    completed,
+    declared,
+    defaults_of,
+)
 from embsim.settings import Options, Settings, from_options
 from embsim.tasks.compare import ScoringOptions
 from embsim.tasks.compare.pairs import scoring_from
@@ -37,7 +48,15 @@ class AlertOptions(TypedDict, total=False):
     recent_runs: Annotated[int, Interval(ge=1, le=90), Help("The earlier dates in those medians.", 7)]
 
 
-class ComparisonOptions(ScoringOptions, SignificanceOptions, SegmentOptions, AlertOptions, total=False):
+class CorpusOptions(SpaceOptions, EmbeddingOptions, total=False):
+    pass
+
+
+class SharedOptions(CorpusOptions, EncoderOptions, total=False):
+    """A study's `settings`. Its `encoder` serves every comparison and watch that names none."""
+
+
+class ComparisonOptions(ScoringOptions, EncoderOptions, SignificanceOptions, SegmentOptions, AlertOptions, total=False):
     permutations: Annotated[int, Interval(ge=0, le=1_000_000), Help("Reshuffles of the same-domain test, if any.", 0)]
 
 
@@ -73,7 +92,8 @@ class DeclaredCorpus:
     @property
     def document_options(self) -> Options:
         """Those of its drift tests, which neither a preset nor the options of a space bear on."""
-        asked = {name: value for name, value in self.asked.items() if name in declared(DocumentOptions)}
+        names = declared(DocumentOptions) | declared(EmbeddingOptions)
+        asked = {name: value for name, value in self.asked.items() if name in names}
         return completed({"tokenizer": self.pins.get("drift_tokenizer"), **asked})
 
     @property
@@ -134,6 +154,8 @@ class PairEntry:
     given: Mapping[str, Any]
     route: tuple[Leg, ...] = ()
     """From the language of `a` to that of `b`."""
+    is_bridged: bool = False
+    """Whether they are declared to be in two languages, which only the encoder joins."""
 
     @property
     def pivots(self) -> list[str]:
@@ -147,6 +169,11 @@ class PairEntry:
     @cached_property
     def scoring(self) -> Scoring:
         return scoring_from(self.options)
+
+    @property
+    def revision(self) -> str | None:
+        """That of its encoder, once `with_encoders` has opened it."""
+        return getattr(self.options["encoder"], "revision", None)
 
     @property
     def has_test(self) -> bool:
@@ -163,7 +190,8 @@ class PairEntry:
     @property
     def needs_halves(self) -> bool:
         """Across languages, the verdict rests on them."""
-        return bool(self.scoring.relative or (self.route if self.scoring.noise is None else self.scoring.noise))
+        is_across = self.route or self.is_bridged
+        return bool(self.scoring.relative or (is_across if self.scoring.noise is None else self.scoring.noise))
 
     @property
     def has_direction(self) -> bool:

@@ -13,7 +13,7 @@ from embsim.io.records.schema import infer_schema
 from embsim.io.saved.formats import fingerprint, in_cache_keys
 from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
-from embsim.mapping import induction
+from embsim.mapping import induction, pairing
 from embsim.measures import drift
 from embsim.measures.catalogue import measure_versions
 from embsim.settings import Options, Settings, from_options
@@ -161,7 +161,8 @@ class PlannedPair:
             if self.entry.has_test
             else None
         )
-        return fingerprint(sides, dictionary or None, self.entry.scoring, test, measure_versions())
+        bridge = (self.entry.revision, pairing.VERSION) if self.entry.revision else None
+        return fingerprint(sides, dictionary or bridge, self.entry.scoring, test, measure_versions())
 
     @property
     def reshuffles_key(self) -> str:
@@ -171,7 +172,7 @@ class PlannedPair:
     @cached_property
     def drift_key(self) -> str:
         sides = [(side.name, side.as_documents().key) for side in (self.a, self.b)]
-        return fingerprint(sides, self.entry.drift, drift.VERSION)
+        return fingerprint(sides, self.entry.drift, drift.VERSION, *filter(None, [self.entry.revision]))
 
     @cached_property
     def volume_key(self) -> str:
@@ -182,7 +183,9 @@ class PlannedPair:
         """Those of every entry in the cache that the pair may use."""
         of_documents = [self.drift_key, self.volume_key] if self.entry.has_direction else []
         induced = [key for source in self.dictionaries for side in source.corpora for key in (source.key, side.key)]
-        return [self.a.key, self.b.key, self.key, self.reshuffles_key, *of_documents, *induced]
+        encoder = self.entry.options["encoder"]
+        encoded = [encoder.memo.key_of(side.name) for side in (self.a, self.b)] if encoder else []
+        return [self.a.key, self.b.key, self.key, self.reshuffles_key, *of_documents, *induced, *encoded]
 
 
 @dataclass(frozen=True)

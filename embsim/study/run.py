@@ -3,7 +3,8 @@
 import datetime
 import gc
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
@@ -21,6 +22,7 @@ from embsim.settings import EngineSettings, from_options
 from embsim.study import COMMANDS
 from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day
+from embsim.study.encoders import with_encoders
 from embsim.study.model import Study
 from embsim.study.pins import with_pins
 from embsim.study.plan import make_plan
@@ -62,6 +64,8 @@ def run_study(study: PathLike, date: Day = None, until: Day = None, **options: U
     days = days_between(date, until)
     engine = from_options(EngineSettings, options)
     try:
+        with _announcing_failure(declared, days[0]):
+            declared = with_encoders(declared)
         with SharedTables(declared, days) as tables:
             runs = [_run(declared, day, engine, tables, options["overwrite"]) for day in days]
     except EmbsimError as error:
@@ -96,17 +100,23 @@ def _day(given: Day) -> datetime.date:
         raise InputError(f"{given!r} is not a date. Write YYYY-MM-DD, today or yesterday.") from None
 
 
-def _run(study: Study, day: datetime.date, engine: EngineSettings, tables: SharedTables, overwrite: bool) -> StudyRun:
-    folder = study.store / "runs" / study.name / str(day)
-    log.info("%s, %s", study.name, day)
+@contextmanager
+def _announcing_failure(study: Study, day: datetime.date) -> Iterator[None]:
     try:
-        plan = make_plan(with_pins(study), day)
-        check_out(StudyRun, folder.url, {"overwrite": overwrite}, None, RECORDS_FILE)
-        run = run_day(plan, engine, tables, overwrite)
+        yield
     except EmbsimError as error:
         for warning in announce(study, day, f"embsim: {study.name}, {day}", [], [f"failed: {error}"]):
             log.warning("%s", warning)
         raise
+
+
+def _run(study: Study, day: datetime.date, engine: EngineSettings, tables: SharedTables, overwrite: bool) -> StudyRun:
+    folder = study.store / "runs" / study.name / str(day)
+    log.info("%s, %s", study.name, day)
+    with _announcing_failure(study, day):
+        plan = make_plan(with_pins(study), day)
+        check_out(StudyRun, folder.url, {"overwrite": overwrite}, None, RECORDS_FILE)
+        run = run_day(plan, engine, tables, overwrite)
     run = _saved(with_watches(run, study, day, engine), folder, overwrite)
     heading = f"embsim: {study.name}, {day}. Report: {folder / 'report.html'}"
     # An incident is recorded as posted under the date when it began, since a later night may raise it again.

@@ -28,9 +28,9 @@ from embsim.tasks.embed.embedding import Embedding
 PAIR = Format("embsim pair", 2)
 _FIRST_SOUND_SPACE = 3
 """Spaces of earlier versions, and pairs of version 1, may come from misread tables and may quote personal data."""
-_KINDS = ("spaces", "pairs", "reshuffles")
+_KINDS = ("spaces", "pairs", "reshuffles", "vectors")
 _HALVES = ("-half-1", "-half-2")
-_ENTRY = re.compile(r"/([0-9a-f]{24})(-half-[12]|\.json)?(/[^/]+)?")
+_ENTRY = re.compile(r"/([0-9a-f]{24})(-half-[12]|\.json|\.npz)?(/[^/]+)?")
 IDENTITY = Format("embsim study", 1)
 OUTCOME = Format("embsim outcome", 1)
 

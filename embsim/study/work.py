@@ -1,6 +1,7 @@
 """The work of one date. Spaces, scores and drift tests come from the tasks, unless the cache has them."""
 
 import os
+import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,8 +10,10 @@ from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from embsim import machine
+from embsim.encoders.encoder import Encoder
 from embsim.engines.tiles import PairJob
 from embsim.errors import EmbsimError, NoText, warnings_in, with_codes
+from embsim.mapping.pairing import pair_words
 from embsim.measures.likeness import NOTABLE_SHARE
 from embsim.progress import log
 from embsim.settings import EngineSettings
@@ -19,6 +22,7 @@ from embsim.study.model import PairEntry
 from embsim.study.plan import PlannedCorpus, PlannedDictionary, PlannedPair
 from embsim.study.shared_tables import SharedTables
 from embsim.study.store import Cache
+from embsim.tasks.bridging import encoded_words
 from embsim.tasks.compare.pairs import score_many, score_pair
 from embsim.tasks.embed.embedding import Embedding, completed_from, embed_input, succeeded
 from embsim.tasks.inputs import CorpusInput, Input, on_one_engine, with_text
@@ -77,6 +81,7 @@ class CachedWork:
         self._loaded = lru_cache(_SPACES_IN_MEMORY)(cache.load)
         self._dictionaries = Dictionaries(cache, lambda corpus: self._side(corpus.key, corpus.name, False).space)
         self._planned: dict[str, PlannedDictionary] = {}
+        self._encoding = threading.Lock()
         self.engines_used: set[str] = set()
 
     def prepare_all(self, corpora: Sequence[PlannedCorpus]) -> dict[str, Prepared | EmbsimError]:
@@ -182,6 +187,7 @@ class CachedWork:
         try:
             with self.reading(pair.a, pair.b) as inputs, open_for_testing(inputs) as corpora:
                 lexicon = lexicon_along(pair.entry, dictionaries, a.space)
+                lexicon = pair_words(a.encoded, b.encoded) if a.encoded and b.encoded else lexicon
                 test = run_test(corpora, a, b, lexicon, pair.entry.options, self._cache.reshuffles(pair.reshuffles_key))
         except Exception as error:
             outcome.scores = scores
@@ -209,8 +215,9 @@ class CachedWork:
         if not drift:
             from embsim.tasks.drift.run import measure_drift
 
+            options = {**(pair.entry.drift or {}), "encoder": pair.entry.options["encoder"]}
             with self.reading(pair.b.as_documents(), pair.a.as_documents()) as inputs:
-                drift = {"a": pair.a.name, "b": pair.b.name} | measure_drift(inputs, pair.entry.drift or {}).to_dict()
+                drift = {"a": pair.a.name, "b": pair.b.name} | measure_drift(inputs, options).to_dict()
             del drift["engine"]
             self._cache.save_pair(pair.drift_key, drift)
         outcome.drift = drift
@@ -232,11 +239,12 @@ class CachedWork:
                 self._cache.save_pair(outcome.pair.volume_key, counted)
         outcome.documents = counted["documents"]
 
-    def _side(self, key: str, name: str, halves: bool) -> Embedding:
+    def _side(self, key: str, name: str, halves: bool, bridge: Encoder | None = None) -> Embedding:
         embedding = self._loaded(key, name, halves)
         if not embedding:
             raise EmbsimError(f"{name} vanished from the cache during the run. Run the study again.")
-        return embedding
+        with self._encoding:  # so that a vocabulary which many pairs need is encoded once
+            return replace(embedding, encoded=encoded_words(embedding.space, bridge)) if bridge else embedding
 
     @contextmanager
     def reading(self, *corpora: PlannedCorpus) -> Iterator[list[Input]]:
@@ -256,7 +264,9 @@ def _failed_sides(pair: PlannedPair, prepared: Preparations) -> list[str]:
 
 
 def _job(pair: PlannedPair) -> PairJob:
-    sides = ((side.key, side.name, pair.entry.needs_halves) for side in (pair.a, pair.b))
+    entry = pair.entry
+    bridge = entry.options["encoder"] if entry.is_bridged else None
+    sides = ((side.key, side.name, entry.needs_halves, bridge) for side in (pair.a, pair.b))
     return PairJob(
         (*sides, *(source.key for source in pair.dictionaries)), partial(_score, pair.entry, pair.a.settings.seed)
     )

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from embsim.engines.choice import Workload, adopt_spark_settings, choose_engine, start_engine
-from embsim.errors import InputError
+from embsim.errors import InputError, TooLittleText
 from embsim.io.in_memory import as_arrow, as_matrix, is_dict_of_vectors, stack_vectors
 from embsim.io.records.folders import input_files
 from embsim.io.records.splits import interpreter_seconds, text_bytes
@@ -130,6 +130,10 @@ class CorpusInput:
     @contextmanager
     def tokenised(self) -> Iterator["TokenisedCorpus"]:
         corpus = self.read(meanwhile=_load_kernels)
+        if not corpus.schema.has_text:
+            raise TooLittleText(
+                f"{self.name} has vectors and no text, so it has no space. If it has, name `text_column`."
+            )
         from embsim.corpus.tokenised import tokenised
 
         inferable = ("document_column", "document_per_file", "found_documents", "id_scope", "where")
@@ -185,6 +189,8 @@ def input_from_files(location: Location, files: tuple[File, ...], name: str, opt
     settings = from_options(Settings, options)
     if SAVED_SPACE.is_at(location):
         return SpaceInput(name, lambda: load_space(location, name), lambda: settings_of_space(location))
+    if settings.embedding_column:
+        return CorpusInput(name, files, options)
     if len(files) > 1 and is_model_folder(location.children()):
         return SpaceInput(name, lambda: read_model(location, name, settings.max_vocab))
     load = loader_of_files(location, files, name, settings)
@@ -246,7 +252,7 @@ def _resolve_one(source: Source, name: str, options: Options) -> Input:
         return SpaceInput(name, lambda: space_of_matrix(name, matrix, None, settings.max_vocab))
     table = as_arrow(source, name)
     if table is not None:
-        load = loader_of_table(table, source, name, settings)
+        load = None if settings.embedding_column else loader_of_table(table, source, name, settings)
         return SpaceInput(name, load) if load else CorpusInput(name, table, options)
     keyed_vectors = getattr(source, "wv", source)
     if hasattr(keyed_vectors, "index_to_key"):

@@ -24,6 +24,7 @@ _ROWS_SAMPLED = 500
 _ROWS_JUDGED = 2000
 """For documents. They travel to the driver as Python's objects, so they are fewer than those of files."""
 _DATES = 5000
+_BYTES_OF_A_VECTOR = 3000
 
 
 def read_frame(
@@ -53,7 +54,8 @@ def read_frame(
             before = records.last
             yield records
 
-    lengths = (functions.sum(functions.length(_column(path[0]).cast("string"))) for path in columns.text)
+    lengths = [functions.sum(functions.length(_column(path[0]).cast("string"))) for path in columns.text]
+    lengths += [functions.count(functions.lit(1)) * _BYTES_OF_A_VECTOR] * bool(columns.embedding)
     size = sum(filter(None, frame.agg(*lengths).collect()[0]))
     return schema, SparkEngine(cluster_of(frame.sparkSession)).from_frame(wanted, as_records), size
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from embsim import machine
 from embsim.engines.blocks import Blocks, Engine, T
+from embsim.engines.spark.archives import ship_archive
 from embsim.engines.spark.frame_blocks import Batches, FrameBlocks, arrow_schema, packed, persisted, reassemble
 from embsim.engines.spark.java import in_a_container
 from embsim.engines.spark.rdd_blocks import RddBlocks, can_shuffle, computed
@@ -89,6 +91,11 @@ class SparkEngine(Engine):
             with suppress(Py4JError):  # a Spark that has died holds nothing
                 for variable in list(sent.values()):
                     variable.destroy()
+
+    def ship(self, folder: Path, files: Sequence[str], name: str) -> Callable[[], str]:
+        if isinstance(self.cluster, SparkContext) and str(self.cluster.master).startswith("local["):
+            return super().ship(folder, files, name)
+        return ship_archive(self.cluster, folder, files, name)
 
     def from_frame(self, frame: DataFrame, read: Callable[[Batches], Iterable[T]]) -> Blocks[T]:
         blocks = FrameBlocks(self, frame, read)

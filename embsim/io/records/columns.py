@@ -41,6 +41,8 @@ class Columns:
     """The fields that are not read, and are named like a document's id."""
     has_line_breaks: bool = False
     """Whether a record's text may have several lines."""
+    embedding: Path = ()
+    """The field of each record's vector. Only with that may there be no `text`."""
 
     @classmethod
     def choose(cls, source: object, sample: Sample, options: ReadSettings, also: Sequence[str] = ()) -> "Columns":
@@ -48,6 +50,10 @@ class Columns:
         fields = sample.fields
         labels = {name: _label_path(source, name, fields) for name in (*options.label_columns, *also)}
         whole_text = Path()
+        embedding = _embedding_path(source, options.embedding_column, fields)
+        if embedding and options.text_column is None and not _has_text(fields, labels.values()):
+            unread = [path for path in fields if path not in labels.values()]
+            return cls((), labels, id_candidates=id_candidates(unread, embedding, ()), embedding=embedding)
         if options.text_column is None:
             text, whole_text = _infer_text(source, sample, labels.values())
             texts: tuple[Path, ...] = (text,)
@@ -61,16 +67,17 @@ class Columns:
         ids = id_candidates(unread, texts[0], documents)
         sampled_texts = (text_at(record, texts[0]) or b"" for record in sample.records)
         has_line_breaks = len(texts) > 1 or any(b"\n" in text or b"\r" in text for text in sampled_texts)
-        return cls(texts, labels, whole_text, documents, class_names, None, ids, has_line_breaks)
+        return cls(texts, labels, whole_text, documents, class_names, None, ids, has_line_breaks, embedding)
 
     @property
     def top_level(self) -> list[str]:
-        paths = (*self.text, self.whole_text, *self.labels.values())
+        paths = (*self.text, self.whole_text, self.embedding, *self.labels.values())
         return list(dict.fromkeys(path[0] for path in paths if path))
 
     def described(self) -> dict[str, str]:
         further = {"whole_text_column": _dotted(self.whole_text), "records_in": _dotted(self.documents)}
-        return {"text_column": str(self)} | {key: name for key, name in further.items() if name}
+        named = {"text_column": str(self), **further, "embedding_column": _dotted(self.embedding)}
+        return {key: name for key, name in named.items() if name}
 
     def __str__(self) -> str:
         return ",".join(map(_dotted, self.text))
@@ -108,6 +115,19 @@ def _label_path(source: object, name: str, fields: Fields) -> Path:
     if path not in fields:
         raise InputError(f"{source}: {name!r} holds fields of its own. Name one. {_listed(_below(path, fields))}")
     return path
+
+
+def _embedding_path(source: object, name: str | None, fields: Fields) -> Path:
+    path = Path() if name is None else _find(name, fields)
+    if path is None:
+        raise InputError(f"{source} has no column {name!r}. {_listed(fields)}")
+    return path
+
+
+def _has_text(fields: Fields, labels: Iterable[Path]) -> bool:
+    """Beside vectors, a column of labels is not taken for the text."""
+    texts: Fields = {path: values for path, values in fields.items() if values is not None and path not in set(labels)}
+    return bool(_prose(texts)) or any(path[-1].strip().lower() in USUAL_NAMES for path in texts)
 
 
 def _text_path(source: object, name: str, sample: Sample) -> Path:

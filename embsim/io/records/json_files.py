@@ -24,12 +24,12 @@ _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _NEXT_OBJECT = re.compile(r'\}\s*\{"')
 
 
-def read_json_lines(split: Split, encoding: str | None, text: Sequence[Path] = ()) -> Iterator[Rows]:
+def read_json_lines(split: Split, encoding: str | None, text: Sequence[Path] | None = None) -> Iterator[Rows]:
     """Yield the records and count the broken lines. `text` has the fields that hold the text, once they are known."""
     origin = FileOrigin.of(split, "jsonl")
     lines_before = 0
     for chunk in read_text(split, encoding):
-        regular = _regular_rows(chunk.data, text) if text else None
+        regular = None if text is None else _regular_rows(chunk.data, text)
         if regular is not None:
             yield Rows(regular, chunk.read_stats, lines_before + 1 + np.arange(len(regular)))
             lines_before += len(regular)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,8 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Ints, Mask
+from embsim.errors import InputError
 from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE, drop_invalid_bytes, too_long_error
 from embsim.io.records.columns import Columns
+from embsim.io.records.embeddings import stand_ins, vectors_in
 from embsim.io.records.records import Records, Rows, Text, blank_as_null
 from embsim.io.records.samples import unnested
 from embsim.io.records.schema import CorpusSchema
@@ -116,6 +118,15 @@ def extract_records(rows: Rows, columns: Columns, settings: ReadSettings, origin
         days = None if days is None else days[kept]
     text, stray_bytes = _as_utf8(text, settings.encoding, origin.location)
     text = blank_as_null(text)
+    vectors = None
+    if columns.embedding:
+        kept = np.flatnonzero(is_kept)
+
+        def place_of(row: int) -> str:
+            return _place(origin, rows.lines, parents[kept[row]], numbers[row]) if len(kept) else str(origin.location)
+
+        vectors = vectors_in(readable if is_kept.all() else readable.take(kept), columns.embedding, place_of)
+        text = _with_vectors(text, vectors, columns, place_of)
     read_stats = rows.read_stats + ReadStats(
         records=len(readable),
         broken_records=int(is_broken.sum()),
@@ -127,11 +138,25 @@ def extract_records(rows: Rows, columns: Columns, settings: ReadSettings, origin
         broken_example=first_fault,
     )
     last = before + len(readable)
-    return Records(text, origin.location, numbers, read_stats, labels, whole_rows, days, last, origin.part, partition)
+    records = Records(
+        text, origin.location, numbers, read_stats, labels, whole_rows, days, last, origin.part, partition
+    )
+    return replace(records, vectors=vectors)
+
+
+def _with_vectors(text: pa.Array, vectors: pa.Array, columns: Columns, place_of: Callable[[int], str]) -> pa.Array:
+    """Return the texts, once each is known to have a vector. A record that has only a vector gets a stand-in."""
+    lacking = np.flatnonzero(pc.and_(text.is_valid(), pc.equal(pc.list_value_length(vectors), 0)))
+    if len(lacking):
+        column = ".".join(columns.embedding)
+        raise InputError(f"{place_of(lacking[0])} has a text and no vector in {column!r}. Embed it, or leave it out.")
+    return text if columns.text else stand_ins(vectors)
 
 
 def _texts_of_rows(rows: Rows, columns: Columns, source: Location) -> tuple[pa.Array, Mask]:
     """Return each row's text, from all its text columns, and which rows hold something else in one."""
+    if not columns.text:
+        return pa.nulls(len(rows), pa.large_binary()), np.zeros(len(rows), bool)
     text, is_not_text = rows.texts(columns.text[0])
     for path in columns.text[1:]:
         more, more_is_not_text = rows.texts(path)

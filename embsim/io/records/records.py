@@ -112,6 +112,8 @@ class Records:
     """A hash of its file's whole text, if documents end with their file."""
     file_bytes: int | None = None
     """The size of its file. A table that a caller holds has none."""
+    vectors: pa.Array | None = None
+    """Each record's own embedding, if one was asked for."""
 
     @classmethod
     def of_lines(cls, text: Text, source: Location, part: int, before: int) -> "Records":
@@ -145,7 +147,8 @@ class Records:
         labels = {name: values.take(kept) for name, values in self.labels.items()}
         change = ReadStats(filtered_records=len(self) - len(kept), null_cells=text.null_count - self.text.null_count)
         taken = replace(self, cells=text, labels=labels, numbers=self.numbers[kept], days=self.days[kept], rows=None)
-        return replace(taken, read_stats=self.read_stats + change)
+        vectors = None if self.vectors is None else self.vectors.take(kept)
+        return replace(taken, vectors=vectors, read_stats=self.read_stats + change)
 
     def as_text(self, documents: Hashes | None = None) -> Text:
         """Return the texts as lines. A line break inside a cell ends one. `documents` has a hash for each record."""

@@ -46,7 +46,7 @@ class Layout:
         if self.dialect:
             in_files = wanted and [name for name in wanted if matching_name(self.dialect.names, name) is not None]
             return read_csv(split, settings.encoding, self.dialect, in_files)
-        flat_text = self.columns.text if self.columns and not self.columns.documents else ()
+        flat_text = self.columns.text if self.columns and not self.columns.documents else None
         readers = {
             "parquet": lambda: read_parquet(split, wanted),
             "orc": lambda: read_orc(split, wanted),
@@ -86,6 +86,11 @@ class CorpusSchema:
     sampled_files: tuple[File, ...] = ()
     most_records: int | None = None
     """If an id column was found unasked, more records under one id are a flood and no document."""
+
+    @property
+    def has_text(self) -> bool:
+        """Otherwise the records have only vectors, and their texts are stand-ins."""
+        return all(not layout.columns or layout.columns.text for layout in self.layouts.values())
 
     def layout_of(self, file: File) -> Layout:
         return self.layouts[format_by_name(file.location)]
@@ -204,7 +209,8 @@ def _layout(
 def _plain_lines(files: Sequence[File], settings: ReadSettings, also: Sequence[str]) -> list[str]:
     """Return some lines of plain text, of which no column may be asked."""
     excused = settings.document_column if settings.document_per_file else None
-    lacking = [name for name in (*settings.label_columns, *also) if name != excused]
+    wanted = (*settings.label_columns, *also, settings.embedding_column)
+    lacking = [name for name in wanted if name not in (excused, None)]
     if files and lacking:
         message = f"{files[0].location} is plain text, so it has no column {lacking[0]!r}."
         if lacking[0] == settings.document_column:

@@ -37,7 +37,7 @@ _WITHOUT_LEDGER = {
 _RESULT_NAME = re.compile("|".join([*_WITHOUT_LEDGER, r"results\.json|report\.html|.*(kept|rejected)-pairs\.txt"]))
 _HEAD_BYTES = 400
 _READ_BYTES = 1 << 24
-_STORE_FOLDERS = ("spaces", "pairs", "reshuffles", "uses", "studies", "history", "runs", "outcomes", "watch")
+_STORE_FOLDERS = ("spaces", "pairs", "reshuffles", "vectors", "uses", "studies", "history", "runs", "outcomes", "watch")
 _USES_SAMPLED = 3
 
 

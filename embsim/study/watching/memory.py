@@ -116,6 +116,7 @@ def _decoded(content: Mapping[str, Any]) -> Summary:
         start=date.fromisoformat(content["start"]),
         findings=tuple(map(finding_of, content["findings"])),
         series=tuple(content["series"]),
+        centre=tuple(content["centre"]),
         tallies={name: Tally(_unpacked(keys), _unpacked(counts).astype(np.int32)) for name, (keys, counts) in tallies},
     )
 

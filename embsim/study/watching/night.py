@@ -165,7 +165,7 @@ class Night:
         self.engines_used.add(source.engine.engine)
         corpus = replace(read_records(source, self.options["group_by"]), root="")  # or ids would vary with the files
         days = {file.location.url: day for file, day in filled.items() if day}
-        with opened(corpus, self.calendar, self.options["group_by"], days) as stream:
+        with opened(corpus, self.calendar, self.options["group_by"], self.options["encoder"], days) as stream:
             self.warnings += stream.warnings()
             yield stream
         described = corpus.schema.described()[0]

@@ -24,7 +24,7 @@ from embsim.tasks.timeline.incidents import Incident, changes_in, incidents_in, 
 from embsim.tasks.timeline.record_list import in_order
 from embsim.tasks.timeline.wording import alert_message
 
-_SHAPE_A_SUMMARY = ("tokenizer", "text_column", "time_column", "where")
+_SHAPE_A_SUMMARY = ("tokenizer", "text_column", "embedding_column", "time_column", "where")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,9 @@ def note_as_raised(run: StudyRun, study: Study) -> StudyRun:
 def memory_of(study: Study, name: str) -> Memory:
     """Summaries that were made in another way are not comparable, so such a change starts the watch afresh."""
     options = study.corpora[name].document_options
-    key = digest(name, study.watches[name]["every"], [options.get(option) for option in _SHAPE_A_SUMMARY])
+    watch = study.watches[name]
+    revision = watch["encoder"] and watch["encoder"].revision
+    key = digest(name, watch["every"], revision, [options.get(option) for option in _SHAPE_A_SUMMARY])
     return Memory(study.store / "watch" / study.name / key)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from embsim.options import POSITIVE, Em, Help, MaskingOptions
+from embsim.options import POSITIVE, Em, EncoderOptions, Help, MaskingOptions
 from embsim.tasks.embed import EmbedOptions
 
 
@@ -19,7 +19,7 @@ class ScoringOptions(CleaningOptions, total=False):
     noise: Annotated[bool | None, Help("Measure noise from each corpus's halves. By default, up to 12M tokens.")]
 
 
-class PairOptions(ScoringOptions, EmbedOptions, total=False):
+class PairOptions(ScoringOptions, EncoderOptions, EmbedOptions, total=False):
     group_by: Annotated[str | None, Help("Take each group that this column names as a corpus.", metavar="COLUMN")]
     equal_size: Annotated[bool, Help("Sample every corpus down to the smallest one.")]
 

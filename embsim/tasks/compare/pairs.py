@@ -11,6 +11,7 @@ from embsim.engines.local import LocalEngine
 from embsim.engines.tiles import PairJob, run_in_tiles
 from embsim.errors import CodedWarning, InputError, TooLittleText
 from embsim.mapping.lexicon import Lexicon
+from embsim.mapping.pairing import pair_words
 from embsim.measures.catalogue import MEASURES, Measure
 from embsim.measures.changed_words import ChangedWord, Changes, overlap_sample_size
 from embsim.measures.cleaning import Entries
@@ -123,6 +124,8 @@ def score_pair(
     a: Embedding, b: Embedding, scoring: Scoring, seed: int, lexicon: Lexicon | None = None, needs_vectors: bool = True
 ) -> Pair:
     """Score a pair. Unless it `needs_vectors`, one with too little text for them gets the scores that need none."""
+    if not lexicon and a.encoded and b.encoded and not same_language(a.space, b.space):
+        lexicon = pair_words(a.encoded, b.encoded)
     if not lexicon:
         require_one_language(a.space, b.space)
     halves = (a.halves, b.halves) if a.halves and b.halves else None
@@ -144,8 +147,8 @@ def require_one_language(a: Space, b: Space) -> None:
     """Refuse two languages with nothing to bridge them. The words that they share by accident would tell nothing."""
     if not same_language(a, b):
         raise InputError(
-            f"{a.name} and {b.name} are in different languages, so their words cannot be paired. Give `dictionary`; "
-            "embsim dictionary can make one from text on the same subjects."
+            f"{a.name} and {b.name} are in different languages, so their words cannot be paired. Give `dictionary`, "
+            "or a multilingual `encoder` such as sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
         )
 
 

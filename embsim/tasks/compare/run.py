@@ -27,6 +27,7 @@ from embsim.settings import EngineSettings, Options, Settings, from_options
 from embsim.spaces.factorise import suggest_settings
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from, one_by_one, unique_names
+from embsim.tasks.bridging import bridge_from, with_encoded_words
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
 from embsim.tasks.compare import CompareOptions
 from embsim.tasks.compare.order import ordering_score
@@ -166,11 +167,15 @@ def compare_inputs(
 ) -> tuple[Comparison, list[Space | None]]:
     """Score the wanted pairs, and return each input's space too: only its word counts if it was too small, or None."""
     scoring = scoring_from(options)
+    encoder = bridge_from(options, dictionary)
     lexicon = lexicon_from(dictionary, options)
-    if scoring.clean_dictionary and not lexicon:
-        raise InputError("`clean_dictionary` needs `dictionary`.")
-    noise = True if lexicon and scoring.noise is None else scoring.noise  # across languages, the verdict rests on it
-    embeddings = embed_all(inputs, scoring.relative, options["equal_size"], noise)
+    if scoring.clean_dictionary and not (lexicon or encoder):
+        raise InputError("`clean_dictionary` needs `dictionary` or `encoder`.")
+    # Across languages, the verdict rests on noise.
+    noise = True if (lexicon or encoder) and scoring.noise is None else scoring.noise
+    embeddings: list[Any] = embed_all(inputs, scoring.relative, options["equal_size"], noise)
+    if encoder:
+        embeddings = with_encoded_words(embeddings, wanted, encoder)
     counted = [outcome.space if isinstance(outcome, Embedding) else None for outcome in embeddings]
     spaces = [space for space in counted if space is not None and (len(space) or not needs_vectors)]
 
@@ -225,11 +230,13 @@ def _score(
     b: Embedding,
     lexicon: Lexicon | None,
 ) -> Pair:
-    if not (lexicon and among_others and same_language(a.space, b.space)):
+    if not ((lexicon or a.encoded or b.encoded) and among_others and same_language(a.space, b.space)):
         return score_pair(a, b, scoring, seed, lexicon, needs_vectors)
     # It gets `relative` as the pairs across languages do, so that all can be put in one order.
     scoring = replace(scoring, relative=scoring.relative or bool(a.halves and b.halves))
     pair = score_pair(a, b, scoring, seed, None, needs_vectors)
+    if not lexicon:
+        return pair
     text = f"{pair.a} and {pair.b} seem to share a language, so they were paired without the dictionary."
     return replace(pair, warnings=(*pair.warnings, CodedWarning("dictionary-unused", text)))
 

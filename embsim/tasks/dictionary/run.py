@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
+import numpy as np
 from typing_extensions import Unpack
 
+from embsim.encoders.encoder import Encoder, encoder_from
 from embsim.errors import CodedWarning, InputError
 from embsim.io.saved.outputs import require_free_for_export
 from embsim.io.saved.results import DICTIONARY, Product
@@ -15,6 +17,7 @@ from embsim.io.stores.locations import Location, PathLike
 from embsim.io.word_lists import write_induced
 from embsim.mapping.induction import DOUBTFUL_BELOW, FAILED_BELOW, induce
 from embsim.mapping.lexicon import InducedPair, Origin
+from embsim.mapping.pairing import Translations, require_bridge
 from embsim.progress import stage
 from embsim.report.masking import Masker
 from embsim.report.table import Column, Table
@@ -23,6 +26,7 @@ from embsim.settings import Settings, from_options
 from embsim.spaces.auto import STEPS_FOR_A_DICTIONARY
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Source
+from embsim.tasks.bridging import encoded_words
 from embsim.tasks.command import task, task_command
 from embsim.tasks.dictionary import DictionaryOptions
 from embsim.tasks.embed.embedding import engine_of, spaces_of
@@ -31,7 +35,7 @@ from embsim.tasks.results import NOT_JSON, Result, check_out
 _ENTRIES_SHOWN = 15
 _FEWEST_WORDS = 100
 _WORDS_A_DIMENSION = 3
-_NEEDS = "It needs corpora on the same subjects, at best a million words each."
+_NEEDS = "It needs corpora on the same subjects, at best a million words each, or a multilingual `encoder`."
 
 
 class DictionaryView(View):
@@ -39,6 +43,12 @@ class DictionaryView(View):
 
     def answer(self) -> list[str]:
         result = self.result
+        if result["start"] == "encoder":
+            return [
+                f"{len(result['entries']):,} words of {result['a']} were paired with {result['b']} by the encoder.",
+                f"In the first {sum(entry['sure'] for entry in result['entries']):,} pairs each word is the other's "
+                "nearest. Those are the surest, and many of the others are wrong.",
+            ]
         by_spelling = f"{result['spelled_alike']:,} words spelled alike"
         start = by_spelling if result["start"] == "spelling" else "the spaces' shapes"
         sure = sum(entry["sure"] for entry in result["entries"])
@@ -91,7 +101,8 @@ class InducedDictionary(Result):
     chance: float
     """The same from a random start."""
     start: str
-    """What the first map came from: "spelling" or "structure"."""
+    """What the first map came from: "spelling" or "structure". With "encoder" there was none, and `trust` is the
+    share of the commonest words that were paired with common ones."""
     spelled_alike: int
     inputs: tuple[dict[str, Any], ...] = field(repr=False)
     warnings: tuple[str, ...] = ()
@@ -101,10 +112,14 @@ class InducedDictionary(Result):
     @property
     def pairs(self) -> tuple[tuple[str, str], ...]:
         origin = self.origin
-        return tuple(InducedPair.of(entry.a, entry.b, origin) for entry in self._unmasked_entries or self.entries)
+        pairs = ((entry.a, entry.b) for entry in self._unmasked_entries or self.entries)
+        return tuple(InducedPair.of(*pair, origin) if origin else pair for pair in pairs)
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> Origin | None:
+        """An encoder's pairs were not chosen for agreeing in the corpora, and so need no such warning."""
+        if self.start == "encoder":
+            return None
         return Origin(self.a, self.b, self.verdict, self.trust, sum(entry.sure for entry in self.entries))
 
     def _save(self, folder: Location, overwrite: bool) -> Location:
@@ -134,8 +149,12 @@ def induce_dictionary(
     """
     if out is not None:
         require_free_for_export(Location.of(out), options["overwrite"])
+    encoder = encoder_from(options)
     first, second = spaces_of([a, b], options, STEPS_FOR_A_DICTIONARY)
-    result = dictionary_between(first, second, from_options(Settings, options).seed, options["top"])
+    if encoder:
+        result = _through_encoder(first, second, encoder, options["top"])
+    else:
+        result = dictionary_between(first, second, from_options(Settings, options).seed, options["top"])
     result = _masked(result, Masker(options["show_personal"]))
     if out is not None:
         write_induced(Location.of(out), result.pairs, result.origin, options["overwrite"])
@@ -171,11 +190,10 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
         doubts.append(CodedWarning("doubtful-dictionary", text))
     columns = induced.a_rows.tolist(), induced.b_rows.tolist(), induced.similarities.tolist(), induced.sure.tolist()
     entries = [Entry(a.words[a_row], b.words[b_row], *rest) for a_row, b_row, *rest in zip(*columns, strict=True)]
-    entries = [entry for entry in entries if len(f"{entry.a} {entry.b}".split()) == 2]  # as a line must hold them
     return InducedDictionary(
         a=a.name,
         b=b.name,
-        entries=tuple(entries[:top]),
+        entries=tuple(filter(_fits_a_line, entries))[:top],
         trust=induced.trust,
         verdict="doubtful" if doubts else "sound",
         agreement=induced.agreement,
@@ -186,6 +204,36 @@ def dictionary_between(a: Space, b: Space, seed: int, top: int | None = None) ->
         warnings=(*a.warnings, *b.warnings, *doubts),
         engine=engine_of([a, b]),
     )
+
+
+def _through_encoder(a: Space, b: Space, encoder: Encoder, top: int | None) -> InducedDictionary:
+    first, second = encoded_words(a, encoder), encoded_words(b, encoder)
+    trust = require_bridge(first, second)
+    found = Translations.of(first.centred(), second.centred())
+    entries = (
+        Entry(
+            first.words[row], second.words[found.rows[row]], float(found.similarities[row]), bool(found.is_mutual[row])
+        )
+        for row in np.lexsort((-found.similarities, ~found.is_mutual))
+    )
+    return InducedDictionary(
+        a=a.name,
+        b=b.name,
+        entries=tuple(filter(_fits_a_line, entries))[:top],
+        trust=trust,
+        verdict="sound",
+        agreement=trust,
+        chance=0,
+        start="encoder",
+        spelled_alike=len(set(first.words) & set(second.words)),
+        inputs=(a.summary(), b.summary()),
+        warnings=(*a.warnings, *b.warnings),
+        engine=engine_of([a, b]),
+    )
+
+
+def _fits_a_line(entry: Entry) -> bool:
+    return len(f"{entry.a} {entry.b}".split()) == 2
 
 
 def _masked(dictionary: InducedDictionary, masker: Masker) -> InducedDictionary:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from annotated_types import Interval
 
-from embsim.options import Alpha, DocumentOptions, Help, QuotingOptions, RunOptions
+from embsim.options import Alpha, DocumentOptions, FeatureOptions, Help, QuotingOptions, RunOptions
 
 
 class SegmentOptions(QuotingOptions, total=False):
@@ -16,7 +16,7 @@ class DriftTestOptions(SegmentOptions, total=False):
     alpha: Alpha
 
 
-class DriftOptions(DriftTestOptions, DocumentOptions, RunOptions, total=False):
+class DriftOptions(DriftTestOptions, FeatureOptions, DocumentOptions, RunOptions, total=False):
     reference_days: Annotated[
         str | None,
         Help(

@@ -15,31 +15,32 @@ from typing_extensions import Unpack
 
 from embsim.arrays import Ints
 from embsim.corpus.tokenizers import TOKENIZERS
+from embsim.encoders.encoder import Encoder, encoder_from
 from embsim.errors import CodedWarning, InputError
 from embsim.io.stores.locations import PathLike
 from embsim.measures import drift as statistics
-from embsim.measures.dependence import Dependence
 from embsim.measures.significance import too_few_permutations
 from embsim.measures.stretches import BY_STRETCHES, FEWEST_TOKENS, UNSETTLED, stretch_test
-from embsim.measures.word_runs import words_come_in_runs
 from embsim.progress import stage
 from embsim.report.masking import QUOTED, Masker
 from embsim.settings import Options
 from embsim.tasks.arguments import Source
+from embsim.tasks.bridging import are_across_languages, vocabulary_of
 from embsim.tasks.command import out_flag, task, task_command
+from embsim.tasks.document_map import DocumentMap
 from embsim.tasks.drift import DriftOptions
 from embsim.tasks.drift.contrast import Contrast
+from embsim.tasks.drift.pooled import PooledSample
+from embsim.tasks.drift.rare_words import FOR_RARE_WORDS, surging
 from embsim.tasks.drift.segments import Mix, Segment, judge_segments
-from embsim.tasks.drift.sides import PooledSample, Side, buckets_of, read_side
+from embsim.tasks.drift.sides import Side, read_side
 from embsim.tasks.drift.view import DriftView
 from embsim.tasks.inputs import CorpusInput, Input, resolve, with_text
-from embsim.tasks.results import Result, check_out, saved
+from embsim.tasks.results import OPTIONAL, Result, check_out, saved
 from embsim.threads import single_threaded_blas
 
 _EXAMPLES = 10
 _MUCH_OVERLAP = 0.3
-_FOR_RARE_WORDS = 0.2
-"""Where the test sees only a sample, this share of its level goes to the words of all documents."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,12 @@ class Drift(Result):
     """What was taken to be independent: "line", "record", "document" or "stretch"."""
     reason: str | None = None
     """Why `different` is None, and what would help."""
+    features: str = "words"
+    """What the test went by: "words", "vectors" or "both"."""
+    language_changed: bool = False
+    """Whether an encoder bridged two languages. Then `different` and the shares are of the subjects alone."""
+    encoder: dict[str, str | None] | None = field(default=None, metadata=OPTIONAL)
+    map: DocumentMap | None = field(default=None, repr=False, metadata=OPTIONAL)
 
 
 @task
@@ -113,7 +120,7 @@ def drift(reference: Source, new: Source, *, out: PathLike | None = None, **opti
         if not days and new_days and earlier.reads_same_as(later):
             days = f"0001-01-01..{new_days[0] - timedelta(1)}"
         earlier = earlier.asking(days=days, time_column=days and options.get("time_column"))
-    return saved(measure_drift([earlier, later], options), out, options)
+    return saved(measure_drift([earlier, later], options, with_map=True), out, options)
 
 
 @task_command(DriftOptions, DriftView)
@@ -124,21 +131,30 @@ def command(reference: str, new: str, **options: Any) -> Drift:
     return drift(reference, new, **options)
 
 
-def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
+def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = False) -> Drift:
     """Test the second input for drift from the first."""
     earlier, later = (with_text(source, "Drift is found in documents") for source in inputs)
     if earlier.settings.tokenizer != later.settings.tokenizer:
         raise InputError(f"{earlier.name} and {later.name} need the same `tokenizer` to be tested for drift.")
-    reference, new = _read_alike([earlier, later], options["group_by"])
-    if not reference.summary["tokens"]:
+    if bool(earlier.settings.embedding_column) != bool(later.settings.embedding_column):
+        raise InputError(f"{earlier.name} and {later.name} both need an `embedding_column`, or neither.")
+    encoder = encoder_from(options)
+    reference, new = _read_alike([earlier, later], options["group_by"], encoder)
+    if not (reference.summary["tokens"] or reference.sample.has_vectors):
         raise InputError(
             f"{reference.name} holds no words. " + (" ".join(reference.warnings) or "Check `text_column`.")
         )
+    across_languages = encoder is not None and are_across_languages(
+        vocabulary_of(reference.name, reference.sample.token_lists),
+        vocabulary_of(new.name, new.sample.token_lists),
+        encoder,
+    )
+    options = {**options, "hide_text": options["hide_text"] or not new.has_text}
     rng = np.random.default_rng(later.settings.seed)
     masker = Masker(options["show_personal"])
     notes = []
     with stage("Testing for drift"), single_threaded_blas():
-        sample = PooledSample.of(reference, new, TOKENIZERS[later.settings.tokenizer], masker)
+        sample = PooledSample.of(reference, new, TOKENIZERS[later.settings.tokenizer], masker, across_languages)
         uniform = np.flatnonzero(sample.details["uniform"])
         whole = Contrast.of(sample, uniform, reference.by_document and new.by_document)
         by_stretches = whole.dependence.needs_stretches
@@ -151,9 +167,12 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
         novelty = whole.novelty(rng)
         foreign_first = whole.foreign_first(novelty)
         came, went = whole.moved_words(novelty, foreign_first, rng)
-        if len(uniform) < reference.stats.documents + new.stats.documents:
-            rare_words, p_rare = _surging(reference, new, sample, whole.dependence, options["alpha"])
-            p_value = min(1, p_value / (1 - _FOR_RARE_WORDS), p_rare / _FOR_RARE_WORDS)
+        is_sampled = len(uniform) < reference.stats.documents + new.stats.documents
+        if is_sampled and sample.features == "vectors":
+            notes.append(f"The result comes from a random sample of {len(uniform):,} documents.")
+        elif is_sampled:
+            rare_words, p_rare = surging(reference, new, sample, whole.dependence, options["alpha"])
+            p_value = min(1, p_value / (1 - FOR_RARE_WORDS), p_rare / FOR_RARE_WORDS)
             surest_first = [*rare_words, *came.tolist()] if by_stretches else [*came.tolist(), *rare_words]
             came = np.array(list(dict.fromkeys(surest_first)))
             notes.append(
@@ -162,6 +181,7 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
         segments, mix = (
             judge_segments(reference, new, sample, whole, options, rng) if options["group_by"] else ((), None)
         )
+        drawn_map = sample.drawn_map((reference.name, new.name), later.settings.seed) if with_map else None
 
     different: bool | None = p_value <= options["alpha"]
     if by_stretches:
@@ -196,10 +216,14 @@ def measure_drift(inputs: Sequence[Input], options: Options) -> Drift:
         warnings=(*reference.warnings, *new.warnings, *doubts),
         notes=tuple(notes),
         engine=later.engine.engine,
+        features=sample.features,
+        language_changed=across_languages,
+        encoder=encoder.described() if encoder else None,
+        map=drawn_map,
     )
 
 
-def _read_alike(sources: Sequence[CorpusInput], segment_column: str | None) -> Iterator[Side]:
+def _read_alike(sources: Sequence[CorpusInput], segment_column: str | None, encoder: Encoder | None) -> Iterator[Side]:
     """Read both sides in the same units. Whole documents on one and lines on the other would differ by length alone."""
     also = [segment_column] if segment_column else []
     corpora = [source.read(also) for source in sources]
@@ -207,7 +231,7 @@ def _read_alike(sources: Sequence[CorpusInput], segment_column: str | None) -> I
         corpora = [source.asking(find_documents=False).read(also) for source in sources]
     for corpus in corpora:
         with stage(f"{corpus.name}: counting documents"):
-            side = read_side(corpus, segment_column)
+            side = read_side(corpus, segment_column, encoder)
         yield side
 
 
@@ -225,36 +249,6 @@ def _unit(reference: Side, new: Side) -> str:
     if reference.by_document or new.by_document:
         return "document"
     return "line" if reference.is_plain_text and new.is_plain_text else "record"
-
-
-def _is_in_runs(reference: Side, new: Side, dependence: Dependence) -> bool:
-    """Tell whether a word's documents depend on each other, which a sparse sample of them may be unable to show."""
-    if reference.by_document and new.by_document:
-        return False
-    if dependence.needs_stretches or all(dependence.alike):
-        return dependence.needs_stretches
-    return all(
-        is_alike or words_come_in_runs(side.document_frequency, side.runs, side.stats.documents)
-        for side, is_alike in zip((reference, new), dependence.alike, strict=True)
-    )
-
-
-def _surging(
-    reference: Side, new: Side, sample: PooledSample, dependence: Dependence, alpha: float
-) -> tuple[list[int], float]:
-    """Return the words that are too rare to stand out in the sample but certain in the whole, and the least p-value."""
-    sizes = reference.stats.documents, new.stats.documents
-    frequencies = reference.document_frequency, new.document_frequency
-    if _is_in_runs(reference, new, dependence):
-        # A common word has more runs as it grows rarer, so its documents must have grown too.
-        frequencies = reference.runs, new.runs * statistics.has_grown(*frequencies, sizes)
-    buckets, p_values = statistics.surging_words(*frequencies, sizes)
-    # A bucket is named by the commonest of its words among the sample's new documents.
-    in_new = sample.counts.presence[sample.counts.is_new].getnnz(0)
-    rarest_first = np.argsort(in_new, kind="stable")[np.count_nonzero(in_new == 0) :]
-    word_of_bucket = dict(zip(buckets_of(sample.words)[rarest_first].tolist(), rarest_first.tolist(), strict=True))
-    certain = buckets[p_values <= alpha * _FOR_RARE_WORDS].tolist()
-    return [word_of_bucket[bucket] for bucket in certain if bucket in word_of_bucket], float(p_values.min(initial=1))
 
 
 def _examples(

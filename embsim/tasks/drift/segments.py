@@ -11,7 +11,8 @@ from embsim.measures.dependence import LINES_TO_TELL, Dependence
 from embsim.measures.stretches import FEWEST_TOKENS, least_word_p_value, stretch_test
 from embsim.settings import Options
 from embsim.tasks.drift.contrast import Contrast
-from embsim.tasks.drift.sides import PooledSample, Side
+from embsim.tasks.drift.pooled import PooledSample
+from embsim.tasks.drift.sides import Side
 
 _FEWEST_DOCUMENTS = 10
 _FEWEST_TOKENS = 3 * FEWEST_TOKENS

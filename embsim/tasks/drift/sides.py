@@ -3,33 +3,28 @@
 Repeats are kept, since a flood of one message is drift.
 """
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from embsim.arrays import Ints, Mask
+from embsim.arrays import Ints
 from embsim.corpus.documents import Documents
-from embsim.corpus.encoding import encode_cells
 from embsim.corpus.hashing import bucket_of, hash_strings
 from embsim.corpus.identity import shown_ids
-from embsim.corpus.lines import Lines, concatenate
 from embsim.corpus.sampling import DocumentSample
 from embsim.corpus.statistics import CorpusStats, surveyed
 from embsim.corpus.table import Corpus
 from embsim.corpus.tokenizers import TOKENIZERS, Tokenizer
+from embsim.encoders.encoder import Encoder
 from embsim.errors import CodedWarning
-from embsim.measures.drift import LabelledCounts
 from embsim.measures.word_runs import count_runs
 from embsim.read_stats import ReadStats
-from embsim.report.masking import Masker
 
 BUCKETS = 1 << 20
 """Words are counted by their hash, so that the counts have a fixed size whatever the vocabulary."""
@@ -37,11 +32,11 @@ SAMPLE_DOCUMENTS = 10_000
 _SEGMENT_DOCUMENTS = 2000
 _FEWEST_SAMPLED = 500
 _SAMPLE_BYTES, _MOST_SAMPLE_BYTES = 16 << 20, 256 << 20
+_ENCODED_BYTES = 1 << 20
 _REDUCERS = 8
 _FEW_DOCUMENTS = 100
 _MANY_WORDLESS = 0.05
-_WORDS_LISTED = 20
-_NO_WORDS = "(wordless)"
+NO_WORDS = "(wordless)"
 """The word of a document that has none, such as one of emoji alone."""
 
 
@@ -54,7 +49,8 @@ class Side:
     runs: Ints
     """For each bucket, the number of runs of those documents."""
     sample: Documents
-    """With the columns `shown_id`, `uniform` and `place`."""
+    """With the columns `shown_id`, `uniform` and `place`, and perhaps `vector`."""
+    has_text: bool
     by_document: bool
     """Whether its documents are named. Records that merely have several lines may still depend on each other."""
     is_plain_text: bool
@@ -71,13 +67,14 @@ class _Counts:
     read_stats: ReadStats
 
 
-def read_side(corpus: Corpus, segment_column: str | None) -> Side:
+def read_side(corpus: Corpus, segment_column: str | None, encoder: Encoder | None) -> Side:
     """Read the corpus twice: to count its documents and draw the sample, and then to tokenise them."""
     documents = corpus.documents(segment_column=segment_column)
     # Joining records into documents takes a shuffle, which is not done twice.
     caching = documents.cached() if corpus.settings.joins_records else nullcontext(documents)
     with caching as documents, surveyed(corpus, documents) as (stats, contents):
-        sample = DocumentSample.draw(contents, *_sampling_rates(stats, bool(segment_column)), corpus.settings.seed)
+        rates = _sampling_rates(stats, bool(segment_column), _ENCODED_BYTES if encoder else _SAMPLE_BYTES)
+        sample = DocumentSample.draw(contents, *rates, corpus.settings.seed)
         reducers = min(corpus.engine.cores, _REDUCERS)
         summed = partial(_summed, sample=sample)
         parts = documents.map(partial(_count, sample=sample, tokenizer=TOKENIZERS[corpus.settings.tokenizer]))
@@ -89,18 +86,22 @@ def read_side(corpus: Corpus, segment_column: str | None) -> Side:
     if stats.documents < _FEW_DOCUMENTS:
         text = f"{corpus.name} has only {stats.documents} documents, so only a large change can be found. Give more."
         warnings.append(CodedWarning("few-documents", text))
-    if read_stats.wordless_documents > _MANY_WORDLESS * stats.documents:
-        text = f"{corpus.name}: {read_stats.wordless_documents:,} documents hold no word, and count as {_NO_WORDS}."
+    if corpus.schema.has_text and read_stats.wordless_documents > _MANY_WORDLESS * stats.documents:
+        text = f"{corpus.name}: {read_stats.wordless_documents:,} documents hold no word, and count as {NO_WORDS}."
         warnings.append(CodedWarning("wordless-documents", f"{text} If that is a surprise, check `text_column`."))
     ids = shown_ids(counts.sample.table, stats.records_read, corpus.root)
     encoded_ids = pa.array([name.encode(errors="replace") for name in ids], pa.binary())
     document_frequency, runs = counts.frequencies.toarray()
+    drawn = counts.sample.with_column("shown_id", encoded_ids).with_column("place", _places(counts.sample))
+    if encoder:
+        drawn = drawn.with_vectors(encoder.encode(drawn["text"].to_pylist(), corpus.engine, corpus.name))
     return Side(
         name=corpus.name,
         stats=stats,
         document_frequency=document_frequency,
         runs=runs,
-        sample=counts.sample.with_column("shown_id", encoded_ids).with_column("place", _places(counts.sample)),
+        sample=drawn,
+        has_text=corpus.schema.has_text,
         by_document=corpus.settings.joins_records,
         is_plain_text=all(layout.format == "text" for layout in corpus.schema.layouts.values()),
         summary=corpus.summary(stats.documents, counts.tokens, read_stats),
@@ -124,11 +125,11 @@ def _places(sample: Documents) -> Ints:
     return np.argsort(np.lexsort((sample["number"], sample["part"], file, of_all[file], of_singles[file])))
 
 
-def _sampling_rates(stats: CorpusStats, by_segment: bool) -> tuple[float, dict[str, float]]:
+def _sampling_rates(stats: CorpusStats, by_segment: bool, sample_bytes: int) -> tuple[float, dict[str, float]]:
     """Return the chance of any document, and that within each segment. Small ones are sampled more densely."""
     mean_bytes = stats.text_bytes / stats.documents
     fewest = min(_FEWEST_SAMPLED, max(_MOST_SAMPLE_BYTES // mean_bytes, 10))
-    size = max(fewest, min(SAMPLE_DOCUMENTS, _SAMPLE_BYTES // mean_bytes))
+    size = max(fewest, min(SAMPLE_DOCUMENTS, sample_bytes // mean_bytes))
     rate = size / stats.documents
     per_segment = min(_SEGMENT_DOCUMENTS, 2 * size // len(stats.segments)) if by_segment else 0
     return rate, {name: max(rate, per_segment / documents) for name, documents in stats.segments.items()}
@@ -157,85 +158,3 @@ def _summed(parts: Iterable[_Counts], sample: DocumentSample) -> Iterator[_Count
         sampled.append(part.sample)
     if sampled:
         yield _Counts(frequencies, sample.take_from(Documents.concatenate(sampled)), tokens, read_stats)
-
-
-@dataclass(frozen=True)
-class PooledSample:
-    """Both sides' samples, in an order that follows from their content alone, so that seeded draws do too."""
-
-    counts: LabelledCounts
-    words: pa.Array
-    details: pa.Table
-    """Each document's `shown_id`, `segment`, `text`, `uniform`, `place`, and `key`, which is a hash of its tokens."""
-    tokenizer: Tokenizer
-    masker: Masker
-    _open_words_by_row: dict[int, set[str]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, reference: Side, new: Side, tokenizer: Tokenizer, masker: Masker) -> "PooledSample":
-        pooled = Documents.concatenate([reference.sample, new.sample])
-        lines = _with_symbols_as_words(pooled)
-        is_new = np.arange(len(pooled)) >= len(reference.sample)
-        details = pooled.with_column("key", lines.keys).with_column("is_new", is_new).table
-        sort_keys = [(name, "ascending") for name in ("key", "is_new", "segment", "uniform", "shown_id")]
-        order = pc.sort_indices(details, sort_keys).to_numpy()
-        alphabetical = pc.sort_indices(lines.words).to_numpy()
-        counts = lines.as_counts(np.argsort(alphabetical), len(alphabetical))[order]
-        return cls(
-            LabelledCounts(counts, is_new[order]),
-            lines.words.take(alphabetical),
-            details.take(order),
-            tokenizer,
-            masker,
-        )
-
-    def quotable_words(self, columns: Ints, among: Mask) -> tuple[str, ...]:
-        """Return the first of these words that the documents `among` use outside of personal data.
-
-        A tokeniser cuts jane.doe@example.com into words that no pattern could tell from others, so the documents
-        that hold a word are asked where it stands.
-        """
-        listed: list[str] = []
-        for column in columns.tolist():
-            word = self.words[column].as_py()
-            shown = self.masker.mask(word)
-            if shown not in listed and (shown != word or self._is_used_openly(column, among)):
-                listed.append(shown)
-            if len(listed) == _WORDS_LISTED:
-                break
-        return tuple(listed)
-
-    def _is_used_openly(self, column: int, among: Mask) -> bool:
-        word = self.words[column].as_py()
-        rows = self._by_word[:, column].indices
-        return word == _NO_WORDS or any(word in self._open_words(row) for row in rows[among[rows]].tolist())
-
-    @cached_property
-    def _by_word(self) -> sp.csc_matrix:
-        return self.counts.presence.tocsc()
-
-    def _open_words(self, row: int) -> set[str]:
-        """Return the words that this document has outside of personal data."""
-        if row not in self._open_words_by_row:
-            text = self.masker.without_personal(self.details["text"][row].as_py())
-            self._open_words_by_row[row] = {
-                *self.tokenizer.tokens(text),
-                *_symbols_in(text),
-            }
-        return self._open_words_by_row[row]
-
-
-def _with_symbols_as_words(documents: Documents) -> Lines:
-    """Return the documents' tokens. One without any would weigh nothing, so it gets a mark and its emoji."""
-    is_wordless = documents.token_lists.lengths == 0
-    if not is_wordless.any():
-        return documents.token_lists
-    texts = documents["text"].filter(is_wordless).to_pylist()
-    spelled = pa.array([" ".join([_NO_WORDS, *_symbols_in(text)]) for text in texts], pa.large_string())
-    symbols = replace(encode_cells(spelled, TOKENIZERS["whitespace"]), keys=hash_strings(pa.array(texts)))
-    rows = np.where(is_wordless, len(documents) + np.cumsum(is_wordless) - 1, np.arange(len(documents)))
-    return concatenate([documents.token_lists, symbols]).take(rows)
-
-
-def _symbols_in(text: str) -> list[str]:
-    return sorted(char for char in set(text) if unicodedata.category(char) == "So")

@@ -8,6 +8,7 @@ from typing import Any
 from embsim.report.charts import BLUE, LIGHT_GREY, Chart, legend, short
 from embsim.report.table import Column, Table
 from embsim.report.view import Part, Record, View, heading, paragraph, quotations, sentence, table_section
+from embsim.tasks.document_map import map_chart
 
 _SEGMENTS_NAMED = 3
 _SEGMENTS_SHOWN = 20
@@ -41,6 +42,11 @@ class DriftView(View):
     def answer(self) -> list[str]:
         drift = self.result
         lines = [self._verdict(), *self._about_segments()]
+        if drift.get("language_changed"):
+            lines.insert(
+                0,
+                f"The language of {drift['new']} is not that of {drift['reference']}. As to its subjects:",
+            )
         if drift["different"] is None:
             return [*lines, drift["reason"]]
         lines.append(self._how_much())
@@ -132,6 +138,7 @@ class DriftView(View):
             1.4 + 0.4 * len(changed),
             partial(_bars, self.result, changed),
         )
+        yield from map_chart(self.result)
 
     def _verdict(self) -> str:
         drift = self.result

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from embsim.engines.local import LocalEngine
 from embsim.errors import InputError
+from embsim.mapping.pairing import EncodedWords
 from embsim.measures.likeness import FingerprintedSample
 from embsim.measures.noise import Halves
 from embsim.measures.similarity import profile_of
@@ -41,6 +42,8 @@ class Embedding:
     """Of its text, if that was just read."""
     shortfall: TooFewWords | None = None
     """Why the space has the corpus's counts but no vectors."""
+    encoded: EncodedWords | None = None
+    """Its words' vectors from an encoder, if it is to meet another language through one."""
 
 
 def embed_all(

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypedDict
 
 from annotated_types import Interval
 
-from embsim.options import POSITIVE, Alpha, Em, Help, MaskingOptions
+from embsim.options import POSITIVE, Alpha, Em, EncoderOptions, Help, MaskingOptions
 from embsim.tasks.embed import EmbedOptions
 
 
@@ -14,7 +14,7 @@ class SignificanceOptions(TypedDict, total=False):
     score_on: Annotated[Literal["driver", "executors"], Help("Where the reshuffles' SVDs run.", "driver")]
 
 
-class PermutationOptions(SignificanceOptions, MaskingOptions, EmbedOptions, total=False):
+class PermutationOptions(SignificanceOptions, MaskingOptions, EncoderOptions, EmbedOptions, total=False):
     permutations: Annotated[int, Interval(ge=1, le=1_000_000), Help("Reshuffles to draw.", 100)]
     em: Em
     clean_dictionary: Annotated[

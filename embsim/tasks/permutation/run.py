@@ -20,6 +20,7 @@ from embsim.measures.significance import NullScore, p_value, stopping_point, too
 from embsim.progress import Countdown, log, stage
 from embsim.settings import Options, Settings
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from
+from embsim.tasks.bridging import bridge_from, lexicon_between
 from embsim.tasks.command import dictionary_flag, out_flag, task, task_command
 from embsim.tasks.compare.pairs import Pair, differing_settings, score_pair, scoring_from
 from embsim.tasks.compare.view import PAIR_LISTS
@@ -101,10 +102,12 @@ def permutation_test(
     True
     """
     inputs = resolve([a, b], options)
+    encoder = bridge_from(options, dictionary)
     lexicon = lexicon_from(dictionary, options)
-    check_out(PermutationTest, out, options, None, *(PAIR_LISTS if lexicon else ()))
+    check_out(PermutationTest, out, options, None, *(PAIR_LISTS if lexicon or encoder else ()))
     with open_for_testing(inputs) as corpora:
         first, second = (succeeded(embed_corpus(corpus, halves=None)) for corpus in corpora)
+        lexicon = lexicon or lexicon_between(first.space, second.space, encoder)
         result = run_test(corpora, first, second, lexicon, options, None if out is None else Location.of(out))
     return saved(result, out, options)
 

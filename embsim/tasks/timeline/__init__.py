@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from embsim.options import DocumentOptions, Help, QuotingOptions, RunOptions
+from embsim.options import DocumentOptions, EmbeddingOptions, EncoderOptions, Help, QuotingOptions, RunOptions
 
 FALSE_ALERTS = 0.07
 
 
-class WatchOptions(QuotingOptions, total=False):
+class WatchOptions(QuotingOptions, EncoderOptions, total=False):
     every: Annotated[Literal["day", "week", "month"], Help("The length of a period. Weeks start on Monday.", "day")]
     group_by: Annotated[str | None, Help("Say which value of this column an incident is in.", metavar="COLUMN")]
     false_alerts: Annotated[
@@ -19,5 +19,5 @@ class WatchOptions(QuotingOptions, total=False):
     ]
 
 
-class TimelineOptions(WatchOptions, DocumentOptions, RunOptions, total=False):
+class TimelineOptions(WatchOptions, EmbeddingOptions, DocumentOptions, RunOptions, total=False):
     pass

@@ -36,6 +36,7 @@ class Faults:
     documents: int
     """How many records the sample stands for."""
     past: Past
+    has_text: bool
     rules: dict[str, Rule] = field(default_factory=dict)
     """By cause, for the faults that were found."""
     counts: dict[str, int] = field(default_factory=dict)
@@ -48,6 +49,8 @@ class Faults:
         """`past_counts` has a row for each past period with words, and a column for each of the sample's words."""
         self._judge("empty", _is_blank)
         self._judge_flood()
+        if not self.has_text:
+            return
         self._judge("garbled", _is_garbled)
         self._judge("wordless", _is_wordless)
         self._judge_language(past_counts)
@@ -94,7 +97,9 @@ class Faults:
 
     @cached_property
     def _periods_of_usual_lengths(self) -> list[Summary]:
-        return [] if self.past.is_learning else [period for period in self.past.normal("cut-short") if period.worded]
+        if self.past.is_learning or not self.has_text:
+            return []
+        return [period for period in self.past.normal("cut-short") if period.tallies["lengths"].total]
 
     @property
     def _usual_lengths(self) -> list[Tally]:

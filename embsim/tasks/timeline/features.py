@@ -11,13 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from embsim.arrays import Ints, Mask
+from embsim.arrays import Floats, Ints, Mask
 from embsim.corpus.documents import Documents
 from embsim.corpus.encoding import encode_cells
-from embsim.corpus.hashing import hash_strings
+from embsim.corpus.hashing import hash_strings, scramble
 from embsim.corpus.repeats import copy_numbers
 from embsim.corpus.tokenizers import Tokenizer
+from embsim.encoders.encoder import Encode, encode_column
+from embsim.errors import InputError
 from embsim.measures.streams.topics import TopicModel, columns_of
+from embsim.measures.vector_words import vector_words
 
 # UTF-8 that was read as Latin-1 or Windows-1252, the mark for an undecodable byte, or a control character.
 _CONTINUATION = "[\\x{80}-\\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
@@ -40,6 +43,9 @@ class Features:
     messages: Ints
     """A hash of each record's words in their order, which a template's copies share though their numbers differ."""
     is_garbled: Mask
+    vectors: Floats | None = None
+    centre: Floats | None = None
+    """Of the stream's vectors, as its first period had it."""
     has_surplus_copies: bool = False
     """Whether there are so many copies that none of them can speak for a topic."""
 
@@ -53,7 +59,27 @@ class Features:
         presence = sp.csr_matrix((np.ones(len(held.ids), np.float32), held.ids, held.offsets), (len(held), len(words)))
         messages = np.where(lines.lengths > 0, lines.keys, records["wording"])
         is_garbled = np.asarray(pc.match_substring_regex(texts, _GARBLED))
-        return cls(records.table, presence, words, lines.words.take(firsts), _short(messages), is_garbled)
+        table, vectors = records.table, None
+        if records.has_vectors:
+            table, vectors = table.drop_columns("vector"), records.vectors()
+        return cls(table, presence, words, lines.words.take(firsts), _short(messages), is_garbled, vectors)
+
+    @cached_property
+    def topical(self) -> "Features":
+        """The same records, with the words that stand for their vectors beside their own. Those have no spelling."""
+        if self.vectors is None or self.centre is None or not self.vectors.any():
+            return self
+        if self.vectors.shape[1] != len(self.centre):
+            raise InputError(
+                f"Vectors of {self.vectors.shape[1]:,} numbers follow those of {len(self.centre):,} on "
+                f"{self.table['day'][0]}. Embed all records with one model, or give the study a new `name`."
+            )
+        made_up = vector_words(self.vectors, self.centre)
+        used = np.flatnonzero(made_up.getnnz(0))
+        words, firsts = np.unique(np.append(self.words, _short(scramble(used.astype(np.uint64)))), return_index=True)
+        presence = sp.hstack([self.presence, made_up[:, used]], "csr")[:, firsts]
+        spellings = pa.concat_arrays([self.spellings, pa.nulls(len(used), self.spellings.type)]).take(firsts)
+        return replace(self, presence=presence, words=words, spellings=spellings, vectors=None)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -115,7 +141,15 @@ def tokenised(records: Documents, tokenizer: Tokenizer) -> Documents:
     return replace(records, tokens=encode_cells(texts, tokenizer))
 
 
+def encoded(records: Documents, encode: Encode | None) -> Documents:
+    if not encode:
+        return records
+    has_text = pc.binary_length(records["text"]).to_numpy() > 0
+    return records.with_vectors(encode_column(encode, records["text"].filter(has_text)), has_text)
+
+
 def on_topic(models: list[TopicModel], features: Features) -> Mask:
+    features = features.topical
     members = [model.members(features.holding(model.words), features.lengths) for model in models]
     return np.any(members, axis=0)
 

@@ -19,7 +19,7 @@ from embsim.tasks.timeline.listing import list_records
 from embsim.tasks.timeline.monitor import Judged, Monitor, judge_empty
 from embsim.tasks.timeline.record_list import in_order
 from embsim.tasks.timeline.stream import Stream
-from embsim.tasks.timeline.summary import Example, Finding, Past, Summary
+from embsim.tasks.timeline.summary import TOPIC, Example, Finding, Past, Summary
 from embsim.threads import single_threaded_blas
 
 _EXAMPLES = 5
@@ -46,7 +46,7 @@ def judge_periods(
 ) -> Judgement:
     """Judge these periods, which are in order, each by those before it. Some of those may be `known` already."""
     masker = Masker(options["show_personal"])
-    monitor = Monitor(stream.tokenizer, masker, options["false_alerts"])
+    monitor = Monitor(stream.tokenizer, masker, options["false_alerts"], stream.corpus.schema.has_text)
     naming = Naming(stream.records_read, stream.corpus.root, masker)
     summaries = dict(known or {})
     rules: dict[date, Mapping[str, Rule]] = {start: {} for start in starts}
@@ -59,7 +59,7 @@ def judge_periods(
                 size = stream.sizes[start]
                 quiet_days = (stream.calendar.last_day(start) - size.last_day).days if is_whole(start) else None
                 judged = monitor.judge(past, size.records, sample, quiet_days, seen)
-                findings = _with_examples(judged, sample, naming, options["hide_text"])
+                findings = _with_examples(judged, sample, naming, options["hide_text"] or not monitor.has_text)
                 summaries[start] = replace(judged.summary, findings=findings, checksum=size.checksum)
                 rules[start] = judged.rules
             else:
@@ -68,11 +68,12 @@ def judge_periods(
                 _forget_before(past.periods[0].start, summaries)
             countdown.tick()
 
+    centres = {start: summaries[start].centre for start in starts if summaries[start].has(TOPIC)}
     tables: dict[date, list[pa.Table]] = defaultdict(list)
     holders: dict[date, Counter[str]] = defaultdict(Counter)
     segments: dict[tuple[date, str], Counter[str]] = defaultdict(Counter)
     with stage(f"{stream.corpus.name}: listing the records of incidents"):
-        for listed in list_records(stream, rules, words, masker):
+        for listed in list_records(stream, rules, centres, words, masker):
             tables[listed.start].append(listed.records)
             holders[listed.start].update(listed.holders)
             for incident, counts in listed.segments.items():
@@ -124,6 +125,7 @@ def _forget_before(oldest: date, summaries: dict[date, Summary]) -> None:
 def _with_examples(judged: Judged, sample: Features, naming: Naming, hide_text: bool) -> tuple[Finding, ...]:
     """Quote a few records of each incident that begins: those with most of its words for their length."""
     findings = []
+    sample = replace(sample, centre=np.array(judged.summary.centre, np.float32)).topical if judged.members else sample
     for finding in judged.summary.findings:
         if finding.id in judged.members and finding.since == judged.summary.start:
             words = np.array(list(finding.key_words), np.uint32)

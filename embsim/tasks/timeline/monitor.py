@@ -12,6 +12,8 @@ from embsim.arrays import Mask
 from embsim.corpus.tokenizers import Tokenizer
 from embsim.measures.streams.tally import Tally
 from embsim.measures.streams.topics import likeness
+from embsim.measures.subjects import marking_words
+from embsim.measures.vector_words import centre_of
 from embsim.report.masking import Masker
 from embsim.tasks.timeline.creep_search import find_creep
 from embsim.tasks.timeline.faults import Faults
@@ -52,6 +54,7 @@ class Monitor:
     tokenizer: Tokenizer
     masker: Masker
     false_alerts: float
+    has_text: bool = True
 
     def judge(
         self, past: Past, documents: int, sample: Features, quiet_days: int | None = 0, known: Sequence[Finding] = ()
@@ -74,13 +77,16 @@ class Monitor:
         return Judged(replace(summary, findings=tuple(findings)), rules, members)
 
     def _judge_records(self, summary: Summary, sample: Features, past: Past) -> tuple[Summary, list[_Found]]:
-        history = WordHistory.of(past, sample.words)
-        faults = Faults(sample, summary.documents, past)
-        faults.find_before_topics(history.counts)
+        if sample.vectors is not None:
+            summary = replace(summary, centre=summary.centre or tuple(centre_of(sample.vectors).round(4).tolist()))
+            sample = replace(sample, centre=np.array(summary.centre, np.float32))
+        history = WordHistory.of(past, sample.topical.words)
+        faults = Faults(sample, summary.documents, past, self.has_text)
+        faults.find_before_topics(history.counts[:, np.searchsorted(sample.topical.words, sample.words)])
         before_topics = len(faults.rules)
         if faults.has_surplus_copies():
             sample = replace(sample, has_surplus_copies=True)
-        search = TopicSearch(sample, past, history, faults.is_claimed.copy(), self.false_alerts)
+        search = TopicSearch(sample.topical, past, history, faults.is_claimed.copy(), self.false_alerts)
         search.run()
         on_topic = [sighted.rule(sample) for sighted in search.sighted]
         faults.find_after_topics(np.any([np.zeros(len(sample), bool), *on_topic], axis=0))
@@ -99,9 +105,9 @@ class Monitor:
         if creep:
             found.append(_Found(replace(creep, words=creep.words or self._words_of(creep, sample, ~is_claimed))))
 
-        evidence = sample.presence[sample.is_evidence]
+        evidence = sample.topical.presence[sample.topical.is_evidence]
         tallies = {
-            "words": Tally(sample.words, evidence.getnnz(0).astype(np.int32)).at_least(1),
+            "words": Tally(sample.topical.words, evidence.getnnz(0).astype(np.int32)).at_least(1),
             "messages": Tally.of(sample.messages).at_least(2),
             "wordings": Tally.of(sample.wordings),
             "lengths": Tally.of(sample.characters[sample.is_evidence]),
@@ -121,9 +127,13 @@ class Monitor:
     def _words_of(self, finding: Finding, sample: Features, members: Mask) -> tuple[str, ...]:
         """Return the key words of a topic that many of its records hold, or the commonest of a flood or a language."""
         counts = sample.presence[members & sample.is_evidence].getnnz(0)
-        if finding.cause in (TOPIC, CREEP):
-            columns = np.searchsorted(sample.words, list(finding.key_words))
-            columns = columns[counts[columns] >= max(_FEWEST_HOLDERS, _OF_THE_LEADING_WORD * counts[columns[0]])]
+        if finding.cause == TOPIC and sample.vectors is not None:  # whose key words are mostly made up
+            columns = marking_words(sample.presence[members & sample.is_evidence], sample.presence)
+            columns = columns[counts[columns] >= _FEWEST_HOLDERS]
+        elif finding.cause in (TOPIC, CREEP):
+            key_words = np.array(list(finding.key_words))
+            columns = np.searchsorted(sample.words, key_words[np.isin(key_words, sample.words)])
+            columns = columns[counts[columns] >= max(_FEWEST_HOLDERS, _OF_THE_LEADING_WORD * counts[columns[:1]].sum())]
         elif finding.cause in ("flood", "language"):
             columns = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 2 * _WORDS_LISTED)]
         else:
@@ -153,6 +163,7 @@ def _begun(past: Past, documents: int, quiet_days: int | None) -> Summary:
         expected=None if quiet_days is None else expected_volume(past),
         quiet_days=quiet_days or 0,
         series=past.periods[-1].series if past.periods else (),
+        centre=past.periods[-1].centre if past.periods else (),
         is_learning=past.is_learning,
     )
 

@@ -12,6 +12,7 @@ import click
 import pyarrow as pa
 from typing_extensions import Unpack
 
+from embsim.encoders.encoder import encoder_from
 from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.stores.locations import PathLike
 from embsim.io.word_lists import words_of_interest
@@ -48,6 +49,7 @@ class Timeline(Result):
     words: Mapping[str, tuple[float | None, ...]] | None = field(repr=False, metadata=OPTIONAL)
     """For each word that is followed, the share of each period's documents that hold it."""
     features: str
+    encoder: dict[str, str | None] | None = field(metadata=OPTIONAL)
     false_alerts: float
     inputs: tuple[dict[str, Any], ...] = field(repr=False)
     warnings: tuple[str, ...]
@@ -94,8 +96,9 @@ def timeline(
         raise InputError(f"`words` lists {len(followed):,}. Follow at most {_MOST_WORDS}.")
     [source] = resolve([corpus], {**options, "days": options.get("days") or ALL_DAYS})
     dated = with_text(source, "A timeline is made of dated records")
+    encoder = encoder_from(options)
     calendar = CALENDARS[options["every"]]
-    with opened(read_records(dated, options["group_by"]), calendar, options["group_by"]) as stream:
+    with opened(read_records(dated, options["group_by"]), calendar, options["group_by"], encoder) as stream:
         warnings = stream.warnings()
         if not stream.sizes:
             raise NoText(f"{dated.name} holds no records ({stream.read_stats}). Check the path, `where` and `days`.")
@@ -128,7 +131,8 @@ def timeline(
         incidents=tuple(incidents),
         changes=tuple(changes_in(summaries)),
         words=rates or None,
-        features="words",
+        features=stream.features,
+        encoder=encoder.described() if encoder else None,
         false_alerts=options["false_alerts"],
         inputs=(stream.corpus.summary(documents, None, stream.read_stats),),
         warnings=(*warnings, *_about_strays(dated.name, strays), *too_sparse(dated.name, summaries, calendar.unit)),

@@ -19,20 +19,22 @@ from embsim.corpus.repeats import copy_numbers, gather_equal_documents
 from embsim.corpus.sampling import END, Order, Purpose, content_keys
 from embsim.corpus.table import PARTITION_BYTES, Corpus
 from embsim.corpus.tokenizers import TOKENIZERS, Tokenizer
+from embsim.encoders.encoder import Encode, Encoder
 from embsim.engines.blocks import Blocks
 from embsim.errors import CodedWarning
 from embsim.io.records.splits import parts_for
 from embsim.read_stats import ReadStats
 from embsim.tasks.inputs import CorpusInput
 from embsim.tasks.timeline.calendar import Calendar, day_numbered, number_of
-from embsim.tasks.timeline.features import Features, tokenised
+from embsim.tasks.timeline.features import Features, encoded, tokenised
 
 SAMPLE_RECORDS = 10_000
 ALL_DAYS = f"{date.min}..{date.max}"
 _SAMPLE_BYTES = 16 << 20
+_ENCODED_RECORDS, _ENCODED_BYTES = 2000, 1 << 19
 _FEWEST_SAMPLED = 500
 _PARTITION_BYTES = 4 << 20
-_BYTES_OF_A_ROW = 100
+_BYTES_OF_A_ROW, _BYTES_OF_A_VECTOR = 100, 3000
 _STRAY_GAP, _STRAY_SHARE = timedelta(730), 0.01
 
 
@@ -52,10 +54,10 @@ class Size:
             max(self.last_day, other.last_day),
         )
 
-    @property
-    def sampling_rate(self) -> float:
-        fitting = _SAMPLE_BYTES * self.records / max(self.text_bytes, 1)
-        return min(1, max(_FEWEST_SAMPLED, min(SAMPLE_RECORDS, fitting)) / self.records)
+    def sampling_rate(self, is_encoded: bool) -> float:
+        most, most_bytes = (_ENCODED_RECORDS, _ENCODED_BYTES) if is_encoded else (SAMPLE_RECORDS, _SAMPLE_BYTES)
+        fitting = most_bytes * self.records / max(self.text_bytes, 1)
+        return min(1, max(_FEWEST_SAMPLED, min(most, fitting)) / self.records)
 
 
 class Extent(NamedTuple):
@@ -75,6 +77,13 @@ class Stream:
     """By the start of each period that has records."""
     read_stats: ReadStats
     records_read: Mapping[tuple[str, int], int]
+    encode: Encode | None
+
+    @property
+    def features(self) -> str:
+        if not (self.encode or self.corpus.settings.embedding_column):
+            return "words"
+        return "both" if self.corpus.schema.has_text else "vectors"
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -117,17 +126,19 @@ class Stream:
 
     def _samples(self, starts: Sequence[date]) -> Iterator[Features]:
         sizes = [self.sizes[start] for start in starts]
-        sampled_bytes = [size.sampling_rate * (size.text_bytes + _BYTES_OF_A_ROW * size.records) for size in sizes]
+        rates = np.array([size.sampling_rate(bool(self.encode)) for size in sizes])
+        row_bytes = _BYTES_OF_A_ROW if self.features == "words" else _BYTES_OF_A_VECTOR
+        sampled_bytes = rates * [size.text_bytes + row_bytes * size.records for size in sizes]
         _, partitions = np.unique(np.cumsum(sampled_bytes) // _PARTITION_BYTES, return_inverse=True)
         draw = partial(
             _draw,
             order=Order(self.corpus.settings.seed, Purpose.SAMPLE),
             periods=np.array(list(map(number_of, starts))),
-            rates=np.array([size.sampling_rate for size in sizes]),
+            rates=rates,
             partitions=partitions,
         )
         gathered = self.records.flat_map(draw).shuffle(int(partitions[-1]) + 1)
-        return gathered.map_partitions(partial(_by_period, tokenizer=self.tokenizer)).stream()
+        return gathered.map_partitions(partial(_by_period, tokenizer=self.tokenizer, encode=self.encode)).stream()
 
 
 def read_records(source: CorpusInput, segment_column: str | None) -> Corpus:
@@ -143,7 +154,11 @@ def read_records(source: CorpusInput, segment_column: str | None) -> Corpus:
 
 @contextmanager
 def opened(
-    corpus: Corpus, calendar: Calendar, segment_column: str | None, days_of_files: Mapping[str, date] | None = None
+    corpus: Corpus,
+    calendar: Calendar,
+    segment_column: str | None,
+    encoder: Encoder | None = None,
+    days_of_files: Mapping[str, date] | None = None,
 ) -> Iterator[Stream]:
     """Read the corpus. `days_of_files` dates the records by the URL of their file, if no column does."""
     days = {int(hash_of(url)): day for url, day in (days_of_files or {}).items()}
@@ -159,7 +174,8 @@ def opened(
                 sizes[start] = sizes.get(start, Size()) + size
             read_stats += counts.read_stats.get(0, ReadStats())
             records_read |= counts.records_read
-        yield Stream(corpus, calendar, records, dict(sorted(sizes.items())), read_stats, records_read)
+        encode = encoder.on(corpus.engine) if encoder else None
+        yield Stream(corpus, calendar, records, dict(sorted(sizes.items())), read_stats, records_read, encode)
 
 
 def _with_periods(block: Documents, calendar: Calendar, days_of_files: Mapping[int, date]) -> Documents:
@@ -208,8 +224,8 @@ def _draw(
         yield partition, sample.take(drawn[partitions[places[drawn]] == partition])
 
 
-def _by_period(pieces: Iterator[Documents], tokenizer: Tokenizer) -> Iterator[Features]:
+def _by_period(pieces: Iterator[Documents], tokenizer: Tokenizer, encode: Encode | None) -> Iterator[Features]:
     records = tokenised(Documents.concatenate(list(pieces)), tokenizer)
     order = np.lexsort((records["rank"], records["period"]))
     _, starts = np.unique(records["period"][order], return_index=True)
-    return (Features.of(records.take(rows)) for rows in np.split(order, starts[1:]))
+    return (Features.of(encoded(records.take(rows), encode)) for rows in np.split(order, starts[1:]))

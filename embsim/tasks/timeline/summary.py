@@ -60,6 +60,8 @@ class Summary:
     """By cause, the sampled records that look so, whether or not they were too many."""
     series: tuple[int, ...] = ()
     """The hashtags that have ever named a topic."""
+    centre: tuple[float, ...] = ()
+    """Of the first vectors that the stream had."""
     tallies: Mapping[str, Tally] = field(default_factory=dict)
     """Of the sample's `words`, repeated `messages`, `wordings` and `lengths`."""
     worded: int = 0

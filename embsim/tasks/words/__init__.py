@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from embsim.options import POSITIVE, Help, QuotingOptions
+from embsim.options import POSITIVE, EncoderOptions, Help, QuotingOptions
 from embsim.tasks.embed import EmbedOptions
 
 
-class WordsOptions(QuotingOptions, EmbedOptions, total=False):
+class WordsOptions(QuotingOptions, EncoderOptions, EmbedOptions, total=False):
     top: Annotated[int | None, POSITIVE, Help("Give only this many of the words that moved most.")]

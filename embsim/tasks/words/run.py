@@ -22,6 +22,7 @@ from embsim.report.masking import Masker
 from embsim.settings import Options
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, lexicon_from
+from embsim.tasks.bridging import bridge_from, lexicon_between
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
 from embsim.tasks.compare.pairs import masked_word, require_one_language
 from embsim.tasks.embed.embedding import embed_all, engine_of, succeeded
@@ -110,11 +111,13 @@ def words(
     check_out(Words, out, options)
     masker = Masker(options["show_personal"])
     asked = None if words is None else words_of_interest(words, options.get("encoding"))
+    encoder = bridge_from(options, dictionary)
     lexicon = lexicon_from(dictionary, options)
     inputs = resolve([a, b], options, keys)
     # A preset keeps the paper's spaces, but halves of dependent lines would call words changed that are not.
     inputs = [source.asking(find_documents=True) if isinstance(source, CorpusInput) else source for source in inputs]
     first, second = map(succeeded, embed_all(inputs, noise=True, splits=_SPLITS))
+    lexicon = lexicon or lexicon_between(first.space, second.space, encoder)
     if not lexicon:
         require_one_language(first.space, second.space)
     with stage("Scoring the words"):

@@ -1,0 +1,82 @@
+"""Pairing the words of two languages by their vectors from one multilingual encoder.
+
+The pairs owe nothing to how the two corpora agree, so they do not flatter them as an induced dictionary's do.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from embsim.arrays import Floats, Ints, Mask, unit_rows
+from embsim.errors import InputError
+from embsim.mapping.lexicon import Lexicon
+from embsim.mapping.lmd import Retriever
+
+VERSION = 1  # raise it when the same vectors would give other pairs
+MOST_WORDS = 20_000
+_COMMONEST, _COMMON = 100, 300
+JUDGED_AMONG = 1000
+LEAST_TRUST = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedWords:
+    """A corpus's commonest words, in their order."""
+
+    name: str
+    words: tuple[str, ...]
+    vectors: Floats
+    encoder: str
+    revision: str | None
+
+    def centred(self, count: int | None = None) -> Floats:
+        """Return the first vectors without what the language's words have in common."""
+        vectors = self.vectors[:count]
+        return unit_rows(vectors - vectors.mean(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Translations:
+    """For each word of one language, the nearest of another by CSLS."""
+
+    rows: Ints
+    similarities: Floats
+    is_mutual: Mask
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats) -> "Translations":
+        forward = Retriever.of(y, x).nearest(x, 1)[:, 0]
+        backward = Retriever.of(x, y).nearest(y, 1)[:, 0]
+        return cls(forward, np.einsum("ij,ij->i", x, y[forward]), backward[forward] == np.arange(len(x)))
+
+
+def pair_words(a: EncodedWords, b: EncodedWords) -> Lexicon:
+    """Return the words that are each other's nearest."""
+    require_bridge(a, b)
+    found = Translations.of(a.centred(), b.centred())
+    pairs = ((a.words[row], b.words[found.rows[row]]) for row in np.flatnonzero(found.is_mutual))
+    return Lexicon(f"the encoder {a.encoder}", tuple(pairs))
+
+
+def require_bridge(a: EncodedWords, b: EncodedWords) -> float:
+    """Refuse an encoder that does not know both languages, and else return how far it is trusted, from 0 to 1."""
+    trust = trust_in(a, b)
+    if trust < LEAST_TRUST:
+        raise InputError(
+            f"{a.name} and {b.name} are in different languages, and {a.encoder} does not seem to know both. Give a "
+            "multilingual `encoder`, such as sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
+        )
+    return trust
+
+
+def trust_in(a: EncodedWords, b: EncodedWords) -> float:
+    """Return the share of the commonest words whose mutual neighbour is common too, and is spelled unlike them.
+
+    Languages share their function words' meanings. An encoder that knows only one pairs by spelling, or at random.
+    """
+    found = Translations.of(a.centred(JUDGED_AMONG), b.centred(JUDGED_AMONG))
+    is_sound = [
+        found.is_mutual[row] and found.rows[row] < _COMMON and word[:2] != b.words[found.rows[row]][:2]
+        for row, word in enumerate(a.words[:_COMMONEST])
+    ]
+    return float(np.mean(is_sound))
