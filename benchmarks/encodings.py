@@ -6,7 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from benchmarks.streams import read_json_lines
 from embsim.encoders.encoder import Encoder
 from embsim.engines.local import LocalEngine
 
@@ -32,3 +35,10 @@ def remembering(model: str, folder: Path) -> Callable[[Sequence[str]], np.ndarra
         return np.array([known[text] for text in texts])
 
     return encode
+
+
+def by_language(data: Path) -> dict[str, pa.Table]:
+    """Return SIB-200's sentences with their topics, in the same order in each language."""
+    table = pa.Table.from_pylist(read_json_lines(data / "topics/sib200.jsonl.gz")).sort_by("id")
+    languages = table["language"].unique().to_pylist()
+    return {name: table.filter(pc.field("language") == name).select(["text", "label"]) for name in sorted(languages)}

@@ -86,10 +86,14 @@ def encoder_from(options: Options) -> Encoder | None:
     return Encoder.of(options["encoder"])
 
 
-def encode_column(encode: Encode, texts: pa.Array) -> Floats:
-    """Encode texts where they lie, each distinct one once."""
+def encode_column(encode: Encode, texts: pa.Array, tick: Callable[[int], None] | None = None) -> Floats:
+    """Encode texts where they lie, each distinct one once. `tick` is told how many each batch had."""
     coded = texts.dictionary_encode()
-    parts = list(map(encode, _batches(coded.dictionary.to_pylist())))
+    parts = []
+    for batch in _batches(coded.dictionary.to_pylist()):
+        parts.append(encode(batch))
+        if tick:
+            tick(len(batch))
     return np.concatenate(parts)[coded.indices.to_numpy()] if parts else np.empty((0, 0), np.float32)
 
 

@@ -152,9 +152,25 @@ MEASURES = [
     Measure("different", "different", None, "", section=_TEST),
 ]
 
+BY_VECTORS = [
+    Measure(
+        "combined_similarity",
+        "words and vectors",
+        None,
+        about="The order goes by the similarity of their words times that of their documents' vectors.",
+    ),
+    Measure(
+        "vector_similarity",
+        "vectors",
+        None,
+        about="Vectors is how alike the documents' embeddings are: 1 for one source, near 0 for unrelated ones.",
+    ),
+]
+"""Only a ranking has these, which need documents and not spaces."""
+
 
 def measure_called(key: str) -> Measure:
-    return next(measure for measure in MEASURES if measure.key == key)
+    return next(measure for measure in (*MEASURES, *BY_VECTORS) if measure.key == key)
 
 
 def measure_versions() -> dict[str, int]:

@@ -1,8 +1,8 @@
 """The drift test: do new documents differ from the reference by more than a random division of them all would?
 
 1. Six statistics, each for another kind of drift, are computed for the real labels and for many shuffles of them.
-   Documents' vectors add three: how far their mean moved, and two of their neighbourhoods.
-2. Each statistic becomes minus the log of its p-value, and they are added up, as in Fisher's method.
+2. Each statistic becomes minus the log of its p-value, and the six are added up, as in Fisher's method.
+   If the documents have vectors, the sum is set against two statistics of those, and the most surprising counts.
 3. The test's p-value is the share of labellings whose sum is at least that of the real one.
 
 `combined_statistic` takes steps 1 and 2, and `p_values` step 3. What the statistics rest on, such as each document's
@@ -19,6 +19,7 @@ from scipy.special import xlogy
 
 from embsim.arrays import Floats, Ints, Mask
 from embsim.measures.clustering import tf_idf_topics
+from embsim.measures.vector_drift import Neighbourhoods
 from embsim.threads import lazy
 
 VERSION = 2  # raise it when the same documents would give another result
@@ -26,7 +27,7 @@ _BLOCK_SIZE = 1000  # labellings, and words, that are held at once
 _SKEW = 0.01  # the new side's share of the mixture that it is compared with
 _USUAL_LENGTH = 90  # in distinct words; with documents this long, the skew divergence weighs as much as the others
 _MOST_LENGTH_RATIO = 3
-_WEIGHTS = (1, 1, 1, 1, 1, 1, 1, 3, 3)  # of the statistics, where there are vectors
+_HANDICAP = np.log(6)  # a small subject is the hardest to find, so its statistic gets most of the level
 
 _TOPICS = 40
 _NEIGHBOURHOOD_SIZES = (4, 8, 16, 32, 64)
@@ -71,10 +72,9 @@ def combined_statistic(documents: LabelledCounts, permutations: int, rng: np.ran
     recurring = counts[:, counts.getnnz(0) > 1]
     presence_by_word = recurring.sign().T.tocsr()
     rings = _neighbour_rings(tf_idf_topics(recurring.sqrt(), _TOPICS, rng), rng)
-    vectors = documents.vectors
-    rings_by_meaning = () if vectors is None else _neighbour_rings(vectors, rng)
+    by_meaning = None if documents.vectors is None else Neighbourhoods.of(documents.vectors, rng)
 
-    blocks = []
+    blocks, blocks_by_meaning = [], []
     for start in range(0, permutations + 1, _BLOCK_SIZE):
         labels = documents.shuffled_labels(min(_BLOCK_SIZE, permutations + 1 - start), rng)
         if start == 0:
@@ -84,15 +84,18 @@ def combined_statistic(documents: LabelledCounts, permutations: int, rng: np.ran
         bhattacharyya, top_word = _word_statistics(presence_by_word, labels)
         top_neighbourhood, all_neighbourhoods = _neighbourhood_statistics(rings, labels)
         blocks.append([skew, hellinger, bhattacharyya, top_word, top_neighbourhood, all_neighbourhoods])
-        if vectors is not None:
-            shift = np.square((vectors - vectors.mean(axis=0)).T @ labels).sum(axis=0, dtype=np.float64)
-            blocks[-1] += [shift, *_neighbourhood_statistics(rings_by_meaning, labels)]
+        if by_meaning:
+            blocks_by_meaning.append([by_meaning.enrichment(labels), by_meaning.shift(labels)])
     surprises = [_surprise(statistic) for statistic in np.hstack(blocks)]
 
     # A few long documents bring many words of their own, which the skew divergence sees, but fill no neighbourhood.
     mean_length = counts.nnz / counts.shape[0]
     surprises[0] *= min(mean_length / _USUAL_LENGTH, _MOST_LENGTH_RATIO) ** 3
-    return np.array(_WEIGHTS[: len(surprises)]) @ surprises if vectors is not None else sum(surprises[1:], surprises[0])
+    of_words = sum(surprises[1:], surprises[0])
+    if not by_meaning:
+        return of_words
+    enrichment, shift = map(_surprise, np.hstack(blocks_by_meaning))
+    return np.max([enrichment, shift - _HANDICAP, _surprise(of_words) - _HANDICAP], axis=0)
 
 
 def adjusted_p_values(evidence: Sequence[Floats]) -> list[float]:

@@ -17,7 +17,7 @@ from embsim.measures.clustering import latent_topics, spherical_k_means
 from embsim.measures.streams.surges import poisson_deviance
 
 _MOST_FACETS, _DOCUMENTS_OF_A_FACET = 16, 6
-_TOPICS = 20
+TOPICS = 20
 _LEAST_WEIGHT_OF_A_WORD = 0.1
 _NEIGHBOURS_WEIGHT = 0.5
 """A facet also learns from the documents of others, by this times the square of their cosine with it."""
@@ -25,7 +25,7 @@ _TELLING_DEVIANCE = 4
 _WEIGHT_OF_ALL_WORDS = 2
 """Against that of the telling words, which keep chance out but miss a subject of a few documents."""
 _LENGTH_PRIOR = 5
-_FOLDS = 5
+FOLDS = 5
 _TYPICAL_SHARE = 0.25
 """Of a facet's own documents, this share passes its threshold when they are held out."""
 _SAME_SUBJECT = 0.5
@@ -112,7 +112,7 @@ def topic_points(target: sp.csr_matrix, pool: sp.csr_matrix, rng: np.random.Gene
     weights = idf * np.sqrt(_LEAST_WEIGHT_OF_A_WORD + enrichment)
     weights[-1] = 0
     recurring = np.flatnonzero(in_target > 1)
-    return unit_rows(latent_topics(target[:, recurring] @ sp.diags(weights[recurring]), _TOPICS, rng))
+    return unit_rows(latent_topics(target[:, recurring] @ sp.diags(weights[recurring]), TOPICS, rng))
 
 
 def fit_facet_words(
@@ -136,8 +136,8 @@ def fit_facet_words(
         return FacetWords((telling * scale_of_telling + of_all * scale_of_all).astype(np.float32))
 
     held_out_scores = np.zeros(facets.membership.shape)
-    folds = facets.dealt(_FOLDS)
-    for fold in range(_FOLDS):
+    folds = facets.dealt(FOLDS)
+    for fold in range(FOLDS):
         held_out_scores[folds == fold] = combined(*weights_from(folds != fold)).scores(target[folds == fold])
     return combined(telling, of_all), held_out_scores
 

@@ -1,7 +1,7 @@
 """Records' own embeddings, from a column of lists of numbers."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -51,14 +51,19 @@ def as_column(matrix: Floats, is_filled: Mask | None = None) -> pa.Array:
 def as_matrix(column: pa.Array, width: int | None = None) -> Floats:
     """Return a row for each cell, of zeros for an empty one. All must have one length, which may be known."""
     lengths = pc.list_value_length(column).to_numpy()
-    widths = sorted({*np.unique(lengths).tolist(), width or 0} - {0})
-    if len(widths) > 1:
-        raise InputError(
-            f"Some vectors have {widths[0]:,} numbers and some {widths[-1]:,}. Embed all the inputs with one model."
-        )
-    matrix = np.zeros((len(column), max(widths, default=0)), np.float32)
+    matrix = np.zeros((len(column), require_one_length([*np.unique(lengths).tolist(), width or 0])), np.float32)
     matrix[lengths > 0] = column.flatten().to_numpy().reshape(np.count_nonzero(lengths), matrix.shape[1])
     return matrix
+
+
+def require_one_length(lengths: Iterable[int]) -> int:
+    """Return the length that all vectors have, but for those of none."""
+    known = sorted(set(lengths) - {0})
+    if len(known) > 1:
+        raise InputError(
+            f"Some vectors have {known[0]:,} numbers and some {known[-1]:,}. Embed all the inputs with one model."
+        )
+    return max(known, default=0)
 
 
 def stand_ins(vectors: pa.Array) -> pa.Array:

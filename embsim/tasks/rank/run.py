@@ -2,67 +2,33 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
 from typing_extensions import Unpack
 
+from embsim.encoders.encoder import Encoder
 from embsim.errors import CodedWarning, InputError, code_of
 from embsim.io.stores.locations import PathLike
 from embsim.io.vectors.reading import Keys
 from embsim.measures import similarity
-from embsim.measures.catalogue import measure_called
 from embsim.measures.likeness import NOTABLE_SHARE
-from embsim.report.view import paragraph
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Dictionary, Source, unpacked
+from embsim.tasks.bridging import bridge_from
 from embsim.tasks.command import dictionary_flag, keys_flag, out_flag, task, task_command
-from embsim.tasks.compare import PairOptions
-from embsim.tasks.compare.charts import ScoredPairs
 from embsim.tasks.compare.order import is_tied, nearest_first, ordering_score
 from embsim.tasks.compare.pairs import Pair
 from embsim.tasks.compare.run import Comparison, compare_inputs, inputs_to_compare, require_scores
-from embsim.tasks.compare.view import PAIR_LISTS, PairsView, scores_table, verdict_sentence
-from embsim.tasks.results import check_out, saved
+from embsim.tasks.compare.view import PAIR_LISTS
+from embsim.tasks.inputs import Input, with_text
+from embsim.tasks.rank import RankOptions
+from embsim.tasks.rank.view import RankingView
+from embsim.tasks.results import OPTIONAL, check_out, saved
 
+_WHY_DOCUMENTS = "Vectors are those of documents"
 _SAID_OF_PAIRS = ("mostly-chance", "no-relative", "small-word-sample", "dictionary-unused", "too-small-for-vectors")
-
-
-class RankingView(PairsView):
-    @property
-    def ranked_by(self) -> str | None:
-        return self.result.get("ranked_by", "heldout")
-
-    @cached_property
-    def scored(self) -> ScoredPairs:
-        return ScoredPairs(self.pairs, self.pairs, self.inputs(), self.ranked_by or "heldout")
-
-    def similarity(self) -> Iterator[str]:
-        yield from self._winner()
-        if self.ranked_by:
-            yield measure_called(self.ranked_by).about
-
-    def terminal(self) -> list[str]:
-        places = {pair["b"]: str(place) for place, pair in enumerate(self.pairs, 1)}
-        labels = []
-        for pair in self.pairs:
-            ties = " ".join(places[name] for name in pair["tied_with"])
-            labels.append({"": places[pair["b"]], "candidate": pair["b"], "ties_with": ties or None})
-        return [paragraph(self.similarity()), scores_table(self.pairs, labels).to_text()]
-
-    def _winner(self) -> Iterator[str]:
-        best = self.pairs[0]
-        if not self.ranked_by:
-            yield f"No candidate can be called nearest to {best['a']}."
-            return
-        score = f"{measure_called(self.ranked_by).label} {best[self.ranked_by]:.3f}"
-        yield f"Nearest to {best['a']} is {best['b']} ({score})."
-        if best["tied_with"]:
-            yield f"Its lead is too small to tell it from {', '.join(best['tied_with'])}."
-        if "verdict" in best:
-            yield verdict_sentence(best)
 
 
 @dataclass(frozen=True)
@@ -72,6 +38,10 @@ class Ranking(Comparison):
     command = "rank"
     view_type = RankingView
 
+    features: str = "words"
+    """What the order goes by: "words", "vectors" or "both"."""
+    encoder: dict[str, str | None] | None = field(default=None, metadata=OPTIONAL)
+
 
 @task
 def rank(
@@ -80,7 +50,7 @@ def rank(
     dictionary: Dictionary | None = None,
     keys: Keys | None = None,
     out: PathLike | None = None,
-    **options: Unpack[PairOptions],
+    **options: Unpack[RankOptions],
 ) -> Ranking:
     """Score each candidate against the target, nearest first. A small candidate is not put lower for its size.
 
@@ -101,14 +71,27 @@ def rank(
         raise InputError("A ranking needs a target and at least one candidate.")
     check_out(Ranking, out, options, None, *(PAIR_LISTS if options["clean_dictionary"] else ()))
     inputs = inputs_to_compare((target, *sources), keys, options, undivided=1)
+    encoder = bridge_from(options, dictionary)
+    if options.get("embedding_column") and not all(_has_text(source) for source in inputs):
+        return saved(_ranking(_by_vectors_alone(inputs), {}, "vector_similarity", "vectors"), out, options)
+
     wanted = [(0, place) for place in range(1, len(inputs))]
-    comparison, spaces = compare_inputs(inputs, wanted, dictionary, options, needs_vectors=False)
+    comparison, spaces = compare_inputs(
+        inputs, wanted, dictionary, {**options, "encoder": encoder}, needs_vectors=False
+    )
     require_scores(comparison, spaces)
     by_name = {space.name: space for space in spaces if space is not None}
-    return saved(_ranking(comparison, by_name, options["relative"]), out, options)
+    score, features = ordering_score(list(map(vars, comparison.pairs)), on_one_scale=True), "words"
+    if options["relative"] and all(pair.relative is not None for pair in comparison.pairs):
+        score = "relative"
+    elif options.get("embedding_column") or (encoder and all(pair.coverage is None for pair in comparison.pairs)):
+        comparison = _with_vectors(comparison, inputs, encoder)
+        score, features = ("combined_similarity", "both") if score == "similarity" else ("vector_similarity", "vectors")
+    ranking = _ranking(comparison, by_name, score, features)
+    return saved(replace(ranking, encoder=encoder.described() if encoder else None), out, options)
 
 
-@task_command(PairOptions, RankingView)
+@task_command(RankOptions, RankingView)
 @click.argument("target")
 @click.argument("candidates", metavar="CANDIDATE ...", nargs=-1, required=True)
 @dictionary_flag
@@ -118,22 +101,44 @@ def command(target: str, candidates: tuple[str, ...], **options: Any) -> Ranking
     return rank(target, *candidates, **options)
 
 
-def _ranking(comparison: Comparison, spaces: dict[str, Space], prefers_relative: bool) -> Ranking:
-    score = ordering_score(list(map(vars, comparison.pairs)), on_one_scale=True)
-    if prefers_relative and all(pair.relative is not None for pair in comparison.pairs):
-        score = "relative"
+def _has_text(source: Input) -> bool:
+    return with_text(source, _WHY_DOCUMENTS).read(quietly=True).schema.has_text
+
+
+def _by_vectors_alone(inputs: Sequence[Input]) -> Comparison:
+    from embsim.tasks.rank.by_vectors import SampledVectors, pair_by_vectors, vector_similarities
+
+    corpora = [with_text(source, _WHY_DOCUMENTS) for source in inputs]
+    samples = [SampledVectors.of(source, None) for source in corpora]
+    found = zip(inputs[1:], vector_similarities(samples[0], samples[1:]), strict=True)
+    pairs = tuple(pair_by_vectors(inputs[0].name, candidate.name, similarity) for candidate, similarity in found)
+    warnings = tuple(warning for sample in samples for warning in sample.warnings)
+    return Comparison(pairs, (), tuple(sample.summary for sample in samples), warnings, engine=corpora[0].engine.engine)
+
+
+def _with_vectors(comparison: Comparison, inputs: Sequence[Input], encoder: Encoder | None) -> Comparison:
+    from embsim.tasks.rank.by_vectors import SampledVectors, vector_similarities, with_vector_similarity
+
+    corpora = {source.name: with_text(source, _WHY_DOCUMENTS) for source in inputs}
+    names = [inputs[0].name, *(pair.b for pair in comparison.pairs)]
+    target, *candidates = (SampledVectors.of(corpora[name], encoder) for name in names)
+    pairs = map(with_vector_similarity, comparison.pairs, vector_similarities(target, candidates))
+    return replace(comparison, pairs=tuple(pairs))
+
+
+def _ranking(comparison: Comparison, spaces: dict[str, Space], score: str, features: str) -> Ranking:
     by_name = {pair.b: pair for pair in comparison.pairs}
-    ordered = [by_name[pair["b"]] for pair in nearest_first(list(map(vars, comparison.pairs)), score)]
+    ordered = [by_name[pair["b"]] for pair in nearest_first([pair.figures() for pair in comparison.pairs], score)]
     ranked = []
     for pair in ordered:
         rivals = (other.b for other in ordered if other is not pair and _are_tied(pair, other, score, spaces))
         ranked.append(replace(pair, tied_with=tuple(rivals)))
 
     best = ordered[0]
-    has_winner = getattr(best, score) is not None and (score == "similarity" or best.heldout_interval[0] > 0)
+    has_winner = getattr(best, score) is not None and (score.endswith("similarity") or best.heldout_interval[0] > 0)
     warnings = list(_once_each(comparison.warnings))
     if not has_winner:
-        if score == "similarity":
+        if score.endswith("similarity"):
             text = "No candidate has text of its own to score, so none wins. Give more text that the target lacks."
         else:
             text = "No candidate scores clearly above 0, so none wins. Give more text, or candidates that are nearer."
@@ -144,17 +149,18 @@ def _ranking(comparison: Comparison, spaces: dict[str, Space], prefers_relative:
             "not, give the corpora themselves or embed them again; across languages, use `relative`."
         )
         warnings.insert(0, CodedWarning("ranked-by-heldout", text))
-    ranking = Ranking(**vars(comparison))
+    ranking = Ranking(**vars(comparison), features=features)
     return replace(ranking, pairs=tuple(ranked), warnings=tuple(warnings), ranked_by=score if has_winner else None)
 
 
 def _are_tied(first: Pair, second: Pair, score: str, spaces: dict[str, Space]) -> bool:
     """The target's own noise moves both similarities alike, so they are set against each other where they can be."""
-    target, one, other = (spaces[name].profile for name in (first.a, first.b, second.b))
     is_whole = max(first.shared_text or 0, second.shared_text or 0) < NOTABLE_SHARE
-    if score == "similarity" and is_whole and target and one and other:
-        return similarity.is_tied(target, one, other)
-    return is_tied(vars(first), vars(second), score)
+    if score == "similarity" and is_whole:
+        target, one, other = (spaces[name].profile for name in (first.a, first.b, second.b))
+        if target and one and other:
+            return similarity.is_tied(target, one, other)
+    return is_tied(first.figures(), second.figures(), score)
 
 
 def _once_each(warnings: Sequence[str]) -> Iterator[str]:

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from embsim.options import POSITIVE, DocumentOptions, Help, QuotingOptions, RunOptions
+from embsim.options import POSITIVE, DocumentOptions, FeatureOptions, Help, QuotingOptions, RunOptions
 
 
-class SelectOptions(QuotingOptions, DocumentOptions, RunOptions, total=False):
+class SelectOptions(QuotingOptions, FeatureOptions, DocumentOptions, RunOptions, total=False):
     documents: Annotated[int | None, POSITIVE, Help("Take this many documents. By default, as many as help.")]
     tokens: Annotated[int | None, POSITIVE, Help("Take documents up to this many tokens.")]
     all: Annotated[bool, Help("Write every document with its score, without choosing.")]

@@ -9,15 +9,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from embsim.arrays import Floats, Hashes, Ints, Mask, offsets_of
 from embsim.corpus.documents import Documents
 from embsim.corpus.sampling import END, Order, Purpose
 from embsim.engines.blocks import Blocks
 from embsim.measures.frequency import jensen_shannon
-from embsim.tasks.select.candidates import Sifted
-from embsim.tasks.select.model import TargetModel
+from embsim.tasks.select.model import HeldOut
 from embsim.tasks.select.ordering import Ordering
 
 _OTHER_BUDGETS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
@@ -59,9 +57,9 @@ class Point:
     random: float | None
 
 
-def score(block: Sifted, ordering: Ordering, seed: int, is_sampling: bool) -> Scored:
-    keys = block.documents["wording"]
-    subjects, log_odds = ordering.place(ordering.model.scores(block.documents))
+def score(documents: Documents, ordering: Ordering, seed: int, is_sampling: bool) -> Scored:
+    keys = documents["wording"]
+    subjects, log_odds = ordering.place(ordering.model.scores(documents))
     priorities = log_odds
     if is_sampling:  # adding Gumbel noise and taking the top draws without replacement, in proportion to the odds
         uniform = ((Order(seed, Purpose.SELECTION).ranks(keys) >> np.uint64(12)) + 0.5) / 2**52
@@ -71,7 +69,7 @@ def score(block: Sifted, ordering: Ordering, seed: int, is_sampling: bool) -> Sc
     falling = np.where(bits >> 31, bits, bits ^ np.uint32(0x7FFFFFFF)).astype(np.uint64)
     ranks = falling << np.uint64(32) | keys & np.uint64(0xFFFFFFFF)
     random_ranks = Order(seed, Purpose.SELECTION, 1).ranks(keys)
-    return Scored(block.documents, subjects, np.exp(log_odds.astype(np.float64)), ranks, random_ranks)
+    return Scored(documents, subjects, np.exp(log_odds.astype(np.float64)), ranks, random_ranks)
 
 
 def budgets_to_try(asked: int | None, available: int) -> list[int]:
@@ -84,9 +82,22 @@ def budgets_to_try(asked: int | None, available: int) -> list[int]:
 
 
 def curve_of(
-    scored: Blocks[Scored], model: TargetModel, budgets: Sequence[int], unit: str
+    scored: Blocks[Scored], held_out: HeldOut, budgets: Sequence[int], unit: str
 ) -> tuple[list[Point], float | None]:
     """Return a point for each of these rising budgets, and the similarity of the whole pool."""
+    limits = limits_at(scored, budgets, unit)
+    counts: Any = sum(scored.map(partial(_word_counts, held_out=held_out, limits=limits)).stream())
+
+    def similarity(counts: Ints) -> float | None:
+        is_measurable = held_out.frequencies.any() and counts.any()
+        return jensen_shannon(held_out.frequencies, counts / counts.sum()) if is_measurable else None
+
+    selected, random = ([similarity(within) for within in of_order] for of_order in counts.cumsum(axis=1))
+    return list(map(Point, budgets, limits[0], selected, random)), selected[-1]
+
+
+def limits_at(scored: Blocks[Scored], budgets: Sequence[int], unit: str) -> list[list[int]]:
+    """Return where the budgets cut the order of choosing, and where they cut the random one."""
 
     def costs_of(block: Scored) -> Sequence[Costs]:
         lengths = block.documents.token_lists.lengths
@@ -95,15 +106,7 @@ def curve_of(
 
     with scored.map(costs_of).cached() as costs:
         found = find_limits(costs, [(order, budget) for order in (0, 1) for budget in budgets])
-    limits = found[: len(budgets)], found[len(budgets) :]
-    counts: Any = sum(scored.map(partial(_word_counts, words=model.held_words, limits=limits)).stream())
-
-    def similarity(counts: Ints) -> float | None:
-        is_measurable = len(model.held_words) and counts.any()
-        return jensen_shannon(model.held_frequencies, counts / counts.sum()) if is_measurable else None
-
-    selected, random = ([similarity(within) for within in of_order] for of_order in counts.cumsum(axis=1))
-    return list(map(Point, budgets, limits[0], selected, random)), selected[-1]
+    return [found[: len(budgets)], found[len(budgets) :]]
 
 
 def find_limits(blocks: Blocks[Sequence[Costs]], budgets: Sequence[tuple[int, int]]) -> list[int]:
@@ -142,15 +145,14 @@ def _totals(orders: Sequence[Costs], wanted: Sequence[tuple[int, int]], shift: i
     )
 
 
-def _word_counts(block: Scored, words: pa.Array, limits: Sequence[Sequence[int]]) -> Ints:
+def _word_counts(block: Scored, held_out: HeldOut, limits: Sequence[Sequence[int]]) -> Ints:
     """Count, for each order, the words that each budget adds, and last those of the rest of the pool."""
-    lines = block.documents.token_lists
-    columns = lines.places_in(words)[lines.ids]
-    width = len(words) + 1
+    columns, lengths = held_out.columns_in(block.documents)
+    width = len(held_out.frequencies)
     counts = []
     for ranks, rising in zip((block.ranks, block.random_ranks), limits, strict=True):
         cuts = np.array([limit for limit in rising if limit < END], np.uint64)
         budgets_missed = np.searchsorted(cuts, ranks, "right").astype(np.int32)
-        cells = np.repeat(budgets_missed * width, lines.lengths) + columns
+        cells = np.repeat(budgets_missed * width, lengths) + columns
         counts.append(np.bincount(cells, minlength=(len(rising) + 1) * width).reshape(-1, width))
     return np.array(counts)

@@ -58,13 +58,14 @@ class Candidates:
         return [summary["name"] for summary in self.summaries]
 
     def index(self) -> TextIndex:
-        return TextIndex.of(self.blocks.map(lambda block: IndexPart.of(block.documents)).collect())
+        return TextIndex.of(self.blocks.map(lambda block: IndexPart.of(_texts_of(block))).collect())
 
     def sample(self, seed: int) -> Documents:
         """Return a random sample that the driver can hold, in the order of its wordings."""
         documents = self.documents.sum()
         share = max(
-            _FEWEST_SAMPLED / documents, min(_SAMPLED_DOCUMENTS / documents, _SAMPLED_TOKENS / self.tokens.sum())
+            _FEWEST_SAMPLED / documents,
+            min(_SAMPLED_DOCUMENTS / documents, _SAMPLED_TOKENS / max(self.tokens.sum(), 1)),
         )
         order = Order(seed, Purpose.SAMPLE)
 
@@ -116,23 +117,28 @@ def _sifted(documents: Documents, partitions: int, kept_out: Mapping[str, TextIn
     repeats = np.flatnonzero(is_free)
     originals = distinct.table.select(ORIGIN).take(first_of_row[repeats])
     left_out.append(entries("repeats", documents.table, repeats, originals))
-    return Sifted(number, documents.only(*ORIGIN, "wording", "text").take(kept), left_out)
+    columns = [*ORIGIN, "wording", "text", *["vector"] * documents.has_vectors]
+    return Sifted(number, documents.only(*columns).take(kept), left_out)
 
 
 def _without_near_copies(blocks: Blocks[Sifted], partitions: int) -> Blocks[Sifted]:
     def judge(arrived: list[Any]) -> Sifted:
         [block] = (item for item in arrived if isinstance(item, Sifted))
-        copies, originals = confirmed(block.documents, [item for item in arrived if isinstance(item, Suspicions)])
+        copies, originals = confirmed(_texts_of(block), [item for item in arrived if isinstance(item, Suspicions)])
         return _without(block, "near_copies", copies, originals)
 
-    texts = blocks.map(lambda block: (block.number, Documents(block.documents.table)))
+    texts = blocks.map(lambda block: (block.number, _texts_of(block)))
     in_place: Blocks[tuple[int, Any]] = blocks.map(lambda block: (block.number, block))
     return in_place.union(suspicions_in(texts, partitions)).shuffle(partitions).reduce_partitions(judge)
 
 
+def _texts_of(block: Sifted) -> Documents:
+    return Documents(block.documents.table).only(*ORIGIN, "wording", "text")
+
+
 def _tokenised(block: Sifted, tokenizer: Tokenizer) -> Sifted:
     documents = block.documents.tokenised(tokenizer)
-    wordless = np.flatnonzero(documents.token_lists.lengths == 0)
+    wordless = np.flatnonzero((documents.token_lists.lengths == 0) & (not documents.has_vectors))
     return _without(replace(block, documents=documents), "without_words", wordless, None)
 
 

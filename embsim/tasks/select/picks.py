@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from operator import add
 from typing import Any
 
 import numpy as np
 
 from embsim.arrays import Ints
+from embsim.corpus.documents import Documents
 from embsim.engines.blocks import Blocks
 from embsim.report.masking import MARGIN, QUOTED, Masker
 from embsim.tasks.select.budgets import Scored, is_below
 from embsim.tasks.select.candidates import Candidates
+from embsim.tasks.select.description import few_of
 from embsim.tasks.select.ordering import Ordering
 
 _QUOTED_PICKS = 5
@@ -47,16 +48,19 @@ class Taken:
     """The last are those that fit none."""
     picks: Sequence[tuple[int, Pick]]
     """The best and the last, each with its wording."""
+    drawn: Documents
+    """A random few, for a map."""
 
     @classmethod
-    def of(cls, scored: Blocks[Scored], limit: int, names: Sequence[str], subjects: int) -> "Taken":
-        return reduce(add, scored.map(partial(_taken, limit=limit, names=names, subjects=subjects)).stream())
+    def of(cls, scored: Blocks[Scored], limit: int, names: Sequence[str], subjects: int, seed: int) -> "Taken":
+        blocks = scored.map(partial(_taken, limit=limit, names=names, subjects=subjects, seed=seed))
+        return reduce(partial(cls._joined, seed=seed), blocks.stream())
 
-    def __add__(self, other: "Taken") -> "Taken":
+    def _joined(self, other: "Taken", seed: int) -> "Taken":
         picks = sorted([*self.picks, *other.picks], key=lambda keyed: (-keyed[1].score, keyed[0]))
         del picks[_QUOTED_PICKS:-_QUOTED_PICKS]
         sums = self.documents + other.documents, self.tokens + other.tokens, self.by_subject + other.by_subject
-        return Taken(*sums, picks)
+        return Taken(*sums, picks, few_of(Documents.concatenate([self.drawn, other.drawn]), seed))
 
     def sources(self, pool: Candidates) -> tuple[dict[str, Any], ...]:
         total = int(self.documents.sum())
@@ -67,11 +71,11 @@ class Taken:
         )
         return tuple(sorted(sources, key=lambda source: -source["documents"]))
 
-    def coverage(self, ordering: Ordering) -> Iterator[Subject]:
+    def coverage(self, ordering: Ordering, subject_words: Sequence[tuple[str, ...]]) -> Iterator[Subject]:
         total = int(self.documents.sum())
         model = ordering.model
         columns = (
-            model.subject_words,
+            subject_words,
             model.subject_shares.tolist(),
             self.by_subject.tolist(),
             ordering.available.tolist(),
@@ -88,7 +92,7 @@ class Taken:
         return picks[:_QUOTED_PICKS], picks[_QUOTED_PICKS:]
 
 
-def _taken(block: Scored, limit: int, names: Sequence[str], subjects: int) -> Taken:
+def _taken(block: Scored, limit: int, names: Sequence[str], subjects: int, seed: int) -> Taken:
     documents = block.documents
     chosen = np.flatnonzero(is_below(block.ranks, limit))
     corpora = documents["corpus"][chosen]
@@ -100,5 +104,6 @@ def _taken(block: Scored, limit: int, names: Sequence[str], subjects: int) -> Ta
         picks.append(
             (int(documents["wording"][row]), Pick(names[documents["corpus"][row]], float(block.scores[row]), text))
         )
+    drawn = few_of(Documents(documents.table, documents.tokens).take(chosen), seed)
     by_subject = np.bincount(block.subjects[chosen], minlength=subjects + 1)
-    return Taken(np.bincount(corpora, minlength=len(names)), tokens, by_subject, picks)
+    return Taken(np.bincount(corpora, minlength=len(names)), tokens, by_subject, picks, drawn)

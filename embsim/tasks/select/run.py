@@ -15,18 +15,20 @@ from embsim.errors import CodedWarning, InputError
 from embsim.io.saved.part_files import count_formulas
 from embsim.io.saved.selections import LEFT_OUT, SELECTED
 from embsim.io.stores.locations import Location, PathLike
-from embsim.mapping.lexicon import Lexicon
 from embsim.progress import stage
 from embsim.report.masking import Masker
 from embsim.settings import Options
 from embsim.tasks.arguments import Dictionary, Paths, Source, lexicon_from
+from embsim.tasks.bridging import bridge_from
 from embsim.tasks.command import REPORT, dictionary_flag, out_flag, task, task_command
 from embsim.tasks.select import SelectOptions
-from embsim.tasks.select.budgets import Point, budgets_to_try, curve_of, score
+from embsim.tasks.select.budgets import Point
 from embsim.tasks.select.candidates import Candidates, candidates_in
+from embsim.tasks.select.choosing import Chooser
+from embsim.tasks.select.description import Described, few_of
+from embsim.tasks.select.judging import Judgement, judge
 from embsim.tasks.select.left_out import audit
-from embsim.tasks.select.model import FEWEST_TO_HOLD_OUT, model_target
-from embsim.tasks.select.ordering import Ordering
+from embsim.tasks.select.model import FEWEST_TO_HOLD_OUT
 from embsim.tasks.select.picks import Taken
 from embsim.tasks.select.records import chosen_records
 from embsim.tasks.select.selection import Delivery, Selection, require_free
@@ -75,12 +77,18 @@ def select(
     if folder:
         adopt_spark_settings()
         require_free(folder, options["overwrite"])
+    encoder = bridge_from(options, dictionary)
     lexicon = lexicon_from(dictionary, options)
     sources = Sources.read(target, pool, exclude, folder and folder / SELECTED, options)
+    if not sources.has_text and (budget == "tokens" or sources.excluded):
+        raise InputError("`tokens` and `exclude` need the records' text. Name its column with `text_column`.")
     with ExitStack() as cached:
         with stage("Reading the target and the pool"):
             read = _candidates(sources, cached, needs_held_out=budget == "auto")
-        result, delivery = _choose(sources, read, lexicon, cached, options)
+        chooser = _chooser(read[1], sources.target.settings.seed, cached, options)
+        judgement = judge(sources, read[0], chooser, lexicon, encoder)
+        result, delivery = _result(sources, read, chooser, judgement, options)
+        result = replace(result, encoder=encoder.described() if encoder else None)
         with stage(f"Writing {result.documents:,} documents"):
             if folder and (sources.are_frames or result.format == "csv"):  # they are gone through twice
                 delivery = replace(delivery, numbered=cached.enter_context(delivery.numbered.cached()))
@@ -127,63 +135,54 @@ def _candidates(sources: Sources, cached: ExitStack, needs_held_out: bool) -> li
     return [wanted, cached.enter_context(candidates_in(sources.pool, kept_out=kept_out)), *tests]
 
 
-def _choose(
-    sources: Sources, read: Sequence[Candidates], lexicon: Lexicon | None, cached: ExitStack, options: Options
+def _chooser(pool: Candidates, seed: int, cached: ExitStack, options: Options) -> Chooser:
+    unit = "tokens" if options["tokens"] else "documents"
+    asked = int(pool.documents.sum()) if options["all"] else options[unit]
+    return Chooser(pool, unit, asked, seed, options["sample"], cached)
+
+
+def _result(
+    sources: Sources, read: Sequence[Candidates], chooser: Chooser, judgement: Judgement, options: Options
 ) -> tuple[Selection, Delivery]:
-    wanted, offered, *_ = read
-    settings = sources.target.settings
-    masker = Masker(options["show_personal"])
-    budget = _kind_of_budget(options)
-    unit = "tokens" if budget == "tokens" else "documents"
-    available = int(getattr(offered, unit).sum())
-    asked = available if budget == "all" else options[unit]
-
-    with stage(f"Scoring {offered.documents.sum():,} documents"):
-        samples = wanted.sample(settings.seed), offered.sample(settings.seed)
-        model = model_target(
-            sources.target.name, *samples, lexicon, TOKENIZERS[settings.tokenizer], masker, settings.seed
-        )
-        with offered.blocks.map(lambda block: model.scores(block.documents)).cached() as scores:
-            ordering = Ordering.of(scores, model)
-        scoring = partial(score, ordering=ordering, seed=settings.seed, is_sampling=options["sample"])
-        scored = cached.enter_context(offered.blocks.map(scoring).cached())
-        curve, of_pool = curve_of(scored, model, budgets_to_try(asked, available), unit)
-        cut = _cut(curve, asked and min(asked, available))
-        taken = Taken.of(scored, cut.limit, offered.names, len(model.subject_shares))
+    offered, seed, choice = chooser.pool, chooser.seed, judgement.choice
+    model, cut = choice.ordering.model, choice.cut
+    taken = Taken.of(choice.scored, cut.limit, offered.names, len(model.subject_shares), seed)
     if not taken.documents.any():
-        raise InputError(f"The best document alone has over {asked:,} tokens. Raise `tokens`.")
+        raise InputError(f"The best document alone has over {chooser.asked:,} tokens. Raise `tokens`.")
 
-    best, last = taken.quoted(masker, options["hide_text"])
-    warnings = [*(warning for part in read for warning in part.warnings), *sources.warnings(), *model.warnings]
+    masker = Masker(options["show_personal"])
+    describe = partial(Described, tokenizer=TOKENIZERS[sources.target.settings.tokenizer], masker=masker)
+    subject_words = describe([judgement.target, judgement.pool]).subject_words(model.subject_of_document)
+    drawn = describe([few_of(judgement.pool, seed), few_of(judgement.target, seed), taken.drawn])
+    best, last = taken.quoted(masker, options["hide_text"] or not sources.has_text)
+    warnings = [*(warning for part in read for warning in part.warnings), *sources.warnings(), *judgement.warnings]
     result = Selection(
         target=sources.target.name,
         documents=int(taken.documents.sum()),
         tokens=int(taken.tokens.sum()),
-        budget=budget,
+        budget=_kind_of_budget(options),
         sources=taken.sources(offered),
-        coverage=tuple(taken.coverage(ordering)),
+        coverage=tuple(taken.coverage(choice.ordering, subject_words)),
         without_subject=int(taken.by_subject[-1]),
-        similarity={"selected": cut.selected, "random": cut.random, "pool": of_pool},
-        curve=tuple({unit: point.budget, "selected": point.selected, "random": point.random} for point in curve),
+        similarity={"selected": cut.selected, "random": cut.random, "pool": choice.similarity_of_pool},
+        curve=tuple(
+            {chooser.unit: point.budget, "selected": point.selected, "random": point.random} for point in choice.curve
+        ),
         left_out=dict(offered.left_out),
         best=best,
         last=last,
         format=options["write"],
+        features=judgement.features,
+        encoder=None,
+        map=drawn.drawn_map(("the pool", "the target", "selected"), judgement.features != "words", seed),
         inputs=tuple(summary for part in read for summary in part.summaries),
-        warnings=(*warnings, *_doubts(cut, asked or 0, available, unit)),
+        warnings=(*warnings, *_doubts(cut, chooser.asked or 0, chooser.available, chooser.unit)),
         engine=sources.target.engine.name,
     )
     namings = sources.namings({key: count for part in read for key, count in part.records_read.items()}, masker)
     entries = offered.blocks.flat_map(lambda block: block.left_out)
-    records = chosen_records(scored, cut.limit, offered.names, result.tokens, result.format)
+    records = chosen_records(choice.scored, cut.limit, offered.names, result.tokens, result.format)
     return result, Delivery(*records, audit(entries, sum(offered.left_out.values()), sources.names, namings))
-
-
-def _cut(curve: Sequence[Point], budget: int | None) -> Point:
-    """Without a budget, stop where the documents are most like the held-out part of the target."""
-    if budget:
-        return next(point for point in curve if point.budget == budget)
-    return max(curve, key=lambda point: point.selected or 0)
 
 
 def _doubts(cut: Point, asked: int, available: int, unit: str) -> Iterator[CodedWarning]:

@@ -15,7 +15,8 @@ from embsim.io.saved.selections import LEFT_OUT, SELECTED, Parts, recover, stagi
 from embsim.io.stores.locations import Location
 from embsim.io.stores.permissions import attach_restrictions
 from embsim.report.table import arrow_as_csv
-from embsim.tasks.results import NOT_JSON, Result, check_out
+from embsim.tasks.document_map import DocumentMap
+from embsim.tasks.results import NOT_JSON, OPTIONAL, Result, check_out
 from embsim.tasks.select.left_out import AUDIT
 from embsim.tasks.select.picks import Pick, Subject
 from embsim.tasks.select.records import SCORE
@@ -48,6 +49,10 @@ class Selection(Result):
     best: tuple[Pick, ...] = field(repr=False)
     last: tuple[Pick, ...] = field(repr=False)
     format: str
+    features: str
+    """What the documents were judged by: "words", "vectors" or "both"."""
+    encoder: dict[str, str | None] | None = field(metadata=OPTIONAL)
+    map: DocumentMap | None = field(repr=False, metadata=OPTIONAL)
     inputs: tuple[dict[str, Any], ...] = field(repr=False)
     warnings: tuple[str, ...]
     engine: str

@@ -47,6 +47,10 @@ class Sources:
         )
 
     @property
+    def has_text(self) -> bool:
+        return all(corpus.schema.has_text for corpus in (*self.pool, self.target))
+
+    @property
     def names(self) -> list[str]:
         return [corpus.name for corpus in (*self.pool, self.target, *self.excluded)]
 
@@ -80,6 +84,6 @@ def _as_target(target: CorpusInput) -> CorpusInput:
 def _as_excluded(source: CorpusInput) -> CorpusInput:
     """Each record is kept out on its own, however the pool's are joined."""
     source = _as_target(source).asking(
-        document_column=None, document_per_file=False, find_documents=False, id_scope=None
+        document_column=None, document_per_file=False, find_documents=False, id_scope=None, embedding_column=None
     )
     return source.asking(text_column=source.options["exclude_column"] or source.settings.text_column)

@@ -10,6 +10,7 @@ from embsim.io.saved.selections import LEFT_OUT
 from embsim.report.charts import BLUE, GREY, LIGHT_GREY, VERMILION, Chart, legend, short
 from embsim.report.table import Column, Table
 from embsim.report.view import Part, Record, View, heading, note, paragraph, quotations, table_section
+from embsim.tasks.document_map import map_chart
 
 _REASONS = {
     "excluded": "copy or contain an excluded text",
@@ -28,6 +29,10 @@ class SelectionView(View):
     def coverage(self) -> list[Record]:
         return list(self.result.get("coverage", ()))
 
+    @property
+    def _measure(self) -> str:
+        return "By their vectors" if self.result.get("features") == "vectors" else "In word frequencies"
+
     def answer(self) -> list[str]:
         selection = self.result
         offered = sum(source["available"] for source in selection["sources"])
@@ -37,10 +42,8 @@ class SelectionView(View):
             lines.append("No budget was given, and more documents would be less like the target.")
         if None not in selection["similarity"].values():
             lines.append(
-                "In word frequencies they score {selected:.3f} against a held-out part of the target, where a random "
-                "draw of that size scores {random:.3f} and the whole pool {pool:.3f}.".format_map(
-                    selection["similarity"]
-                )
+                "{} they score {selected:.3f} against a held-out part of the target, where a random draw of that size "
+                "scores {random:.3f} and the whole pool {pool:.3f}.".format(self._measure, **selection["similarity"])
             )
         return [*lines, *self._about_coverage(), self._about_left_out()]
 
@@ -61,9 +64,10 @@ class SelectionView(View):
             height = 0.8 + 0.32 * len(self.coverage)
             yield Chart("coverage", "Coverage", caption, height, partial(_draw_coverage, self.coverage))
         yield from table_section("Subjects", self._subjects(), "Available are about so many documents that fit each.")
+        yield from map_chart(self.result)
         points = [point for point in self.result["curve"] if None not in point.values()]
         if len(points) > 1:
-            caption = "Word frequencies against the held-out part of the target. More text raises the score by itself."
+            caption = f"{self._measure}, against the held-out part of the target. More text raises the score by itself."
             yield Chart("budgets", "At other budgets", caption, 2.8, partial(_draw_curve, self.result, points))
         reasons = ({"documents": count, "that": _REASONS[reason]} for reason, count in self._left_out().items())
         listed = f"{LEFT_OUT} lists each, with the document that it matched." if self.coverage else ""
