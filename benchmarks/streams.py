@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from embsim.encoders.encoder import Encoder
 from embsim.options import validated
 from embsim.report.masking import Masker
 from embsim.tasks.inputs import resolve
@@ -43,7 +44,9 @@ def by_period(records: list[dict], every: str) -> dict[date, list[str]]:
     return dict(sorted(texts.items()))
 
 
-def samples_of(periods: list[tuple[list[str], list[str]]]) -> tuple[list[Features], Monitor]:
+def samples_of(
+    periods: list[tuple[list[str], list[str]]], encoder: Encoder | None = None
+) -> tuple[list[Features], Monitor]:
     """Read each period's own texts and its planted ones as `timeline` does. The planted are in a segment of theirs."""
     days = [date(2000, 1, 1) + timedelta(number) for number in range(len(periods))]
     rows = [
@@ -54,7 +57,7 @@ def samples_of(periods: list[tuple[list[str], list[str]]]) -> tuple[list[Feature
     ]
     options = validated(TimelineOptions, {"time_column": "day", "text_column": "text", "days": ALL_DAYS})
     [source] = resolve([pa.Table.from_pylist(rows)], options)
-    with opened(read_records(source, "origin"), CALENDARS["day"], "origin") as stream:
+    with opened(read_records(source, "origin"), CALENDARS["day"], "origin", encoder) as stream:
         return list(stream.samples(days)), Monitor(stream.tokenizer, Masker(), FALSE_ALERTS)
 
 

@@ -13,8 +13,10 @@ import pyarrow as pa
 
 import embsim
 from benchmarks.drift import evidently_finds_drift
+from benchmarks.encodings import ENGLISH, remembering
 from benchmarks.reviews import read_reviews
 from benchmarks.streams import STREAMS, Watched, by_label, by_period, read_json_lines, samples_of
+from embsim.encoders.encoder import Encoder
 from embsim.tasks.timeline.calendar import CALENDARS, day_numbered
 
 _TUNED_ON = 5 / 8
@@ -64,12 +66,12 @@ def report(name: str, trials: list[list[tuple[float, float]]]) -> None:
     print(f"{name}: found in {len(found)} of {len(trials)}; {figures}", flush=True)
 
 
-def planted_topics(data: Path, records: dict[str, list[dict]], trials: int) -> None:
+def planted_topics(data: Path, records: dict[str, list[dict]], trials: int, encoder: Encoder | None) -> None:
     rng = np.random.default_rng(0)
     for name, source, share, fewest in _PLANTINGS:
         every = STREAMS[name][1]
         periods = by_period(records[name], every)
-        watched = Watched.of(every, list(periods), *samples_of([(texts, []) for texts in periods.values()]))
+        watched = Watched.of(every, list(periods), *samples_of([(texts, []) for texts in periods.values()], encoder))
         topics = list(by_label(data / f"intents/{source}.en.jsonl.gz").values())[1::2]
         later = list(periods)[int(_TUNED_ON * len(periods)) : -1]
         starts = rng.choice([start for start in later if len(periods[start]) >= fewest], trials)
@@ -77,7 +79,9 @@ def planted_topics(data: Path, records: dict[str, list[dict]], trials: int) -> N
         for start in starts:
             size = round(len(periods[start]) * share / (1 - share))
             mixed.append((periods[start], rng.permutation(topics[rng.integers(len(topics))])[:size].tolist()))
-        report(f"{source} as {share:.0%} of {name}", list(map(watched.trial, starts, samples_of(mixed)[0])))
+        report(f"{source} as {share:.0%} of {name}", list(map(watched.trial, starts, samples_of(mixed, encoder)[0])))
+        begin = [any(f.cause == "topic" and f.since == one.start for f in one.findings) for one in watched.summaries]
+        print(f"  with nothing planted, a topic begins in {sum(begin)} of its {len(begin)} periods")
 
 
 def planted_reviews(data: Path) -> None:
@@ -112,11 +116,13 @@ def evidently(records: dict[str, list[dict]]) -> None:
 @click.option("--only", type=click.Choice(["alerts", "planted", "reviews", "evidently"]))
 @click.option("--trials", default=200, show_default=True)
 @click.option("--show", is_flag=True, help="List the incidents.")
-def main(data: Path, only: str | None, trials: int, show: bool) -> None:
+@click.option("--vectors", type=Path, help="Find planted topics with an encoder, and keep its vectors in this folder.")
+def main(data: Path, only: str | None, trials: int, show: bool, vectors: Path | None) -> None:
+    encoder = Encoder.of(remembering(ENGLISH, vectors)) if vectors else None
     records = {name: read_json_lines(data / f"streams/{file}.jsonl.gz") for name, (file, _) in STREAMS.items()}
     parts = {
         "alerts": lambda: alerts(records, show),
-        "planted": lambda: planted_topics(data, records, trials),
+        "planted": lambda: planted_topics(data, records, trials, encoder),
         "reviews": lambda: planted_reviews(data),
         "evidently": lambda: evidently(records),
     }

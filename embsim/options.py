@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from os import PathLike
 from typing import Annotated, Any, Literal, TypedDict, get_args, get_origin, get_type_hints
 
 from annotated_types import Interval, Predicate
@@ -140,7 +140,7 @@ class SpaceOptions(DocumentOptions, total=False):
 
 class EncoderOptions(TypedDict, total=False):
     encoder: Annotated[
-        str | Path | Callable[[list[str]], Any] | None,
+        str | PathLike[str] | Callable[[list[str]], Any] | None,
         Help(
             "A sentence encoder, such as sentence-transformers/all-MiniLM-L6-v2. A multilingual one bridges languages.",
             metavar="NAME|FOLDER",

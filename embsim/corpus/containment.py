@@ -8,18 +8,30 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
 from embsim.compiled import kernel
 from embsim.corpus.documents import Documents
 from embsim.corpus.repeats import copy_numbers, passages_in
-from embsim.corpus.shingles import FEWEST_WORDS, OVERLAP, Outlines, Shingles, are_copies, contains
+from embsim.corpus.shingles import (
+    FEWEST_WORDS,
+    OVERLAP,
+    SHORT,
+    Outlines,
+    Shingles,
+    are_copies,
+    contains,
+    differ_in_one_word,
+)
 
 NO_MATCH = -1
 _SHINGLES_OF_A_TEXT = 48
 _TEXTS_OF_A_SHINGLE = 200
 """A phrase that more texts have tells little, and looking it up would take long."""
 _SLOTS_FOR_A_SHINGLE = 16
+_FEWEST_SHINGLES = FEWEST_WORDS - OVERLAP
+_SHINGLES_OF_A_WORD = OVERLAP + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +61,7 @@ class IndexPart:
     """What one block of documents adds to an index."""
 
     table: pa.Table
-    """Their rows of the document table, without the text."""
+    """Their rows of the document table. Only the short texts of a test set are kept."""
     outlines: Outlines
     counts: Ints
     """Of each text's shingles."""
@@ -57,12 +69,20 @@ class IndexPart:
     shingles: Postings
 
     @classmethod
-    def of(cls, documents: Documents) -> "IndexPart":
+    def of(cls, documents: Documents, is_test_set: bool) -> "IndexPart":
         shingles = Shingles.of(documents["text"])
         sampled = Postings(*_least_of_each(shingles.hashes, shingles.offsets))
         outlines = Outlines.of(documents["text"], shingles.words)
         passages = Postings(*passages_in(documents["text"]))
-        return cls(documents.table.drop_columns("text"), outlines, shingles.counts, passages, sampled)
+        is_kept = is_test_set & (shingles.words >= FEWEST_WORDS) & (shingles.words < SHORT)
+        kept = pc.if_else(is_kept, documents["text"], pa.scalar(None, documents["text"].type))
+        return cls(
+            documents.table.drop_columns("text").append_column("short_text", kept),
+            outlines,
+            shingles.counts,
+            passages,
+            sampled,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +117,7 @@ class TextIndex:
         shingles = joined([part.shingles for part in parts])
         shingles = shingles.where(copy_numbers(shingles.hashes) < _TEXTS_OF_A_SHINGLE)
         indexed = np.bincount(shingles.rows, minlength=len(table))
-        shingles = shingles.where(indexed[shingles.rows] >= FEWEST_WORDS - OVERLAP)
+        shingles = shingles.where(indexed[shingles.rows] >= _FEWEST_SHINGLES)
         is_slot_used = np.zeros(8 << (_SLOTS_FOR_A_SHINGLE * len(shingles.hashes) // 8).bit_length(), bool)
         is_slot_used[shingles.hashes % np.uint64(len(is_slot_used))] = True
         slots = np.packbits(is_slot_used, bitorder="little")
@@ -108,13 +128,25 @@ class TextIndex:
         """Return, for each document, the row of a text that it copies or contains, or else `NO_MATCH`."""
         matches = np.full(len(documents), NO_MATCH)
         postings = self.shingles.hashes, self.shingles.rows, self.is_slot_used
-        rows, texts, hits = _overlaps(shingles.hashes, shingles.offsets, *postings, self.indexed)
+        has_short_texts = self.table["short_text"].null_count < len(self.table)
+        fewest = _FEWEST_SHINGLES - has_short_texts * _SHINGLES_OF_A_WORD
+        rows, texts, hits = _overlaps(shingles.hashes, shingles.offsets, *postings, self.indexed, fewest)
         distinct, own_rows = np.unique(rows, return_inverse=True)
         own = Outlines.of(documents["text"].take(distinct), shingles.words[distinct]).take(own_rows)
         known = self.outlines.take(texts)
         of_known = hits / self.indexed[texts]
         of_shorter = of_known * np.maximum(self.counts[texts] / shingles.counts[rows], 1)
-        found = np.flatnonzero(contains(own, known, of_known) | are_copies(own, known, of_shorter))
+        is_match = (hits >= _FEWEST_SHINGLES) & (contains(own, known, of_known) | are_copies(own, known, of_shorter))
+        if has_short_texts:
+            # A leak of a test set costs more than a lost document, so one word does not make its texts distinct.
+            is_short = np.asarray(self.table["short_text"].take(texts).is_valid())
+            is_match |= is_short & (of_known >= 1)
+            say_the_same = (own.numbers == known.numbers) & (own.negations == known.negations)
+            is_close = is_short & say_the_same & (np.abs(own.words - known.words) <= OVERLAP)
+            for pair in np.flatnonzero(is_close & ~is_match).tolist():
+                short_text, text = self.table["short_text"][texts[pair]], documents["text"][rows[pair]]
+                is_match[pair] = differ_in_one_word(short_text.as_py(), text.as_py(), known.words[pair])
+        found = np.flatnonzero(is_match)
         best_last = found[np.argsort(of_known[found], kind="stable")]
         matches[rows[best_last]] = texts[best_last]
 
@@ -141,7 +173,7 @@ def _least_of_each(shingles: Hashes, offsets: Ints) -> tuple[Hashes, Ints]:
 
 @kernel
 def _overlaps(
-    shingles: Hashes, offsets: Ints, known: Hashes, texts: Ints, is_slot_used: Ints, indexed: Ints
+    shingles: Hashes, offsets: Ints, known: Hashes, texts: Ints, is_slot_used: Ints, indexed: Ints, fewest: int
 ) -> tuple[Ints, Ints, Ints]:
     """Return each document and indexed text that share a third of that text's shingles, and how many those are."""
     found = [(0, 0, 0)][:0]
@@ -164,7 +196,7 @@ def _overlaps(
                 hits[texts[place]] += 1
                 place += 1
         for text in touched[:count]:
-            if 3 * hits[text] >= indexed[text] and hits[text] >= FEWEST_WORDS - OVERLAP:
+            if 3 * hits[text] >= indexed[text] and hits[text] >= fewest:
                 found.append((row, text, hits[text]))
             hits[text] = 0
     table = np.array(found, np.int64).reshape(-1, 3) if found else np.empty((0, 3), np.int64)

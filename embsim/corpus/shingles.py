@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 from embsim.arrays import Floats, Hashes, Ints, Mask
 from embsim.compiled import kernel
@@ -29,6 +30,8 @@ LEAST_SHARED = 0.7
 """Of a text's shingles, this share survives a change to one word in ten."""
 _SHORTEST_HEADER = 3
 _MOST_GROWTH, _LONGEST_HEADER = 1.5, 15
+_LONGEST_WORD = 3
+"""In a text's mean word lengths."""
 _NUMBER = r"(?s)\D*?(-?\d+(?:[.,:]\d+)*|$)"
 _NEGATION = (
     r"(?i)n['’]t\b|\b(?:not|no|never|cannot|without|nicht|kein\w*|nie|ohne|non|pas|jamais|sans|nunca|sin|não|nao|niet"
@@ -101,6 +104,23 @@ def contains(whole: Outlines, part: Outlines, shared: Floats) -> Mask:
     """Tell which texts hold another among more. `shared` is the share of the part's shingles that the whole has."""
     has_more = whole.words - part.words >= _SHORTEST_HEADER
     return (part.words >= FEWEST_WORDS) & has_more & _is_enough(shared, part.words)
+
+
+def differ_in_one_word(text: str, other: str, words: int) -> bool:
+    """Tell whether adding, dropping or changing one word makes a text of so many words the other."""
+    plain = [" ".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", each.casefold())) for each in (text, other)]
+    start = _common_length(*plain)
+    rests = [each[start:] for each in plain]
+    end = _common_length(*(rest[::-1] for rest in rests))
+    middles = [rest[: len(rest) - end] for rest in rests]
+    # An added word brings a space along.
+    spaces = sum(middle.count(" ") for middle in middles)
+    return spaces <= (not all(middles)) and max(map(len, middles)) <= _LONGEST_WORD * len(plain[0]) / words
+
+
+def _common_length(first: str, second: str) -> int:
+    differences = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
 
 
 def _is_enough(shared: Floats, words: Ints) -> Mask:

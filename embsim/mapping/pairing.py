@@ -14,9 +14,10 @@ from embsim.mapping.lmd import Retriever
 
 VERSION = 1  # raise it when the same vectors would give other pairs
 MOST_WORDS = 20_000
-_COMMONEST, _COMMON = 100, 300
+_COMMONEST = 100
 JUDGED_AMONG = 1000
-LEAST_TRUST = 0.1
+LEAST_TRUST = 0.13
+"""Between what an English and a multilingual MiniLM reach on the corpora of `benchmarks/`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +71,10 @@ def require_bridge(a: EncodedWords, b: EncodedWords) -> float:
 
 
 def trust_in(a: EncodedWords, b: EncodedWords) -> float:
-    """Return the share of the commonest words whose mutual neighbour is common too, and is spelled unlike them.
+    """Return the commonest words' mean similarity to their mutual neighbours, and 0 for one that is spelled alike.
 
-    Languages share their function words' meanings. An encoder that knows only one pairs by spelling, or at random.
+    Languages share their function words' meanings. An encoder that knows only one pairs by spelling, or loosely.
     """
     found = Translations.of(a.centred(JUDGED_AMONG), b.centred(JUDGED_AMONG))
-    is_sound = [
-        found.is_mutual[row] and found.rows[row] < _COMMON and word[:2] != b.words[found.rows[row]][:2]
-        for row, word in enumerate(a.words[:_COMMONEST])
-    ]
-    return float(np.mean(is_sound))
+    is_unlike = [word[:2] != b.words[found.rows[row]][:2] for row, word in enumerate(a.words[:_COMMONEST])]
+    return float(np.mean((found.similarities * found.is_mutual)[:_COMMONEST] * is_unlike))

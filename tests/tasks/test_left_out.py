@@ -115,6 +115,24 @@ def test_documents_that_contain_an_excluded_text_go_but_not_for_a_short_one(cli,
     assert embsim.drift(target, tmp_path / "out", permutations=9, text_column=None).documents == 2
 
 
+def test_one_word_does_not_hide_a_short_text_of_a_test_set():
+    question = "Can I still cancel the transfer from my account?"
+    leaks = {
+        "wrapped": f"Hi, {question} Thanks",
+        "added": question.replace("cancel", "cautiously cancel"),
+        "dropped": question.replace("the ", ""),
+        "changed": question.replace("transfer", "payment"),
+        "misspelt": question.replace("transfer", "transfre"),
+    }
+    others = {
+        "negated": question.replace("still", "not"),
+        "another": question.replace("from my account", "to his wife"),
+    }
+    assert {
+        name: why for name, (why, _) in reasons(select(leaks | others, exclude=[question])).items()
+    } == dict.fromkeys(leaks, "excluded")
+
+
 def test_a_missing_test_set_is_an_error_and_no_text(cli, tmp_path):
     target = write_lines(tmp_path / "target.txt", TARGET)
     outcome = cli("select", target, target, "--exclude", "my test set", "--out", tmp_path / "out")

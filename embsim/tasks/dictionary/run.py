@@ -101,8 +101,8 @@ class InducedDictionary(Result):
     chance: float
     """The same from a random start."""
     start: str
-    """What the first map came from: "spelling" or "structure". With "encoder" there was none, and `trust` is the
-    share of the commonest words that were paired with common ones."""
+    """What the first map came from: "spelling" or "structure". With "encoder" there was none, and `trust` is how
+    near the commonest words are to their translations."""
     spelled_alike: int
     inputs: tuple[dict[str, Any], ...] = field(repr=False)
     warnings: tuple[str, ...] = ()

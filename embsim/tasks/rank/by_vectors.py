@@ -21,6 +21,8 @@ from embsim.tasks.compare.pairs import Pair
 from embsim.tasks.inputs import CorpusInput
 
 _SAMPLED, _FEWEST_SAMPLED, _ENCODED_BYTES = 1000, 150, 1 << 18
+_DISTANCE = {"close": 1, "different": 2}
+"""A difference that either the words or the vectors show decides the verdict."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,4 +85,7 @@ def with_vector_similarity(pair: Pair, similarity: VectorSimilarity | None) -> P
     if similarity and pair.similarity is not None and pair.similarity_interval:
         figures["combined_similarity"] = similarity.score * pair.similarity
         figures["combined_similarity_interval"] = tuple(map(mul, similarity.interval, pair.similarity_interval))
+    verdict = similarity.verdict() if similarity else None
+    if verdict and _DISTANCE.get(verdict.name, 0) > _DISTANCE.get(pair.verdict or "", 0):
+        pair = replace(pair, verdict=verdict.name, verdict_reason=verdict.reason)
     return replace(pair, further={**pair.further, **figures})

@@ -57,8 +57,8 @@ class Candidates:
     def names(self) -> list[str]:
         return [summary["name"] for summary in self.summaries]
 
-    def index(self) -> TextIndex:
-        return TextIndex.of(self.blocks.map(lambda block: IndexPart.of(_texts_of(block))).collect())
+    def index(self, is_test_set: bool = False) -> TextIndex:
+        return TextIndex.of(self.blocks.map(lambda block: IndexPart.of(_texts_of(block), is_test_set)).collect())
 
     def sample(self, seed: int) -> Documents:
         """Return a random sample that the driver can hold, in the order of its wordings."""

@@ -106,7 +106,8 @@ def select(
     "--exclude",
     metavar="CORPUS",
     multiple=True,
-    help="Keep out documents that copy or contain a text of this test set. It can be repeated.",
+    help="Keep out documents that repeat a text of this test set, or that nearly copy or contain one of 8 words or "
+    "more. It can be repeated.",
 )
 @dictionary_flag
 @out_flag("Write the report here, and the records to selected/ in it.", required=True)
@@ -130,7 +131,7 @@ def _candidates(sources: Sources, cached: ExitStack, needs_held_out: bool) -> li
             "Give `documents` or `tokens`."
         )
     tests = [cached.enter_context(candidates_in(sources.excluded, len(sources.pool) + 1))] if sources.excluded else []
-    kept_out = {"excluded": tests[0].index()} if tests else {}
+    kept_out = {"excluded": tests[0].index(is_test_set=True)} if tests else {}
     kept_out["in_target"] = wanted.index()
     return [wanted, cached.enter_context(candidates_in(sources.pool, kept_out=kept_out)), *tests]
 
