@@ -102,4 +102,4 @@ def test_any_of_several_translations_counts_once_for_its_word():
     train, test = [("a", "x"), ("b", "y"), ("c", "z")], [("a", "y"), ("a", "x"), ("a", "z"), ("b", "z"), ("d", "x")]
     fit = embsim.fit_mapping(source, target, train, test_dictionary=test)
     assert (fit.test.lmd_accuracy[1], fit.test.words, fit.test.coverage) == (0.5, 2, 2 / 3)
-    assert "in the training dictionary too" in fit.warnings[0]
+    assert "also in the training dictionary" in fit.warnings[0]

@@ -163,7 +163,9 @@ def test_a_killed_run_loses_nothing(monkeypatch, first, step, calls):
         patch.setattr(Memory, step, dying)
         night(31)
     run = night(32)
-    assert (raised(run), run.incidents[0]["documents"]) == ([f"{day(31)}-topic"], 50)
+    [whole] = embsim.timeline("tickets", time_column="created").incidents
+    assert (raised(run), run.incidents[0]["documents"]) == ([f"{day(31)}-topic"], whole.documents)
+    assert whole.documents == pytest.approx(50, abs=5)
 
 
 @pytest.mark.parametrize(

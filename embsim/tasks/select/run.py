@@ -174,11 +174,11 @@ def _result(
         last=last,
         format=options["write"],
         features=judgement.features,
-        encoder=None,
         map=drawn.drawn_map(("the pool", "the target", "selected"), judgement.features != "words", seed),
         inputs=tuple(summary for part in read for summary in part.summaries),
         warnings=(*warnings, *_doubts(cut, chooser.asked or 0, chooser.available, chooser.unit)),
         engine=sources.target.engine.name,
+        _parts=list,
     )
     namings = sources.namings({key: count for part in read for key, count in part.records_read.items()}, masker)
     entries = offered.blocks.flat_map(lambda block: block.left_out)

@@ -1,7 +1,7 @@
 """A selection's figures and records, and how they reach a folder, a DataFrame or memory."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -34,13 +34,8 @@ class Selection(Result):
     target: str
     documents: int
     tokens: int
-    budget: str
-    """It is "documents" or "tokens" if one was given, "all", or "auto" if it was found."""
     sources: tuple[dict[str, Any], ...]
     """Each with `name`, the `documents` and `tokens` taken, their `share`, and the documents `available`."""
-    coverage: tuple[Subject, ...]
-    without_subject: int
-    """The selected documents that fit none of the target's subjects."""
     similarity: dict[str, float | None]
     """Of word frequencies, to a held-out part of the target: for the `selected`, a `random` draw and the `pool`."""
     curve: tuple[dict[str, Any], ...] = field(repr=False)
@@ -48,15 +43,21 @@ class Selection(Result):
     left_out: dict[str, int]
     best: tuple[Pick, ...] = field(repr=False)
     last: tuple[Pick, ...] = field(repr=False)
-    format: str
-    features: str
-    """What the documents were judged by: "words", "vectors" or "both"."""
-    encoder: dict[str, str | None] | None = field(metadata=OPTIONAL)
-    map: DocumentMap | None = field(repr=False, metadata=OPTIONAL)
     inputs: tuple[dict[str, Any], ...] = field(repr=False)
     warnings: tuple[str, ...]
     engine: str
-    _parts: Callable[[], list[pa.Table]] = field(default=list, repr=False, compare=False, metadata=NOT_JSON)
+    _parts: Callable[[], list[pa.Table]] = field(repr=False, compare=False, metadata=NOT_JSON)
+    _: KW_ONLY
+    budget: str = "documents"
+    """It is "documents" or "tokens" if one was given, "all", or "auto" if it was found."""
+    coverage: tuple[Subject, ...] = ()
+    without_subject: int = 0
+    """The selected documents that fit none of the target's subjects."""
+    format: str = "parquet"
+    features: str = "words"
+    """What the documents were judged by: "words", "vectors" or "both"."""
+    encoder: dict[str, str | None] | None = field(default=None, metadata=OPTIONAL)
+    map: DocumentMap | None = field(default=None, repr=False, metadata=OPTIONAL)
     _audit: Callable[[], list[pa.Table]] = field(default=list, repr=False, compare=False, metadata=NOT_JSON)
 
     def to_pandas(self, table: str | None = None) -> "pd.DataFrame":

@@ -63,7 +63,11 @@ class SelectionView(View):
             caption = "Each subject's share. embsim finds the subjects in the target, and names them by their words."
             height = 0.8 + 0.32 * len(self.coverage)
             yield Chart("coverage", "Coverage", caption, height, partial(_draw_coverage, self.coverage))
-        yield from table_section("Subjects", self._subjects(), "Available are about so many documents that fit each.")
+        yield from table_section(
+            "Subjects",
+            self._subjects(),
+            "Available are about so many documents that fit each. It is thin if those are too few.",
+        )
         yield from map_chart(self.result)
         points = [point for point in self.result["curve"] if None not in point.values()]
         if len(points) > 1:
