@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Each worker has a core, so more threads would only spin.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: demo test test-slow test-cluster test-clouds test-oldest lint java
+.PHONY: demo test test-slow test-encoders test-cluster test-clouds test-oldest lint java
 
 demo: $(VENV)/.user
 	$(BIN)/embsim demo --out embsim-demo
@@ -15,6 +15,11 @@ test: $(VENV)/.dev java
 # Real corpora, a browser, spark-submit, and the manual's examples.
 test-slow: $(VENV)/.dev java
 	$(PYTEST) -m slow $(PYTEST_ARGS)
+
+# Real sentence encoders from the Hugging Face hub. PyTorch takes some gigabytes.
+test-encoders: $(VENV)/.dev java
+	$(BIN)/pip install --quiet --editable ".[encoders]"
+	$(BIN)/pytest tests/encoders $(PYTEST_ARGS)
 
 # Real S3, Spark standalone, HDFS and YARN, on loopback.
 test-cluster: $(VENV)/.dev java

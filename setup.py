@@ -55,7 +55,15 @@ setup(
         "s3": ["s3fs>=2024.2"],
         "encoders": ["sentence-transformers>=6"],  # earlier ones run code from a model's folder
         "delta": ["deltalake>=1.4"],
-        "benchmarks": ["data-selection", "evidently", "huggingface-hub", "hyperhyper", "pandas<3", "scikit-learn"],
+        "benchmarks": [
+            "data-selection",
+            "evidently",
+            "huggingface-hub",
+            "hyperhyper",
+            "onnxruntime",
+            "pandas<3",
+            "scikit-learn",
+        ],
         "dev": [
             "deltalake",
             "duckdb",

@@ -14,7 +14,7 @@ import click
 import psutil
 
 from embsim.corpus.tokenised import TokenisedCorpus
-from embsim.options import parse_count
+from embsim.option import parse_count
 from embsim.tasks.inputs import resolve
 
 

@@ -5,35 +5,27 @@ its keyword in backticks, as `dim` or `dim=50`, which the command line respells 
 """
 
 import codecs
-import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
 from os import PathLike
-from typing import Annotated, Any, Literal, TypedDict, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypedDict
 
 from annotated_types import Interval, Predicate
 
 from embsim.errors import InputError, suggestion
-from embsim.settings import Options, Settings, spell_where
+from embsim.option import (
+    AUTO,
+    LARGEST,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SHARE,
+    SOFT_DEFAULTS,
+    Auto,
+    Help,
+    declared,
+)
+from embsim.settings import Options, Settings
 
-_LARGEST = 2**63 - 1
-AUTO = "auto"
-"""Asks that a number be chosen from the data."""
 PRESETS = {"paper": {"tokenizer": "gensim", "min_count": 50, "dim": 100, "find_documents": False}}
-_DEFAULTS = {"tokenizer": "prose", "min_count": AUTO, "dim": AUTO, "find_documents": True}
-"""They give way to a preset and to a saved space's settings, so `completed` fills them in, and `validated` does not."""
-
-
-@dataclass(frozen=True)
-class Help:
-    """What is said of an option. One that `Settings` has takes its default from `_DEFAULTS` or from there."""
-
-    text: str
-    default: Any = None
-    metavar: str | None = None
-    expected: str = "text"
-    """What a value must be, if it is text with a form of its own."""
 
 
 def _is_delimiter(text: str | None) -> bool:
@@ -49,12 +41,8 @@ def _is_encoding(name: str | None) -> bool:
     return True
 
 
-POSITIVE = Interval(ge=1, le=_LARGEST)
-NOT_NEGATIVE = Interval(ge=0, le=_LARGEST)
-SHARE = Interval(ge=0, le=1)
 Alpha = Annotated[float, Interval(ge=1e-9, le=1), Help("Call them different at this p-value or below.", 0.05)]
 Em = Annotated[Literal["hard", "soft"], Help("The kind of EM that finds a dictionary's clean pairs.", "hard")]
-_Auto = Literal["auto"]
 _Tokenizer = Literal["prose", "unicode", "gensim", "whitespace"]
 _CorpusFormat = Literal[
     "text", "jsonl", "json", "parquet", "arrow", "orc", "avro", "xlsx", "csv", "tsv", "wikiextractor"
@@ -72,9 +60,7 @@ class FileOptions(TypedDict, total=False):
         Predicate(_is_encoding),
         Help("The encoding of text that is not UTF-8.", expected="an encoding such as utf-16, cp1252 or latin-1"),
     ]
-    max_vocab: Annotated[
-        int | None, Interval(ge=2, le=_LARGEST), Help("Keep at most this many of the commonest words.")
-    ]
+    max_vocab: Annotated[int | None, Interval(ge=2, le=LARGEST), Help("Keep at most this many of the commonest words.")]
     key_column: Annotated[str | None, Help("The column of keys in a table of vectors.")]
     vector_column: Annotated[str | None, Help("The column of vectors in such a table.")]
     allow_pickle: Annotated[bool, Help("Open gensim's own files, which can run any code.")]
@@ -121,11 +107,11 @@ class SpaceOptions(DocumentOptions, total=False):
         Literal["paper"] | None,
         Help("Use the paper's settings: gensim's tokeniser, a count of 50, 100 dimensions."),
     ]
-    min_count: Annotated[int | _Auto, POSITIVE, Help("Keep words seen at least this often.", metavar="COUNT|auto")]
+    min_count: Annotated[int | Auto, POSITIVE, Help("Keep words seen at least this often.", metavar="COUNT|auto")]
     window: Annotated[int, Interval(ge=1, le=100), Help("Words on each side that count as context.")]
     smoothing: Annotated[float, SHARE, Help("Power of the context counts in PPMI.")]
-    shift: Annotated[float, Interval(ge=1e-6, le=_LARGEST), Help("Subtract the log of this from PMI.")]
-    dim: Annotated[int | _Auto, Interval(ge=1, le=4096), Help("Dimensions of a space.", metavar="COUNT|auto")]
+    shift: Annotated[float, Interval(ge=1e-6, le=LARGEST), Help("Subtract the log of this from PMI.")]
+    dim: Annotated[int | Auto, Interval(ge=1, le=4096), Help("Dimensions of a space.", metavar="COUNT|auto")]
     eig: Annotated[float, SHARE, Help("Power of the singular values in the vectors.")]
     drop_rare: Annotated[bool, Help("Close the gap that a rare word leaves.")]
     model: Annotated[
@@ -188,85 +174,6 @@ class RunOptions(MasterOptions, OutputOptions, total=False):
     ]
 
 
-@dataclass(frozen=True)
-class Option:
-    """One option, as its annotation declares it."""
-
-    name: str
-    annotation: Any
-
-    @property
-    def value_type(self) -> Any:
-        return get_args(self.annotation)[0]
-
-    @property
-    def is_flag(self) -> bool:
-        return bool in (self.value_type, *get_args(self.value_type))
-
-    @property
-    def takes_auto(self) -> bool:
-        return get_args(self.value_type) == (int, _Auto)
-
-    @property
-    def choices(self) -> tuple[str, ...]:
-        alternatives = () if self.is_flag or self.takes_auto else (self.value_type, *get_args(self.value_type))
-        return next((get_args(kind) for kind in alternatives if get_origin(kind) is Literal), ())
-
-    @property
-    def kind(self) -> type:
-        return str if self.choices else (*get_args(self.value_type), self.value_type)[0]
-
-    @property
-    def takes_several(self) -> bool:
-        return Sequence[str] in get_args(self.value_type)
-
-    @property
-    def help(self) -> Help:
-        return get_args(self.annotation)[-1]
-
-    @property
-    def default(self) -> Any:
-        if self.help.default is not None:
-            return self.help.default
-        unsaid = getattr(Settings, self.name, False if self.value_type is bool else None)
-        return _DEFAULTS.get(self.name, unsaid)
-
-    def validate(self, value: Any) -> Any:
-        """Return the value in its plain form, or raise a ValueError whose message can follow the option's name."""
-        from pydantic import ValidationError
-
-        if self.takes_auto and isinstance(value, str) and value == AUTO:
-            return AUTO
-        is_number = self.kind in (int, float)
-        written_out = parse_count(value) if self.kind is int and isinstance(value, str) else None
-        try:
-            valid = _validator(self.annotation).validate_python(written_out or value)
-        except ValidationError:
-            valid = None
-        if valid is None or (is_number and (isinstance(value, bool) or valid != valid)):
-            raise ValueError(self._mistake(value))
-        if isinstance(valid, Mapping):
-            return spell_where(valid)
-        return ",".join(valid) if isinstance(valid, list | tuple) else valid
-
-    def _mistake(self, value: Any) -> str:
-        if self.choices:
-            return f"cannot be {value!r}. {suggestion(value, self.choices)}"
-        expected = "true or false" if self.kind is bool else self.help.expected
-        if self.kind in (int, float):
-            limits = get_args(self.annotation)[1]
-            is_boundless = limits.le == _LARGEST and len(str(value)) < len(str(_LARGEST))
-            span = f"of at least {limits.ge:g}" if is_boundless else f"from {limits.ge:g} to {limits.le:,}"
-            expected = f"a whole number {span}" if self.kind is int else f"a number {span}"
-        return f"must be {expected}{' or auto' if self.takes_auto else ''}, not {value!r}."
-
-
-@cache
-def declared(group: Any) -> dict[str, Option]:
-    """Return the options of a TypedDict by keyword."""
-    return {name: Option(name, hint) for name, hint in get_type_hints(group, include_extras=True).items()}
-
-
 def sort_out(group: Any, given: Options) -> tuple[dict[str, Any], dict[str, str]]:
     """Return the given options that are valid, and what is wrong with each of the others. None asks for nothing."""
     valid, mistakes = {}, {}
@@ -299,22 +206,9 @@ def asked_for(options: Options) -> dict[str, Any]:
     """Return the options that were given a value of their own, with a preset spelled out."""
     given = {name: value for name, value in options.items() if value is not None}
     given = PRESETS.get(given.pop("preset", ""), {}) | given
-    return {name: value for name, value in given.items() if not (name in _DEFAULTS and value == AUTO)}
+    return {name: value for name, value in given.items() if not (name in SOFT_DEFAULTS and value == AUTO)}
 
 
 def completed(options: Options) -> dict[str, Any]:
     """Return the options with their defaults, but without the numbers that are to be chosen from the data."""
-    return asked_for(_DEFAULTS) | asked_for(options)
-
-
-def parse_count(text: str) -> int | None:
-    """Return the value of a count that is written as 500k, 40M or 2.7B."""
-    match = re.fullmatch(r"(\d*\.?\d+)([kmb])", text.replace("_", "").lower())
-    return round(float(match[1]) * 1000 ** ("kmb".index(match[2]) + 1)) if match else None
-
-
-@cache
-def _validator(annotation: Any) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(annotation)
+    return asked_for(SOFT_DEFAULTS) | asked_for(options)

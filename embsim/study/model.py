@@ -13,16 +13,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from embsim.io.stores.locations import Location
 from embsim.measures.evidence import Scoring
+from embsim.option import SHARE, Help, declared
 from embsim.options import (
-    SHARE,
     DocumentOptions,
     EmbeddingOptions,
     EncoderOptions,
-    Help,
     SpaceOptions,
     asked_for,
     completed,
-    declared,
     defaults_of,
 )
 from embsim.settings import Options, Settings, from_options

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from embsim.options import POSITIVE, Em, EncoderOptions, Help, MaskingOptions
+from embsim.option import POSITIVE, Help
+from embsim.options import Em, EncoderOptions, MaskingOptions
 from embsim.tasks.embed import EmbedOptions
 
 

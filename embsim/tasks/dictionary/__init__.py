@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from embsim.options import POSITIVE, EncoderOptions, Help, MaskingOptions
+from embsim.option import POSITIVE, Help
+from embsim.options import EncoderOptions, MaskingOptions
 from embsim.tasks.embed import EmbedOptions
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from annotated_types import Interval
 
-from embsim.options import Alpha, DocumentOptions, FeatureOptions, Help, QuotingOptions, RunOptions
+from embsim.option import Help
+from embsim.options import Alpha, DocumentOptions, FeatureOptions, QuotingOptions, RunOptions
 
 
 class SegmentOptions(QuotingOptions, total=False):

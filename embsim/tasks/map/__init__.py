@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal, TypedDict
 
-from embsim.options import POSITIVE, Em, Help, RetrievalOptions
+from embsim.option import POSITIVE, Help
+from embsim.options import Em, RetrievalOptions
 from embsim.tasks.embed import EmbedOptions
 
 

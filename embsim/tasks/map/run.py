@@ -18,7 +18,7 @@ from embsim.mapping.lmd import Accuracy, Examples, Retriever, accuracy
 from embsim.mapping.mapping import Mapping
 from embsim.mapping.network import Weights
 from embsim.measures.shared_vocabulary import pair_rows
-from embsim.options import declared
+from embsim.option import declared
 from embsim.progress import stage, status
 from embsim.settings import Options, Settings, from_options
 from embsim.spaces.space import Space

@@ -4,7 +4,8 @@ from typing import Annotated, Literal, TypedDict
 
 from annotated_types import Interval
 
-from embsim.options import POSITIVE, Alpha, Em, EncoderOptions, Help, MaskingOptions
+from embsim.option import POSITIVE, Help
+from embsim.options import Alpha, Em, EncoderOptions, MaskingOptions
 from embsim.tasks.embed import EmbedOptions
 
 

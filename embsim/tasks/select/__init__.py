@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from embsim.options import POSITIVE, DocumentOptions, FeatureOptions, Help, QuotingOptions, RunOptions
+from embsim.option import POSITIVE, Help
+from embsim.options import DocumentOptions, FeatureOptions, QuotingOptions, RunOptions
 
 
 class SelectOptions(QuotingOptions, FeatureOptions, DocumentOptions, RunOptions, total=False):

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from embsim.options import DocumentOptions, EmbeddingOptions, EncoderOptions, Help, QuotingOptions, RunOptions
+from embsim.option import Help
+from embsim.options import DocumentOptions, EmbeddingOptions, EncoderOptions, QuotingOptions, RunOptions
 
 FALSE_ALERTS = 0.07
 

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from embsim.options import POSITIVE, EncoderOptions, Help, QuotingOptions
+from embsim.option import POSITIVE, Help
+from embsim.options import EncoderOptions, QuotingOptions
 from embsim.tasks.embed import EmbedOptions
 
 
