@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 DOCUMENTS_OF_A_GROUP = 300
 _TOPICS = 30
-_WORDS_IN_A_LABEL = 3
+_WORDS_IN_A_LABEL, _LABEL_WIDTH = 3, 20
 _FEWEST_DOCUMENTS = 30
 
 
@@ -75,6 +75,12 @@ def map_chart(result: Record) -> Iterator[Chart]:
         yield Chart("map", "A map of the documents", caption, 0.5 + 1.3 * rows, partial(_draw, drawn))
 
 
+def _label(words: Sequence[str]) -> str:
+    """Return as many of the words as fit."""
+    labels = (" ".join(words[:count]) for count in range(len(words), 1, -1))
+    return next((label for label in labels if len(label) <= _LABEL_WIDTH), short("".join(words[:1]), _LABEL_WIDTH))
+
+
 def _draw(drawn: Record, figure: Any) -> None:
     axes = figure.subplots()
     x, y, groups = np.array(drawn["points"]).T
@@ -84,7 +90,7 @@ def _draw(drawn: Record, figure: Any) -> None:
         for group, (marker, colour) in enumerate(zip("os^", colours, strict=False))
     ]
     for region in drawn["regions"]:
-        label = short(" ".join(region["words"]), 22)
+        label = _label(region["words"])
         axes.text(region["x"], region["y"] + 0.39, label, ha="center", va="bottom", fontsize=7.5)
     axes.set(xlim=(-0.55, x.max().round() + 0.55), ylim=(-0.42, y.max().round() + 0.6), aspect="equal")
     axes.set_axis_off()
