@@ -14,7 +14,7 @@ from benchmarks.encodings import ENGLISH, MULTILINGUAL, by_language, remembering
 from benchmarks.streams import by_label
 
 _REFERENCE, _NEW, _OF_THE_INTENT = 1500, 500, 15
-_TRIALS_OF_EVIDENTLY = 30
+_TRIALS_OF_EVIDENTLY = 20
 _PERMUTATIONS = 199
 
 
@@ -64,7 +64,7 @@ def across_languages(data: Path, vectors: Path, trials: int) -> None:
         outcomes: dict[str, list[embsim.Drift]] = {"the same topics": [], "one more": []}
         try:
             for trial in range(trials):
-                rng = np.random.default_rng(trial)
+                rng = np.random.default_rng([trial, *language.encode()])
                 first, second = np.array_split(rng.permutation(len(labels)), 2)
                 topic = rng.choice(np.unique(labels))
                 reference = english.take(first[labels[first] != topic])
@@ -75,7 +75,8 @@ def across_languages(data: Path, vectors: Path, trials: int) -> None:
             print(f"{language}: refused")
             continue
         figures = (
-            f"{name}: different in {sum(drift.different for drift in found)} of {trials}, "
+            f"{name}: different in {sum(drift.different is True for drift in found)} of {trials}, "
+            f"no verdict in {sum(drift.different is None for drift in found)}, "
             f"new_share {np.mean([drift.new_share for drift in found]):.2f}"
             for name, found in outcomes.items()
         )

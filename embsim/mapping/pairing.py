@@ -18,6 +18,8 @@ _COMMONEST = 100
 JUDGED_AMONG = 1000
 LEAST_TRUST = 0.13
 """Between what an English and a multilingual MiniLM reach on the corpora of `benchmarks/`."""
+_FUNCTION_WORDS, _NEAR_ENOUGH = 30, 0.56
+"""The multilingual MiniLM reaches 0.6 or more in ten languages that it was trained on, and 0.52 in Swahili."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,12 @@ def require_bridge(a: EncodedWords, b: EncodedWords) -> float:
             "multilingual `encoder`, such as sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
         )
     return trust
+
+
+def is_weak_bridge(a: EncodedWords, b: EncodedWords) -> bool:
+    """Tell whether the very commonest words lack near translations, which they have whatever the subject."""
+    similarities = a.centred(JUDGED_AMONG) @ b.centred(JUDGED_AMONG).T
+    return any(np.median(side[:_FUNCTION_WORDS].max(axis=1)) < _NEAR_ENOUGH for side in (similarities, similarities.T))
 
 
 def trust_in(a: EncodedWords, b: EncodedWords) -> float:

@@ -4,8 +4,11 @@ import numpy as np
 
 from embsim.arrays import Floats, Mask, unit_rows
 from embsim.mapping.lmd import mutual_neighbours
+from embsim.spaces.decompositions import eigh
 
 _MOST_PAIRED = 3000
+_DIRECTIONS = 32
+"""Subjects differ in the leading directions. In the others, a text is nearer to those of its own language."""
 
 
 def without_language_offset(vectors: Floats, is_second: Mask) -> Floats:
@@ -16,4 +19,7 @@ def without_language_offset(vectors: Floats, is_second: Mask) -> Floats:
     first, second = (vectors[side][:_MOST_PAIRED] for side in (~is_second, is_second))
     first_rows, second_rows = mutual_neighbours(first, second)
     offset = (second[second_rows] - first[first_rows]).mean(axis=0)
-    return unit_rows(vectors - np.outer(is_second, offset))
+    moved = unit_rows(vectors - np.outer(is_second, offset))
+    centred = moved - moved.mean(axis=0)
+    _, directions = eigh((centred.T @ centred).astype(float))
+    return unit_rows(centred @ directions[:, -_DIRECTIONS:].astype(np.float32))

@@ -1,7 +1,7 @@
 """Bridging languages with a multilingual encoder, which has to encode only each side's vocabulary."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from embsim.encoders.encoder import Encoder, encoder_from
 from embsim.engines.local import LocalEngine
 from embsim.errors import InputError
 from embsim.mapping.lexicon import Lexicon
-from embsim.mapping.pairing import JUDGED_AMONG, MOST_WORDS, EncodedWords, pair_words, require_bridge
+from embsim.mapping.pairing import JUDGED_AMONG, MOST_WORDS, EncodedWords, is_weak_bridge, pair_words, require_bridge
 from embsim.measures.languages import same_language
 from embsim.settings import Options
 from embsim.spaces.space import Space
@@ -19,6 +19,12 @@ from embsim.tasks.embed.embedding import Embedding
 
 if TYPE_CHECKING:
     from embsim.corpus.lines import Lines
+
+
+@dataclass(frozen=True)
+class Bridge:
+    doubt: str | None
+    """Why the encoder's vectors of the two languages may not be comparable."""
 
 
 def bridge_from(options: Options, dictionary: object) -> Encoder | None:
@@ -67,9 +73,15 @@ def vocabulary_of(name: str, lines: "Lines") -> Space:
     return Space(tuple(counts.words.to_pylist()), np.empty((len(counts), 0)), name, counts.as_dict())
 
 
-def are_across_languages(a: Space, b: Space, encoder: Encoder) -> bool:
-    """Tell whether they are in two languages. If so, refuse an encoder that does not know both."""
+def bridge_between(a: Space, b: Space, encoder: Encoder) -> Bridge | None:
+    """Return None if they are in one language. An encoder that does not know both is refused."""
     if same_language(a, b):
-        return False
-    require_bridge(*(encoded_words(space, encoder, JUDGED_AMONG) for space in (a, b)))
-    return True
+        return None
+    first, second = (encoded_words(space, encoder, JUDGED_AMONG) for space in (a, b))
+    require_bridge(first, second)
+    if not is_weak_bridge(first, second):
+        return Bridge(None)
+    return Bridge(
+        f"{encoder.name} seems to know the language of {a.name} or of {b.name} only slightly, so it may take one "
+        "subject for two. Give an `encoder` that was trained on both."
+    )

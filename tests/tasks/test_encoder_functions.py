@@ -52,6 +52,15 @@ def test_a_change_of_language_is_told_from_a_change_of_subject():
     assert (with_subject.language_changed, with_subject.different) == (True, True)
 
 
+def test_drift_gives_no_verdict_through_an_encoder_that_half_knows_a_language():
+    def halting(texts):
+        is_foreign = np.array([text.startswith("z") for text in texts])
+        return bilingual(texts) + 2 * is_foreign[:, None] * by_spelling(texts)
+
+    found = embsim.drift(HOME[:500], foreign(SAME[:300]), encoder=halting, permutations=99)
+    assert (found.different, "only slightly" in found.reason) == (None, True)
+
+
 def test_select_finds_the_target_in_another_language():
     pool = [one | {"text": foreign([one["text"]])[0]} for one in pool_of(x=300)]
     chosen = embsim.select(TARGET[:120], pool, encoder=bilingual, documents=100)

@@ -25,7 +25,7 @@ from embsim.progress import stage
 from embsim.report.masking import QUOTED, Masker
 from embsim.settings import Options
 from embsim.tasks.arguments import Source
-from embsim.tasks.bridging import are_across_languages, vocabulary_of
+from embsim.tasks.bridging import bridge_between, vocabulary_of
 from embsim.tasks.command import out_flag, task, task_command
 from embsim.tasks.document_map import DocumentMap
 from embsim.tasks.drift import DriftOptions
@@ -144,11 +144,11 @@ def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = Fa
         raise InputError(
             f"{reference.name} holds no words. " + (" ".join(reference.warnings) or "Check `text_column`.")
         )
-    across_languages = encoder is not None and are_across_languages(
-        vocabulary_of(reference.name, reference.sample.token_lists),
-        vocabulary_of(new.name, new.sample.token_lists),
-        encoder,
-    )
+    bridge = None
+    if encoder:
+        first, second = (vocabulary_of(side.name, side.sample.token_lists) for side in (reference, new))
+        bridge = bridge_between(first, second, encoder)
+    across_languages = bridge is not None
     options = {**options, "hide_text": options["hide_text"] or not new.has_text}
     rng = np.random.default_rng(later.settings.seed)
     masker = Masker(options["show_personal"])
@@ -188,6 +188,9 @@ def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = Fa
         different = replace(test, p_value=p_value).different(options["alpha"])
     if by_stretches and different is False:
         notes.append(BY_STRETCHES)
+    reason = UNSETTLED if different is None else None
+    if different and bridge and bridge.doubt:
+        different, reason = None, bridge.doubt
     segment_names = masker.mask_names(sorted(reference.stats.segments | new.stats.segments))
     doubts = list(_overlap(reference, new, sample))
     if not by_stretches:
@@ -199,7 +202,7 @@ def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = Fa
         reference_documents=reference.stats.documents,
         p_value=p_value,
         different=different,
-        reason=UNSETTLED if different is None else None,
+        reason=reason,
         unit="stretch" if by_stretches else _unit(reference, new),
         alpha=options["alpha"],
         permutations=options["permutations"],

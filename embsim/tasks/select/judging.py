@@ -8,7 +8,7 @@ from embsim.corpus.documents import Documents
 from embsim.encoders.encoder import Encoder
 from embsim.errors import CodedWarning
 from embsim.mapping.lexicon import Lexicon
-from embsim.tasks.bridging import are_across_languages, vocabulary_of
+from embsim.tasks.bridging import Bridge, bridge_between, vocabulary_of
 from embsim.tasks.select.candidates import Candidates
 from embsim.tasks.select.choosing import Choice, Chooser, with_vectors
 from embsim.tasks.select.model import FEWEST_TO_HOLD_OUT, TargetModel
@@ -37,7 +37,9 @@ def judge(
         text = f"{name} has only {len(target)} documents, so none was held out and the gain is not measured."
         warnings.append(CodedWarning("few-documents", text))
 
-    has_words = sources.has_text and not (encoder and _has_another_language(sources, target, pool, encoder))
+    bridges = _bridges(sources, target, pool, encoder) if encoder else []
+    warnings += [CodedWarning("weak-bridge", bridge.doubt) for bridge in bridges if bridge.doubt]
+    has_words = sources.has_text and not bridges
     in_common_words = target
     if has_words:
         lines, about_language = in_the_pools_language(name, target.token_lists, pool.token_lists, lexicon)
@@ -60,12 +62,11 @@ def judge(
     return Judgement(choice, features, target, pool, warnings)
 
 
-def _has_another_language(sources: Sources, target: Documents, pool: Documents, encoder: Encoder) -> bool:
-    """Tell whether any source is in another language than the target. Words would pass it over."""
+def _bridges(sources: Sources, target: Documents, pool: Documents, encoder: Encoder) -> list[Bridge]:
+    """Return one for each source that is in another language than the target. Words would pass it over."""
     own = vocabulary_of(sources.target.name, target.token_lists)
     others = (
         vocabulary_of(corpus.name, pool.token_lists.take(pool["corpus"] == number))
         for number, corpus in enumerate(sources.pool)
     )
-    across = [are_across_languages(own, other, encoder) for other in others]  # each may be refused
-    return any(across)
+    return [bridge for other in others if (bridge := bridge_between(own, other, encoder))]
