@@ -14,7 +14,7 @@ from benchmarks.encodings import ENGLISH, MULTILINGUAL, by_language, remembering
 from benchmarks.streams import by_label
 
 _REFERENCE, _NEW, _OF_THE_INTENT = 1500, 500, 15
-_TRIALS_OF_EVIDENTLY = 20
+_BOOTSTRAPPED_BELOW = 1000
 _PERMUTATIONS = 199
 
 
@@ -30,15 +30,12 @@ def evidently_finds_drift(reference: np.ndarray, new: np.ndarray) -> bool:
     """By its default for embeddings, a classifier between the two sides."""
     os.environ |= {"DO_NOT_TRACK": "1", "EVIDENTLY_DISABLE_TELEMETRY": "1"}
     import pandas as pd
-    from evidently.legacy.metrics import EmbeddingsDriftMetric
-    from evidently.legacy.pipeline.column_mapping import ColumnMapping
-    from evidently.legacy.report import Report
+    from evidently.legacy.metrics.data_drift.embedding_drift_methods import model
 
-    frames = [pd.DataFrame(side).add_prefix("v") for side in (reference, new)]
-    report = Report([EmbeddingsDriftMetric("text")])
-    mapping = ColumnMapping(embeddings={"text": list(frames[0])})
-    report.run(reference_data=frames[0], current_data=frames[1], column_mapping=mapping)
-    return bool(report.as_dict()["metrics"][0]["result"]["drift_detected"])
+    _, has_drifted, _ = model(bootstrap=len(reference) < _BOOTSTRAPPED_BELOW)(
+        pd.DataFrame(new), pd.DataFrame(reference)
+    )
+    return bool(has_drifted)
 
 
 def new_intents(data: Path, vectors: Path, trials: int, evidently: bool) -> None:
@@ -46,7 +43,7 @@ def new_intents(data: Path, vectors: Path, trials: int, evidently: bool) -> None
     for planted, count in ((_OF_THE_INTENT, trials // 4), (0, trials)):
         drawn = [draw(intents, planted, trial) for trial in range(count)]
         if evidently:
-            found = [evidently_finds_drift(*map(encode, sides)) for sides in drawn[:_TRIALS_OF_EVIDENTLY]]
+            found = [evidently_finds_drift(*map(encode, sides)) for sides in drawn]
             print(f"{planted} of {_NEW} planted, Evidently: found in {sum(found)} of {len(found)}", flush=True)
             continue
         for name, encoder in {"both": encode, "words": None}.items():
