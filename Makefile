@@ -34,7 +34,7 @@ test-clouds: $(VENV)/.dev java
 	EMBSIM_CLUSTER_TOOLS=$(VENV)/cluster $(BIN)/pytest tests/cluster -k "airflow or emulators" $(PYTEST_ARGS)
 
 # Python 3.10, Spark 3.5 and the lowest version of everything else.
-CORE_TESTS ?= tests/tasks --ignore tests/tasks/test_selected_columns.py tests/mapping tests/measures tests/engines tests/spaces tests/corpus tests/io/test_corpus_forms.py
+CORE_TESTS ?= tests/tasks --ignore tests/tasks/test_selected_columns.py --ignore tests/tasks/test_selected_formats.py tests/mapping tests/measures tests/engines tests/spaces tests/corpus tests/io/test_corpus_forms.py
 test-oldest: java
 	env -u EMBSIM_DATA scripts/test-oldest.sh $(VENV)/oldest $(CORE_TESTS) -m "not slow" $(PYTEST_ARGS)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from embsim.encoders.encoder import Encoder
-from embsim.options import validated
+from embsim.option import validated
 from embsim.report.masking import Masker
 from embsim.tasks.inputs import resolve
 from embsim.tasks.timeline import FALSE_ALERTS, TimelineOptions

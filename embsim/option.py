@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from annotated_types import Interval
 
-from embsim.errors import suggestion
-from embsim.settings import Settings, spell_where
+from embsim.errors import InputError, suggestion
+from embsim.settings import Options, Settings, spell_where
 
 LARGEST = 2**63 - 1
 AUTO = "auto"
@@ -110,6 +110,34 @@ class Option:
 def declared(group: Any) -> dict[str, Option]:
     """Return the options of a TypedDict by keyword."""
     return {name: Option(name, hint) for name, hint in get_type_hints(group, include_extras=True).items()}
+
+
+def sort_out(group: Any, given: Options) -> tuple[dict[str, Any], dict[str, str]]:
+    """Return the given options that are valid, and what is wrong with each of the others. None asks for nothing."""
+    valid, mistakes = {}, {}
+    for name, value in given.items():
+        if name not in declared(group):
+            mistakes[name] = f"is not a setting. {suggestion(name, declared(group))}"
+        elif value is not None:
+            try:
+                valid[name] = declared(group)[name].validate(value)
+            except ValueError as mistake:
+                mistakes[name] = str(mistake)
+    return valid, mistakes
+
+
+def validated(group: Any, given: Options) -> dict[str, Any]:
+    """Return the given options with the group's defaults, or raise an error that lists every mistake."""
+    valid, mistakes = sort_out(group, given)
+    if mistakes:
+        raise InputError("\n".join(f"`{name}` {mistake}" for name, mistake in mistakes.items()))
+    return defaults_of(group) | valid
+
+
+def defaults_of(group: Any) -> dict[str, Any]:
+    """Return the defaults that are known before any data is read. The others are left to `Settings`."""
+    options = declared(group).values()
+    return {o.name: o.default for o in options if o.help.default is not None or not hasattr(Settings, o.name)}
 
 
 def parse_count(text: str) -> int | None:

@@ -11,7 +11,6 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from annotated_types import Interval, Predicate
 
-from embsim.errors import InputError, suggestion
 from embsim.option import (
     AUTO,
     LARGEST,
@@ -21,9 +20,8 @@ from embsim.option import (
     SOFT_DEFAULTS,
     Auto,
     Help,
-    declared,
 )
-from embsim.settings import Options, Settings
+from embsim.settings import Options
 
 PRESETS = {"paper": {"tokenizer": "gensim", "min_count": 50, "dim": 100, "find_documents": False}}
 
@@ -151,14 +149,6 @@ class QuotingOptions(MaskingOptions, total=False):
     hide_text: Annotated[bool, Help("Quote no text in the results.")]
 
 
-class RetrievalOptions(TypedDict, total=False):
-    retrieval: Annotated[Literal["cosine", "csls"], Help("How the nearest target words are found.", "cosine")]
-
-
-class TranslationOptions(RetrievalOptions, total=False):
-    k: Annotated[int, POSITIVE, Help("Candidates for each word.", 5)]
-
-
 class MasterOptions(TypedDict, total=False):
     master: Annotated[str | None, Help("The Spark master, if it is not this machine.", metavar="URL")]
 
@@ -172,34 +162,6 @@ class RunOptions(MasterOptions, OutputOptions, total=False):
         Literal["auto", "local", "spark"],
         Help("Where corpora are processed: in this process, on Spark, or on whichever suits the input.", "auto"),
     ]
-
-
-def sort_out(group: Any, given: Options) -> tuple[dict[str, Any], dict[str, str]]:
-    """Return the given options that are valid, and what is wrong with each of the others. None asks for nothing."""
-    valid, mistakes = {}, {}
-    for name, value in given.items():
-        if name not in declared(group):
-            mistakes[name] = f"is not a setting. {suggestion(name, declared(group))}"
-        elif value is not None:
-            try:
-                valid[name] = declared(group)[name].validate(value)
-            except ValueError as mistake:
-                mistakes[name] = str(mistake)
-    return valid, mistakes
-
-
-def validated(group: Any, given: Options) -> dict[str, Any]:
-    """Return the given options with the group's defaults, or raise an error that lists every mistake."""
-    valid, mistakes = sort_out(group, given)
-    if mistakes:
-        raise InputError("\n".join(f"`{name}` {mistake}" for name, mistake in mistakes.items()))
-    return defaults_of(group) | valid
-
-
-def defaults_of(group: Any) -> dict[str, Any]:
-    """Return the defaults that are known before any data is read. The others are left to `Settings`."""
-    options = declared(group).values()
-    return {o.name: o.default for o in options if o.help.default is not None or not hasattr(Settings, o.name)}
 
 
 def asked_for(options: Options) -> dict[str, Any]:

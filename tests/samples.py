@@ -10,7 +10,7 @@ from embsim import Space
 from embsim.corpus.encoding import encode
 from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.io.records.records import Text
-from embsim.options import validated
+from embsim.option import validated
 from embsim.settings import Settings, from_options
 from embsim.tasks.embed import EmbedOptions
 

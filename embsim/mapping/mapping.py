@@ -9,7 +9,8 @@ from embsim.arrays import Floats, unit_rows
 from embsim.errors import InputError
 from embsim.mapping.lmd import Retriever
 from embsim.mapping.network import Weights, forward
-from embsim.options import RetrievalOptions, TranslationOptions, validated
+from embsim.mapping.options import RetrievalOptions, TranslationOptions
+from embsim.option import validated
 from embsim.spaces.space import Space
 
 _ROWS_AT_ONCE = 8192

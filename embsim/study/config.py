@@ -14,8 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from embsim.errors import InputError, suggestion
 from embsim.io.stores.locations import Location
 from embsim.measures.catalogue import MEASURES
-from embsim.option import declared
-from embsim.options import defaults_of, sort_out
+from embsim.option import declared, defaults_of, sort_out
 from embsim.settings import Options, Settings, from_options
 from embsim.study.model import (
     ComparisonOptions,

@@ -13,16 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from embsim.io.stores.locations import Location
 from embsim.measures.evidence import Scoring
-from embsim.option import SHARE, Help, declared
-from embsim.options import (
-    DocumentOptions,
-    EmbeddingOptions,
-    EncoderOptions,
-    SpaceOptions,
-    asked_for,
-    completed,
-    defaults_of,
-)
+from embsim.option import SHARE, Help, declared, defaults_of
+from embsim.options import DocumentOptions, EmbeddingOptions, EncoderOptions, SpaceOptions, asked_for, completed
 from embsim.settings import Options, Settings, from_options
 from embsim.tasks.compare import ScoringOptions
 from embsim.tasks.compare.pairs import scoring_from

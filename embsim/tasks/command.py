@@ -18,8 +18,8 @@ from embsim.errors import EmbsimError, few_of_each, warnings_in
 from embsim.io.saved.results import as_json
 from embsim.io.stores.locations import Location
 from embsim.io.stores.permissions import attach_restrictions, restricted, restrictions_of
-from embsim.option import Option, declared
-from embsim.options import RunOptions, SpaceOptions, validated
+from embsim.option import Option, declared, validated
+from embsim.options import RunOptions, SpaceOptions
 from embsim.report.console import showing_progress
 from embsim.report.table import printable
 from embsim.report.view import View

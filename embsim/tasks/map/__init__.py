@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal, TypedDict
 
+from embsim.mapping.options import RetrievalOptions
 from embsim.option import POSITIVE, Help
-from embsim.options import Em, RetrievalOptions
+from embsim.options import Em
 from embsim.tasks.embed import EmbedOptions
 
 

@@ -1,6 +1,7 @@
 """Translate words through a saved mapping, between the spaces that it was fitted on."""
 
-from embsim.options import FileOptions, TranslationOptions
+from embsim.mapping.options import TranslationOptions
+from embsim.options import FileOptions
 
 
 class TranslateOptions(TranslationOptions, FileOptions, total=False):

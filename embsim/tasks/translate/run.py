@@ -15,7 +15,8 @@ from embsim.io.saved.results import MAPPING
 from embsim.io.stores.locations import Location, PathLike
 from embsim.mapping import mapping as mappings
 from embsim.mapping.lmd import Retriever
-from embsim.options import TranslationOptions, validated
+from embsim.mapping.options import TranslationOptions
+from embsim.option import validated
 from embsim.progress import log
 from embsim.report.table import Table
 from embsim.report.view import View
