@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -56,16 +56,17 @@ class StudyRun(Result):
     notes: list[str]
     status: int
     """The command's exit status."""
+    report: str | None = field(default=None, metadata=NOT_JSON)
+    """Its page in the store."""
+    runs: "list[StudyRun] | None" = field(default=None, repr=False, metadata=OPTIONAL)
+    """Of a backfill, each date."""
+    _: KW_ONLY
     incidents: list[dict[str, Any]] = field(default_factory=list, repr=False)
     """Those of the periods that the watches remember, each with its `corpus`."""
     watches: list[dict[str, Any]] = field(default_factory=list, repr=False)
     """For each watched corpus, its periods and its lasting changes."""
     records: pa.Table | None = field(default=None, repr=False, compare=False, metadata=NOT_JSON)
     """Of the incidents."""
-    report: str | None = field(default=None, metadata=NOT_JSON)
-    """Its page in the store."""
-    runs: "list[StudyRun] | None" = field(default=None, repr=False, metadata=OPTIONAL)
-    """Of a backfill, each date."""
 
     def to_dict(self) -> dict[str, Any]:
         # The pairs are plain already, and walking through thousands takes seconds.
