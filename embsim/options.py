@@ -6,7 +6,7 @@ its keyword in backticks, as `dim` or `dim=50`, which the command line respells 
 
 import codecs
 from collections.abc import Callable, Mapping, Sequence
-from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
 from annotated_types import Interval, Predicate
@@ -124,7 +124,7 @@ class SpaceOptions(DocumentOptions, total=False):
 
 class EncoderOptions(TypedDict, total=False):
     encoder: Annotated[
-        str | PathLike[str] | Callable[[list[str]], Any] | None,
+        str | Path | Callable[[list[str]], Any] | None,
         Help(
             "A sentence encoder, such as sentence-transformers/all-MiniLM-L6-v2. A multilingual one bridges languages.",
             metavar="NAME|FOLDER",

@@ -183,7 +183,7 @@ def test_plain_text_is_refused(cli, tmp_path):
     ("name", "every", "events"),
     [
         ("health.en", "week", {"2014-07-28": "ebola", "2014-09-29": "ebola"}),
-        ("weibo.zh", "day", {"2022-03-21": "东航", "2022-07-08": "安倍", "2022-10-30": "踩踏"}),
+        ("weibo.zh", "day", {"2022-03-21": "坠毁", "2022-07-08": "安倍", "2022-10-30": "踩踏"}),
     ],
 )
 def test_well_known_events_in_real_streams(data, name, every, events):
