@@ -58,12 +58,9 @@ def vector_similarities(target: SampledVectors, candidates: Sequence[SampledVect
         raise InputError(
             f"{target.summary['name']} has under {FEWEST_DOCUMENTS} distinct documents to rank by. Give more."
         )
-    # Half of the mean, since with all of it two candidates would be opposites, however alike they are.
-    centre = np.mean([sample.vectors.mean(axis=0) for sample in (target, *candidates)], axis=0) / 2
     own = (candidate.vectors[~np.isin(candidate.wordings, target.wordings)] for candidate in candidates)
     return [
-        VectorSimilarity.of(target.vectors, vectors, centre) if len(vectors) >= FEWEST_DOCUMENTS else None
-        for vectors in own
+        VectorSimilarity.of(target.vectors, vectors) if len(vectors) >= FEWEST_DOCUMENTS else None for vectors in own
     ]
 
 
