@@ -15,7 +15,7 @@ from embsim.corpus.encoding import encode_cells
 from embsim.corpus.hashing import hash_of, hash_strings, rows_by_bucket, scramble
 from embsim.corpus.lines import Lines, concatenate
 from embsim.corpus.tokenizers import Tokenizer
-from embsim.io.records.embeddings import VECTORS, as_column, as_matrix
+from embsim.io.records.embeddings import VECTORS, as_column, as_matrix, stand_ins
 from embsim.io.records.records import Records, Rows, ids_in
 from embsim.read_stats import ReadStats
 from embsim.settings import ReadSettings
@@ -81,12 +81,16 @@ class Documents:
         with_empty: bool = False,
         id_column: str | None = None,
     ) -> "Documents":
-        """Make a document of each record that has text. `joined` then puts together those with one identity.
+        """Make a document of each record that has text or a vector. `joined` puts together those of one identity.
 
         `with_empty` gives the others an empty text. An `id_column` names records, and joins none.
         """
         size = len(records)
         texts = records.text.fill_null(b"") if with_empty else records.text
+        read_stats = records.read_stats
+        if texts.null_count and records.vectors is not None:
+            texts = pc.coalesce(texts, stand_ins(records.vectors))
+            read_stats += ReadStats(null_cells=texts.null_count - records.text.null_count)
         segments = records.labels.get(segment_column or "", pa.nulls(size, pa.large_binary()))
         identities = identity.identities(records, settings)
         if segment_column:  # a document that reaches into two segments is one in each
@@ -108,7 +112,7 @@ class Documents:
             [SourceRecords(records.whole_rows(), corpus, records.partition, np.arange(size))] if with_sources else []
         )
         records_read = {(records.source.url, records.part): records.last}
-        documents = cls(pa.table(columns), None, sources, {corpus: records.read_stats}, records_read)
+        documents = cls(pa.table(columns), None, sources, {corpus: read_stats}, records_read)
         return documents.take(np.flatnonzero(texts.is_valid())) if texts.null_count else documents
 
     @classmethod

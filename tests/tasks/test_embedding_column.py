@@ -31,6 +31,13 @@ def test_drift_finds_a_subject_that_only_the_vectors_show(with_text):
     assert not drift(reference, embedded(3, with_text, **USUAL)).different
 
 
+def test_a_record_with_a_vector_counts_though_its_text_is_blank():
+    new = [one | {"text": " "} if one["subject"] == "n" else one for one in embedded(2, a=60, b=60, c=40, n=40)]
+    found = drift(embedded(1, **USUAL), new)
+    assert found.different
+    assert found.new_share == pytest.approx(0.2, abs=0.07)
+
+
 def test_words_still_count_beside_vectors():
     new = [one | {"text": f"outage {one['text']}"} if at % 5 else one for at, one in enumerate(embedded(2, **USUAL))]
     found = drift(embedded(1, **USUAL), new)
@@ -95,6 +102,19 @@ def test_rank_puts_a_small_sample_of_the_targets_source_first(with_text):
     assert ranking.pairs[0].vector_similarity == pytest.approx(1, abs=0.08)
     assert ranking.pairs[2].verdict == "different"
     assert "own" in ranking._repr_html_()
+
+
+def test_rank_does_not_mind_that_a_model_crowds_its_vectors_together():
+    def ranked(offset):
+        target, other = (
+            [one | {"vector": [*one["vector"], offset]} for one in records]
+            for records in (embedded(1, False, a=200, b=200), embedded(2, False, a=200, d=200))
+        )
+        return embsim.rank(target, {"other": other}, **OWN).pairs[0]
+
+    plain, crowded = ranked(0.0), ranked(30.0)
+    assert (plain.verdict, crowded.verdict) == ("different", "different")
+    assert crowded.vector_similarity == pytest.approx(plain.vector_similarity, abs=0.05)
 
 
 @with_or_without_text
