@@ -1,6 +1,6 @@
 """Bridging languages with a multilingual encoder, which has to encode only each side's vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -25,6 +25,16 @@ if TYPE_CHECKING:
 class Bridge:
     doubt: str | None
     """Why the encoder's vectors of the two languages may not be comparable."""
+
+    @classmethod
+    def between(cls, a: EncodedWords, b: EncodedWords) -> "Bridge":
+        require_bridge(a, b)
+        if not is_weak_bridge(a, b):
+            return cls(None)
+        return cls(
+            f"{a.encoder} seems to know the language of {a.name} or of {b.name} only slightly, so it may take one "
+            "subject for two. Give an `encoder` that was trained on both."
+        )
 
 
 def bridge_from(options: Options, dictionary: object) -> Encoder | None:
@@ -73,15 +83,10 @@ def vocabulary_of(name: str, lines: "Lines") -> Space:
     return Space(tuple(counts.words.to_pylist()), np.empty((len(counts), 0)), name, counts.as_dict())
 
 
-def bridge_between(a: Space, b: Space, encoder: Encoder) -> Bridge | None:
-    """Return None if they are in one language. An encoder that does not know both is refused."""
-    if same_language(a, b):
-        return None
-    first, second = (encoded_words(space, encoder, JUDGED_AMONG) for space in (a, b))
-    require_bridge(first, second)
-    if not is_weak_bridge(first, second):
-        return Bridge(None)
-    return Bridge(
-        f"{encoder.name} seems to know the language of {a.name} or of {b.name} only slightly, so it may take one "
-        "subject for two. Give an `encoder` that was trained on both."
-    )
+def bridges_from(home: Space, others: Iterable[Space], encoder: Encoder) -> list[Bridge]:
+    """Return one for each of the others that is in another language. An encoder that does not know it is refused."""
+    foreign = [other for other in others if not same_language(home, other)]
+    if not foreign:
+        return []
+    home_words = encoded_words(home, encoder, JUDGED_AMONG)
+    return [Bridge.between(home_words, encoded_words(other, encoder, JUDGED_AMONG)) for other in foreign]

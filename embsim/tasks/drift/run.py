@@ -25,7 +25,7 @@ from embsim.progress import stage
 from embsim.report.masking import QUOTED, Masker
 from embsim.settings import Options
 from embsim.tasks.arguments import Source
-from embsim.tasks.bridging import bridge_between, vocabulary_of
+from embsim.tasks.bridging import bridges_from, vocabulary_of
 from embsim.tasks.command import out_flag, task, task_command
 from embsim.tasks.document_map import DocumentMap
 from embsim.tasks.drift import DriftOptions
@@ -147,7 +147,7 @@ def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = Fa
     bridge = None
     if encoder:
         first, second = (vocabulary_of(side.name, side.sample.token_lists) for side in (reference, new))
-        bridge = bridge_between(first, second, encoder)
+        bridge = next(iter(bridges_from(first, [second], encoder)), None)
     across_languages = bridge is not None
     options = {**options, "hide_text": options["hide_text"] or not new.has_text}
     rng = np.random.default_rng(later.settings.seed)

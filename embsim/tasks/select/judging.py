@@ -8,7 +8,7 @@ from embsim.corpus.documents import Documents
 from embsim.encoders.encoder import Encoder
 from embsim.errors import CodedWarning
 from embsim.mapping.lexicon import Lexicon
-from embsim.tasks.bridging import Bridge, bridge_between, vocabulary_of
+from embsim.tasks.bridging import Bridge, bridges_from, vocabulary_of
 from embsim.tasks.select.candidates import Candidates
 from embsim.tasks.select.choosing import Choice, Chooser, with_vectors
 from embsim.tasks.select.model import FEWEST_TO_HOLD_OUT, TargetModel
@@ -69,4 +69,4 @@ def _bridges(sources: Sources, target: Documents, pool: Documents, encoder: Enco
         vocabulary_of(corpus.name, pool.token_lists.take(pool["corpus"] == number))
         for number, corpus in enumerate(sources.pool)
     )
-    return [bridge for other in others if (bridge := bridge_between(own, other, encoder))]
+    return bridges_from(own, others, encoder)
