@@ -88,7 +88,11 @@ def measure(name: str, texts: list[str], show: bool) -> str:
         sides = pool, pool if row.reason == "near_copies" else target
         for side, place in zip(sides, (row.id, row.matched_id), strict=True):
             print("   ", side[int(place.rpartition(":")[2]) - 1][:200])
-    return f"{', '.join(figures)}; with none planted, {len(suspects) / len(pool):.2%} of {len(pool):,} go as copies"
+    excluded = embsim.select(target[:20], pool, all=True, exclude=target[20:]).left_out["excluded"]
+    mistakes = (
+        f"{len(suspects) / len(pool):.2%} of {len(pool):,} go as copies, and {excluded / len(pool):.2%} as excluded"
+    )
+    return f"{', '.join(figures)}; with none planted, {mistakes}"
 
 
 @click.command(help=__doc__)

@@ -13,8 +13,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, release the GIL, and keep the machine code on disk where that is possible."""
-    options = {"nogil": True, "error_model": "numpy"}
+    """Compile on first use, release the GIL, and keep the machine code on disk where that is possible.
+
+    A first run waits for the compiler. So kernels are plain loops, and leave sorting and copying slices to NumPy: each
+    of those takes numba seconds, and a loop a tenth of one.
+    """
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     # Code shipped to executors in a zip has no folder for numba's cache.
     if ".zip" not in function.__code__.co_filename:
         with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder is writable

@@ -23,6 +23,7 @@ from embsim.corpus.shingles import (
     are_copies,
     contains,
     differ_in_one_word,
+    say_the_same,
 )
 
 NO_MATCH = -1
@@ -71,7 +72,7 @@ class IndexPart:
     @classmethod
     def of(cls, documents: Documents, is_test_set: bool) -> "IndexPart":
         shingles = Shingles.of(documents["text"])
-        sampled = Postings(*_least_of_each(shingles.hashes, shingles.offsets))
+        sampled = _least_of_each(shingles)
         outlines = Outlines.of(documents["text"], shingles.words)
         passages = Postings(*passages_in(documents["text"]))
         is_kept = is_test_set & (shingles.words >= FEWEST_WORDS) & (shingles.words < SHORT)
@@ -130,7 +131,8 @@ class TextIndex:
         postings = self.shingles.hashes, self.shingles.rows, self.is_slot_used
         has_short_texts = self.table["short_text"].null_count < len(self.table)
         fewest = _FEWEST_SHINGLES - has_short_texts * _SHINGLES_OF_A_WORD
-        rows, texts, hits = _overlaps(shingles.hashes, shingles.offsets, *postings, self.indexed, fewest)
+        overlaps = _overlaps(shingles.hashes, shingles.offsets, *postings, self.indexed, fewest)
+        rows, texts, hits = np.array(overlaps, np.int64).reshape(-1, 3).T
         distinct, own_rows = np.unique(rows, return_inverse=True)
         own = Outlines.of(documents["text"].take(distinct), shingles.words[distinct]).take(own_rows)
         known = self.outlines.take(texts)
@@ -138,45 +140,43 @@ class TextIndex:
         of_shorter = of_known * np.maximum(self.counts[texts] / shingles.counts[rows], 1)
         is_match = (hits >= _FEWEST_SHINGLES) & (contains(own, known, of_known) | are_copies(own, known, of_shorter))
         if has_short_texts:
-            # A leak of a test set costs more than a lost document, so one word does not make its texts distinct.
             is_short = np.asarray(self.table["short_text"].take(texts).is_valid())
             is_match |= is_short & (of_known >= 1)
-            say_the_same = (own.numbers == known.numbers) & (own.negations == known.negations)
-            is_close = is_short & say_the_same & (np.abs(own.words - known.words) <= OVERLAP)
-            for pair in np.flatnonzero(is_close & ~is_match).tolist():
-                short_text, text = self.table["short_text"][texts[pair]], documents["text"][rows[pair]]
-                is_match[pair] = differ_in_one_word(short_text.as_py(), text.as_py(), known.words[pair])
+            is_close = is_short & say_the_same(own, known) & (np.abs(own.words - known.words) <= OVERLAP)
+            doubtful = np.flatnonzero(is_close & ~is_match)
+            is_match[doubtful] = self._are_one_word_off(texts[doubtful], documents["text"].take(rows[doubtful]))
         found = np.flatnonzero(is_match)
         best_last = found[np.argsort(of_known[found], kind="stable")]
         matches[rows[best_last]] = texts[best_last]
 
         passages, row_of_passage = passages_in(documents["text"])
-        for hashes, rows in ((passages, row_of_passage), (documents["wording"], np.arange(len(documents)))):
+        for hashes, owners in ((passages, row_of_passage), (documents["wording"], np.arange(len(documents)))):
             equal = self.wordings.rows_of(hashes)
-            matches[rows[equal != NO_MATCH]] = equal[equal != NO_MATCH]
+            matches[owners[equal != NO_MATCH]] = equal[equal != NO_MATCH]
         return matches
 
+    def _are_one_word_off(self, short_rows: Ints, others: pa.Array) -> list[bool]:
+        """A leak of a test set costs more than a lost document, so one word does not make its short texts distinct."""
+        short_texts = self.table["short_text"].take(short_rows).to_pylist()
+        return list(map(differ_in_one_word, short_texts, others.to_pylist(), self.outlines.words[short_rows]))
 
-@kernel
-def _least_of_each(shingles: Hashes, offsets: Ints) -> tuple[Hashes, Ints]:
-    """Return a random sample of each text's distinct shingles, and their rows."""
-    sampled, rows = np.empty(len(shingles), np.uint64), np.empty(len(shingles), np.int32)
-    filled = 0
-    for row in range(len(offsets) - 1):
-        first = filled
-        for shingle in np.sort(shingles[offsets[row] : offsets[row + 1]]):
-            if filled == first or (shingle != sampled[filled - 1] and filled - first < _SHINGLES_OF_A_TEXT):
-                sampled[filled], rows[filled] = shingle, row
-                filled += 1
-    return sampled[:filled].copy(), rows[:filled].copy()
+
+def _least_of_each(shingles: Shingles) -> Postings:
+    """Return a random sample of each text's distinct shingles."""
+    hashes, rows = shingles.sorted_by_text().hashes, shingles.rows
+    is_first = np.ones(len(hashes), bool)
+    is_first[1:] = (hashes[1:] != hashes[:-1]) | (rows[1:] != rows[:-1])
+    distinct = Postings(hashes, rows).where(is_first)
+    rank_in_text = np.arange(len(distinct.rows)) - np.searchsorted(distinct.rows, distinct.rows)
+    return distinct.where(rank_in_text < _SHINGLES_OF_A_TEXT)
 
 
 @kernel
 def _overlaps(
     shingles: Hashes, offsets: Ints, known: Hashes, texts: Ints, is_slot_used: Ints, indexed: Ints, fewest: int
-) -> tuple[Ints, Ints, Ints]:
+) -> list[tuple[int, int, int]]:
     """Return each document and indexed text that share a third of that text's shingles, and how many those are."""
-    found = [(0, 0, 0)][:0]
+    found = []
     last_slot, three, seven = np.uint64(8 * len(is_slot_used) - 1), np.uint64(3), np.uint64(7)
     hits = np.zeros(len(indexed), np.int64)
     touched = np.empty(len(indexed), np.int64)
@@ -187,7 +187,7 @@ def _overlaps(
             slot = shingle & last_slot
             if not np.uint64(is_slot_used[slot >> three]) >> (slot & seven) & np.uint64(1):
                 continue
-            place = np.searchsorted(known, shingle)
+            place = _first_not_below(known, shingle)
             while place < len(known) and known[place] == shingle and last_row[place] != row:
                 last_row[place] = row
                 if not hits[texts[place]]:
@@ -199,5 +199,13 @@ def _overlaps(
             if 3 * hits[text] >= indexed[text] and hits[text] >= fewest:
                 found.append((row, text, hits[text]))
             hits[text] = 0
-    table = np.array(found, np.int64).reshape(-1, 3) if found else np.empty((0, 3), np.int64)
-    return table[:, 0], table[:, 1], table[:, 2]
+    return found
+
+
+@kernel
+def _first_not_below(ordered: Hashes, value: np.uint64) -> int:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
+    return low

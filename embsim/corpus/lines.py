@@ -80,8 +80,9 @@ class Lines:
         return counts
 
     def without_repeated_words(self) -> "Lines":
-        ids, lengths = _first_occurrences(self.ids, self.offsets, len(self.words))
-        return replace(self, ids=ids, lengths=lengths)
+        ids, lengths = np.empty(len(self.ids), np.int32), np.empty(len(self), np.int64)
+        kept = _keep_first_occurrences(self.ids, self.offsets, np.full(len(self.words), -1, np.int32), ids, lengths)
+        return replace(self, ids=ids[:kept].copy(), lengths=lengths)
 
     def scatter(self, buckets: int) -> Iterator[tuple[int, "Lines"]]:
         """Split so that equal lines, from any block, meet in one bucket. Bucket 0 keeps the `read_stats`."""
@@ -127,9 +128,8 @@ def gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
 
 
 @kernel
-def _first_occurrences(ids: Ints, offsets: Ints, words: int) -> tuple[Ints, Ints]:
-    kept, lengths = np.empty(len(ids), np.int32), np.empty(len(offsets) - 1, np.int64)
-    last_line, filled = np.full(words, -1, np.int32), 0
+def _keep_first_occurrences(ids: Ints, offsets: Ints, last_line: Ints, kept: Ints, lengths: Ints) -> int:
+    filled = 0
     for line in range(len(lengths)):
         start = filled
         for word in ids[offsets[line] : offsets[line + 1]]:
@@ -137,7 +137,7 @@ def _first_occurrences(ids: Ints, offsets: Ints, words: int) -> tuple[Ints, Ints
             filled += last_line[word] != line
             last_line[word] = line
         lengths[line] = filled - start
-    return kept[:filled].copy(), lengths
+    return filled
 
 
 @kernel

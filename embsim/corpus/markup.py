@@ -104,7 +104,8 @@ def without_markup(data: bytes) -> bytes | bytearray:
     if len(data) < 2:
         return data
     pairs: Ints = np.ndarray(len(data) - 1, "<u2", data, strides=(1,))  # the two bytes from each place on
-    edges = _lines_with_clues(np.frombuffer(data, np.uint8), pairs, *_clue_tables())
+    edges = np.empty(2 * data.count(b"\n"), np.int64)
+    edges = edges[: _find_lines_with_clues(np.frombuffer(data, np.uint8), pairs, *_clue_tables(), edges)]
     if not len(edges):
         return data
     buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
@@ -145,9 +146,9 @@ def _clue_tables() -> tuple[Ints, Ints, Ints]:
 
 
 @kernel
-def _lines_with_clues(text: Ints, pairs: Ints, meanings: Ints, clues: Ints, offsets: Ints) -> Ints:
-    """Return where each such line starts and stops, in turn, without its line feed."""
-    edges = []
+def _find_lines_with_clues(text: Ints, pairs: Ints, meanings: Ints, clues: Ints, offsets: Ints, edges: Ints) -> int:
+    """Note where each such line starts and stops, in turn, without its line feed. Return how many edges those are."""
+    filled = 0
     position = _next_candidate(pairs, meanings, 0)
     while position < len(pairs):
         if meanings[pairs[position]] & _IS_A_CLUE or _has_clue_at(text, position, clues, offsets):
@@ -156,10 +157,10 @@ def _lines_with_clues(text: Ints, pairs: Ints, meanings: Ints, clues: Ints, offs
                 start -= 1
             while text[position] != _LINE_FEED:
                 position += 1
-            edges.append(start)
-            edges.append(position)
+            edges[filled], edges[filled + 1] = start, position
+            filled += 2
         position = _next_candidate(pairs, meanings, position + 1)
-    return np.array(edges, np.int64)
+    return filled
 
 
 @kernel
@@ -194,5 +195,5 @@ def _overwrite(text: Ints, edges: Ints, lines: Ints, offsets: Ints) -> None:
     for line in range(len(offsets) - 1):
         start, stop = edges[2 * line], edges[2 * line + 1]
         length = offsets[line + 1] - offsets[line]
-        text[start : start + length] = lines[offsets[line] : offsets[line + 1]]
-        text[start + length : stop] = _SPACE
+        for place in range(stop - start):
+            text[start + place] = lines[offsets[line] + place] if place < length else _SPACE

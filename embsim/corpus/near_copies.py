@@ -67,8 +67,8 @@ def confirmed(documents: Documents, arrived: Sequence[Suspicions]) -> tuple[Ints
     for suspicions in arrived:
         rows = np.searchsorted(documents["wording"], suspicions.suspects)
         distinct, own_rows = np.unique(rows, return_inverse=True)
-        own = Shingles.of(documents["text"].take(distinct))
-        other = Shingles.of(suspicions.originals["text"].combine_chunks())
+        own = Shingles.of(documents["text"].take(distinct)).sorted_by_text()
+        other = Shingles.of(suspicions.originals["text"].combine_chunks()).sorted_by_text()
         shared = _shared_shingles(own.hashes, own.offsets, own_rows, other.hashes, other.offsets, suspicions.rows)
         alike = np.flatnonzero(shared >= LEAST_SHARED)
         rows, originals = rows[alike], suspicions.originals.take(suspicions.rows[alike])
@@ -155,10 +155,7 @@ def _keys(shingles: Hashes, offsets: Ints, words: Ints, multipliers: Ints) -> tu
 
 @kernel
 def _shared_shingles(a: Hashes, a_offsets: Ints, a_rows: Ints, b: Hashes, b_offsets: Ints, b_rows: Ints) -> Floats:
-    """Return, for each pair of rows, the share of the shorter one's shingles that both have. It sorts each row."""
-    for hashes, offsets in ((a, a_offsets), (b, b_offsets)):
-        for row in range(len(offsets) - 1):
-            hashes[offsets[row] : offsets[row + 1]].sort()
+    """Return, for each pair of rows, the share of the shorter one's shingles that both have. The rows are sorted."""
     shares = np.empty(len(a_rows))
     for pair in range(len(shares)):
         first = a[a_offsets[a_rows[pair]] : a_offsets[a_rows[pair] + 1]]

@@ -5,7 +5,7 @@ accents. Scripts that use no spaces are cut after certain characters, into piece
 """
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -59,11 +59,25 @@ class Shingles:
     @classmethod
     def of(cls, texts: pa.Array) -> "Shingles":
         data, offsets = bytes_and_offsets(texts)
-        return cls(*_shingles(data, offsets, *_character_tables()))
+        hashes = np.empty((offsets[-1] - offsets[0]) // 2 + 1, np.uint64)
+        bounds, words = np.zeros(len(offsets), np.int64), np.zeros(len(texts), np.int64)
+        _fill_shingles(data, offsets, *_character_tables(), hashes, bounds, words)
+        return cls(hashes[: bounds[-1]].copy(), bounds, words)
 
     @property
     def counts(self) -> Ints:
         return np.diff(self.offsets)
+
+    @property
+    def rows(self) -> Ints:
+        """Each hash's text."""
+        return np.repeat(np.arange(len(self.words), dtype=np.int32), self.counts)
+
+    def sorted_by_text(self) -> "Shingles":
+        """Sort each text's hashes. One sort does it for all, of keys that have the row before the hash's first bits."""
+        row_bits = np.uint64(max(len(self.words).bit_length(), 1))
+        keys = self.rows.astype(np.uint64) << (np.uint64(64) - row_bits) | self.hashes >> row_bits
+        return replace(self, hashes=self.hashes[np.argsort(keys)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +109,13 @@ def are_copies(first: Outlines, second: Outlines, shared: Floats) -> Mask:
     """Tell which pairs are near-copies. `shared` is the share of the shorter text's shingles that the other has."""
     shorter = np.minimum(first.words, second.words)
     has_header = np.abs(first.words - second.words) >= _SHORTEST_HEADER
-    numbers_agree = (first.numbers == second.numbers) | has_header
-    say_the_same = (shorter >= _MIDDLING) | (numbers_agree & (first.negations == second.negations))
-    return may_be_copies(first.words, second.words) & _is_enough(shared, shorter) & say_the_same
+    agree = say_the_same(first, second) | (has_header & (first.negations == second.negations))
+    return may_be_copies(first.words, second.words) & _is_enough(shared, shorter) & (agree | (shorter >= _MIDDLING))
+
+
+def say_the_same(first: Outlines, second: Outlines) -> Mask:
+    """Tell which pairs of short texts have the same numbers, and as many negations."""
+    return (first.numbers == second.numbers) & (first.negations == second.negations)
 
 
 def contains(whole: Outlines, part: Outlines, shared: Floats) -> Mask:
@@ -143,9 +161,9 @@ def _character_tables() -> tuple[Ints, Floats]:
 
 
 @kernel
-def _shingles(data: Ints, offsets: Ints, plain: Ints, share_of_word: Floats) -> tuple[Hashes, Ints, Ints]:
-    hashes = np.empty((offsets[-1] - offsets[0]) // 2 + 1, np.uint64)
-    bounds, lengths = np.zeros(len(offsets), np.int64), np.zeros(len(offsets) - 1, np.int64)
+def _fill_shingles(
+    data: Ints, offsets: Ints, plain: Ints, share_of_word: Floats, hashes: Hashes, bounds: Ints, lengths: Ints
+) -> None:
     nothing, shift = np.uint64(0), np.uint64(29)
     filled = 0
     for text in range(len(lengths)):
@@ -167,7 +185,6 @@ def _shingles(data: Ints, offsets: Ints, plain: Ints, share_of_word: Floats) -> 
                 filled += pieces > OVERLAP
                 piece, last, last_but_one = nothing, piece, last
         bounds[text + 1], lengths[text] = filled, round(words)
-    return hashes[:filled].copy(), bounds, lengths
 
 
 @kernel
