@@ -1,5 +1,7 @@
 """The command line. It finds a command in each folder of `embsim.tasks`, and imports only the one that is run."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -27,6 +29,7 @@ _RENAMED = {"permutation": "test"}
 _FOLDERS = {_RENAMED.get(name, name): name for _, name, is_folder in pkgutil.iter_modules(tasks.__path__) if is_folder}
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _GRACE_SECONDS = 1.5
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _STACK_BYTES = 16 << 20
 _CLEAR_SPINNER = b"\r\x1b[K\x1b[?25h"
 
@@ -90,6 +93,9 @@ def report(context: click.Context, results: str, out: str | None, figures: str |
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a word's letters
+    # Imports make a million objects that live to the end. Looking for garbage among them took 0.6 s of each command.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         with restricted():
             _run_stoppably(lambda: commands.main(arguments, prog_name="embsim"))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from embsim.arrays import Hashes, Ints, offsets_of
 from embsim.compiled import kernel
 from embsim.corpus.hashing import hash_sequences, hash_strings
-from embsim.corpus.lines import Lines, gather
+from embsim.corpus.lines import Lines, count_ids
 from embsim.corpus.tokenizers import TOKEN_LISTS, Tokenizer
 from embsim.io.records.records import Text, as_lines
 from embsim.read_stats import ReadStats
@@ -33,9 +33,8 @@ def encode(text: Text, tokenizer: Tokenizer, shortest: int = SHORTEST_LINE) -> L
     """Tokenise, and drop the lines that are too short to hold a pair of words."""
     wording = tokenizer.wording(text.data)
     pieces = cut_into_pieces(wording, tokenizer.separators_for(wording))
-    piece_ids = pieces.ids.astype(np.int64)
     tokens = tokenizer.split_each(pieces.distinct)
-    uses = np.bincount(piece_ids, minlength=len(pieces.distinct))
+    lines, uses = _expand(tokens, pieces.ids, pieces.line_bounds, shortest)
     letters = _count_letters(pieces.distinct)
     letters_kept = _count_letters(pc.binary_join(tokens, pa.scalar("", pa.large_string())))
     read_stats = text.read_stats + ReadStats(
@@ -43,7 +42,6 @@ def encode(text: Text, tokenizer: Tokenizer, shortest: int = SHORTEST_LINE) -> L
         letters=int(uses @ letters),
         letters_dropped=int(uses @ np.maximum(letters - letters_kept, 0)),
     )
-    lines = _expand(tokens, piece_ids, pieces.line_bounds)
     return _without_short(replace(lines, documents=text.documents, read_stats=read_stats, places=text.places), shortest)
 
 
@@ -56,7 +54,7 @@ def encode_cells(cells: pa.Array, tokenizer: Tokenizer) -> Lines:
 def translate(lines: Lines, translations: Mapping[str, str]) -> Lines:
     replacements = [[translations[word]] if word in translations else [] for word in lines.words.to_pylist()]
     tokens = pa.array(replacements, TOKEN_LISTS)
-    translated = _expand(tokens, lines.ids.astype(np.int64), lines.offsets)
+    translated, _ = _expand(tokens, lines.ids, lines.offsets, SHORTEST_LINE)
     translated = replace(translated, documents=lines.documents, read_stats=lines.read_stats, places=lines.places)
     return _without_short(translated, SHORTEST_LINE)
 
@@ -92,18 +90,27 @@ def _count_letters(strings: pa.Array) -> Ints:
     return counts
 
 
-def _expand(tokens: pa.Array, piece_ids: Ints, line_bounds: Ints) -> Lines:
-    """Return lines in which each piece is replaced by its tokens."""
+def _expand(tokens: pa.Array, piece_ids: Ints, line_bounds: Ints, shortest: int) -> tuple[Lines, Ints]:
+    """Return lines in which each piece is replaced by its tokens, and the number of uses of each piece.
+
+    A line that is too short is left without any.
+    """
     coded = pc.dictionary_encode(tokens.values)
     token_bounds = tokens.offsets.to_numpy().copy()
-    offsets = offsets_of(np.diff(token_bounds)[piece_ids])[line_bounds]
-    ids = gather(coded.indices.to_numpy().copy(), token_bounds, piece_ids, offsets[-1])
+    uses = count_ids(piece_ids, len(tokens))
+    ids = np.empty(uses @ np.diff(token_bounds) + 1, np.int32)
+    offsets = np.zeros(len(line_bounds), np.int64)
+    token_ids = np.append(coded.indices.to_numpy(), np.int32(0))
+    _replace_pieces(piece_ids, line_bounds, token_ids, token_bounds, shortest, ids, offsets)
     keys = hash_sequences(hash_strings(coded.dictionary), ids, offsets)
-    return Lines(coded.dictionary, ids, np.diff(offsets), keys)
+    return Lines(coded.dictionary, ids[: offsets[-1]], np.diff(offsets), keys), uses
 
 
 def _without_short(lines: Lines, shortest: int) -> Lines:
-    kept = lines.take(lines.lengths >= shortest) if shortest else lines
+    """Drop the lines that `_expand` has emptied. No token has to move for that."""
+    is_kept = lines.lengths >= shortest
+    documents, places = (None if labels is None else labels[is_kept] for labels in (lines.documents, lines.places))
+    kept = replace(lines, lengths=lines.lengths[is_kept], keys=lines.keys[is_kept], documents=documents, places=places)
     return kept.noting(short_lines=len(lines) - len(kept))
 
 
@@ -111,6 +118,25 @@ def _substrings(text: Ints, starts: Ints, lengths: Ints) -> pa.Array:
     bounds = offsets_of(lengths)
     spelling = text[np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])]
     return pa.Array.from_buffers(pa.large_string(), len(starts), [None, pa.py_buffer(bounds), pa.py_buffer(spelling)])
+
+
+@kernel
+def _replace_pieces(
+    pieces: Ints, line_bounds: Ints, tokens: Ints, token_bounds: Ints, shortest: int, ids: Ints, offsets: Ints
+) -> None:
+    """Fill `ids` and `offsets`. A piece's first token is written even if it has none, so both arrays have one spare."""
+    filled = 0
+    for line in range(len(line_bounds) - 1):
+        for position in range(np.uint64(line_bounds[line]), np.uint64(line_bounds[line + 1])):
+            piece = np.uint32(pieces[position])
+            first, count = token_bounds[piece], token_bounds[piece + np.uint32(1)] - token_bounds[piece]
+            ids[np.uint64(filled)] = tokens[np.uint64(first)]
+            for further in range(1, count):
+                ids[filled + further] = tokens[first + further]
+            filled += count
+        if filled - offsets[line] < shortest:
+            filled = offsets[line]
+        offsets[line + 1] = filled
 
 
 @kernel

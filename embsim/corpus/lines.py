@@ -52,7 +52,7 @@ class Lines:
     def take(self, picks: Ints | Mask) -> "Lines":
         rows = np.arange(len(self))[picks]
         lengths = self.lengths[rows]
-        ids = gather(self.ids, self.offsets, rows, int(lengths.sum()))
+        ids = _gather(self.ids, self.offsets, rows, int(lengths.sum()))
         documents = None if self.documents is None else self.documents[rows]
         places = None if self.places is None else self.places[rows]
         return Lines(self.words, ids, lengths, self.keys[rows], documents, self.read_stats, places)
@@ -61,9 +61,11 @@ class Lines:
         """Return the lines with these counts added to their `read_stats`."""
         return replace(self, read_stats=self.read_stats + ReadStats(**counts))
 
+    def word_counts(self) -> Ints:
+        return count_ids(self.ids, len(self.words))
+
     def without_unused_words(self) -> "Lines":
-        used = np.zeros(len(self.words), bool)
-        _mark(self.ids, used)
+        used = self.word_counts() > 0
         return replace(self, words=self.words.filter(used), ids=_look_up(np.cumsum(used, dtype=np.int32) - 1, self.ids))
 
     def places_in(self, words: pa.Array) -> Ints:
@@ -113,8 +115,15 @@ def concatenate(blocks: Sequence[Lines]) -> Lines:
     )
 
 
+def count_ids(ids: Ints, size: int) -> Ints:
+    """Return `np.bincount`, without its detour through 64-bit indices, and without holding the GIL."""
+    counts = np.zeros(size, np.int64)
+    _tally(ids, counts)
+    return counts
+
+
 @kernel
-def gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
+def _gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
     """Return the picked segments of `values`, end to end. Their lengths must sum to `total`."""
     gathered = np.empty(total, np.int32)
     filled = np.uint64(0)
@@ -141,9 +150,9 @@ def _keep_first_occurrences(ids: Ints, offsets: Ints, last_line: Ints, kept: Int
 
 
 @kernel
-def _mark(ids: Ints, used: Mask) -> None:
+def _tally(ids: Ints, counts: Ints) -> None:
     for word in ids:
-        used[np.uint32(word)] = True
+        counts[np.uint32(word)] += 1
 
 
 @kernel

@@ -103,7 +103,7 @@ class WordCounts:
 
     @classmethod
     def of(cls, lines: Lines) -> "WordCounts":
-        counts = np.bincount(lines.ids, minlength=len(lines.words))
+        counts = lines.word_counts()
         return cls(lines.words, counts).take(np.flatnonzero(counts))
 
     @classmethod

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from embsim.arrays import offsets_of
 from embsim.corpus.markup import without_markup
 
 TOKEN_LISTS = pa.large_list(pa.large_string())
@@ -20,6 +21,7 @@ _NOT_LETTERS = (string.punctuation.replace("_", "") + string.digits).encode()
 _CAPITAL_SIGMA = "Σ".encode()
 # Python looks across these when it decides whether a capital sigma ends a word.
 _CASE_IGNORABLE = b"'.:^`"
+_MAYBE_FINAL_SIGMA = re.compile(rb"%b(?<=[A-Za-z%b\x80-\xff]..)" % (_CAPITAL_SIGMA, _CASE_IGNORABLE))
 _GENSIM_SHORTEST, _GENSIM_LONGEST = 2, 15
 _MOST_MARKS = 100
 """On one letter. No spelling has nearly as many, and normalising them takes quadratic time."""
@@ -35,7 +37,8 @@ class Tokenizer:
     separators: bytes = b""
     """ASCII bytes that act as white space. Cutting at them first leaves far fewer distinct pieces."""
     plain_lengths: tuple[int, int] | None = None
-    """A piece of ASCII letters alone is one lower-cased token if its length is in this range."""
+    """A piece of ASCII letters and underscores is one lower-cased token if it begins with a letter and its length is in
+    this range, and else none."""
     removes_markup: bool = False
 
     def tokens(self, text: str) -> list[str]:
@@ -49,20 +52,24 @@ class Tokenizer:
 
     def split_each(self, pieces: pa.Array) -> pa.Array:
         """Return a list of tokens for each piece. Arrow takes the plain pieces, which in English are nearly all."""
-        plain = np.zeros(len(pieces), bool)
+        plain = is_token = np.zeros(len(pieces), bool)
         if self.plain_lengths:
             shortest, longest = self.plain_lengths
             lengths = np.asarray(pc.binary_length(pieces))
-            plain = np.asarray(pc.ascii_is_alpha(pieces)) & (lengths >= shortest) & (lengths <= longest)
-        lowered = pc.ascii_lower(pieces.filter(plain))
-        singles = pa.LargeListArray.from_arrays(np.arange(len(lowered) + 1), lowered)
+            plain = np.asarray(pc.ascii_is_alpha(pc.replace_substring(pieces, "_", "x")))
+            is_token = plain & (lengths >= shortest) & (lengths <= longest) & ~np.asarray(pc.starts_with(pieces, "_"))
+        lowered = pc.ascii_lower(pieces.filter(is_token))
+        singles = pa.LargeListArray.from_arrays(offsets_of(is_token[plain]), lowered)
         # This is lazy, since a list of lists would keep the garbage collector busy.
         others = map(self._split_normalised, pieces.filter(~plain).to_pylist())
-        both = pa.concat_arrays([singles, pa.array(others, TOKEN_LISTS, size=len(pieces) - len(lowered))])
-        return both.take(np.where(plain, np.cumsum(plain), len(lowered) + np.cumsum(~plain)) - 1)
+        both = pa.concat_arrays([singles, pa.array(others, TOKEN_LISTS, size=len(pieces) - len(singles))])
+        return both.take(np.where(plain, np.cumsum(plain), len(singles) + np.cumsum(~plain)) - 1)
 
     def separators_for(self, text: bytes | bytearray) -> bytes:
-        return self.separators.translate(None, _CASE_IGNORABLE) if _CAPITAL_SIGMA in text else self.separators
+        has_greek = _CAPITAL_SIGMA[0] in text  # one byte is found ten times as fast as a pattern
+        if has_greek and _MAYBE_FINAL_SIGMA.search(text):
+            return self.separators.translate(None, _CASE_IGNORABLE)
+        return self.separators
 
     def _split_normalised(self, text: str) -> list[str]:
         if self.removes_markup and len(text) > _MOST_MARKS:

@@ -94,8 +94,7 @@ class Reshuffler:
         )
 
     def _word_counts(self, lines: Lines, pooled_ids: Ints) -> Ints:
-        in_block = np.bincount(lines.ids, minlength=len(pooled_ids))
-        return np.bincount(pooled_ids, in_block, len(self.vocabulary) + 1)[:-1].astype(np.int64)
+        return np.bincount(pooled_ids, lines.word_counts(), len(self.vocabulary) + 1)[:-1].astype(np.int64)
 
     def _kept_words(self, pool: Pool, jobs: Sequence[tuple[RankRange, int]]) -> Sequence[Ints | None]:
         def count_words(block: PooledLines) -> Ints:
