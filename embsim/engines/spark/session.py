@@ -28,12 +28,14 @@ Cluster = SparkContext | SparkSession
 _starting = threading.Lock()
 _launched: SparkContext | None = None
 _GIB = 1 << 30
+_LARGEST_MESSAGE_MIB = 256
 _CAUSES_SHOWN = 3
 _JAVA_OPTIONS = (
     "-XX:+ExitOnOutOfMemoryError",  # or Spark may wait for ever on a thread that died
     "-XX:+UseParallelGC",
     "-Xmn256m",  # blocks die young, and reusing their pages is quicker than touching new ones
     "-XX:TieredStopAtLevel=1",  # the JVM only copies bytes, so its optimising compiler would cost more than it saves
+    "-XX:MetaspaceSize=256m",  # or loading Spark's classes sets off six collections
     "-XX:+IgnoreUnrecognizedVMOptions",
     "-XX:+UseTransparentHugePages",
 )
@@ -130,7 +132,10 @@ def _local_settings(scratch: str) -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{heap_mib}m",
         "spark.driver.maxResultSize": f"{heap_mib // 2}m",
-        "spark.driver.extraJavaOptions": java_options,
+        # A task's result goes straight to the driver, and not through the block manager and a socket.
+        "spark.task.maxDirectResultSize": f"{_LARGEST_MESSAGE_MIB - 1}m",
+        "spark.rpc.message.maxSize": str(_LARGEST_MESSAGE_MIB),
+        "spark.driver.extraJavaOptions": f"{java_options} -Xms{heap_mib}m",  # a heap grows only by full collections
         "spark.executor.extraJavaOptions": java_options,
         "spark.executorEnv.GLIBC_TUNABLES": _MALLOC,
         "spark.python.daemon.module": "embsim.engines.spark.daemon",

@@ -15,6 +15,8 @@ from embsim.progress import log
 from embsim.settings import Options
 from embsim.spaces.auto import STEPS, Step, choose_settings
 from embsim.spaces.factorise import TooFewWords
+from embsim.spaces.fingerprints import Fingerprints
+from embsim.spaces.profile import Profile
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Source
 from embsim.tasks.inputs import CorpusInput, Input, resolve
@@ -107,21 +109,29 @@ def embed_corpus(corpus: "TokenisedCorpus", halves: bool | None = False, splits:
     """Build the space, with its profile and any halves."""
     from embsim.tasks.embed.building import build_space
 
-    try:
-        space = build_space(corpus)
-    except TooFewWords as error:
-        assert error.counted is not None
-        return completed_from(Embedding(error.counted, why_no_halves=error.cause, shortfall=error), corpus)
-    return completed_from(Embedding(space), corpus, halves, splits)
+    nearby = _nearby(corpus)
+    # The profile is drawn meanwhile, since the executors would otherwise wait for the driver's SVD.
+    with thread_pool(1) as beside:
+        profiling = beside.submit(_Profiled.of, nearby)
+        try:
+            embedding = Embedding(build_space(corpus))
+        except TooFewWords as error:
+            assert error.counted is not None
+            return profiling.result().added_to(Embedding(error.counted, why_no_halves=error.cause, shortfall=error))
+    return _with_halves(profiling.result().added_to(embedding), nearby, halves, splits)
 
 
 def completed_from(
     embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | None = False, splits: int = 1
 ) -> Embedding:
     """Add the corpus's profile, and any halves."""
-    if corpus.stats.tokens <= _CHEAP_TOKENS:  # quicker than more Spark jobs
-        corpus = corpus.moved_to(LocalEngine())
-    return _with_halves(_with_profile(embedding, corpus), corpus, halves, splits)
+    nearby = _nearby(corpus)
+    return _with_halves(_Profiled.of(nearby).added_to(embedding), nearby, halves, splits)
+
+
+def _nearby(corpus: "TokenisedCorpus") -> "TokenisedCorpus":
+    """Fetch a small corpus into this process, which is quicker than more Spark jobs."""
+    return corpus.moved_to(LocalEngine()) if corpus.stats.tokens <= _CHEAP_TOKENS else corpus
 
 
 def _with_halves(embedding: Embedding, corpus: "TokenisedCorpus", halves: bool | None, splits: int = 1) -> Embedding:
@@ -138,13 +148,24 @@ def _with_halves(embedding: Embedding, corpus: "TokenisedCorpus", halves: bool |
         return replace(embedding, why_no_halves=str(error))
 
 
-def _with_profile(embedding: Embedding, corpus: "TokenisedCorpus") -> Embedding:
-    """Add what the score `similarity` needs to know of the corpus."""
-    from embsim.corpus.fingerprinting import fingerprinted, fingerprints_of
+@dataclass(frozen=True)
+class _Profiled:
+    """What the score `similarity` needs to know of a corpus."""
 
-    profile = profile_of(corpus.excerpt.text, corpus.settings.seed)
-    space = replace(embedding.space, profile=profile, fingerprints=fingerprints_of(corpus.lines, corpus.stats.lines))
-    return replace(embedding, space=space, sample=fingerprinted(corpus.excerpt))
+    profile: Profile | None
+    fingerprints: Fingerprints
+    sample: FingerprintedSample
+
+    @classmethod
+    def of(cls, corpus: "TokenisedCorpus") -> "_Profiled":
+        from embsim.corpus.fingerprinting import fingerprinted, fingerprints_of
+
+        profile = profile_of(corpus.excerpt.text, corpus.settings.seed)
+        return cls(profile, fingerprints_of(corpus.lines, corpus.stats.lines), fingerprinted(corpus.excerpt))
+
+    def added_to(self, embedding: Embedding) -> Embedding:
+        space = replace(embedding.space, profile=self.profile, fingerprints=self.fingerprints)
+        return replace(embedding, space=space, sample=self.sample)
 
 
 def engine_of(built: Iterable[Space]) -> str:
