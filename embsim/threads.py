@@ -1,18 +1,20 @@
 """Working on several threads: pools that can be left early, and keeping libraries out of each other's way."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-__all__ = ["lazy", "single_threaded_blas", "thread_pool"]
+__all__ = ["lazy", "single_threaded_blas", "taking_turns", "thread_pool"]
 
 T = TypeVar("T")
 _lock = threading.Lock()
+_turn = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
 _controller = cache(ThreadpoolController)
@@ -30,6 +32,20 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         raise
     finally:
         pool.shutdown(wait=not interrupted, cancel_futures=True)
+
+
+def taking_turns(items: Iterable[T]) -> Iterator[T]:
+    """Yield the items, which only one thread at a time makes.
+
+    It is for work of many short system calls. Threads hand each other the GIL at each, and that takes longer.
+    """
+    remaining = iter(items)
+    while True:
+        with _turn:
+            made = list(islice(remaining, 1))
+        if not made:
+            return
+        yield made.pop()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from embsim.compiled import kernel
 from embsim.corpus.hashing import hash_sequences, hash_strings
 from embsim.corpus.lines import Lines, count_ids
 from embsim.corpus.tokenizers import TOKEN_LISTS, Tokenizer
-from embsim.io.records.records import Text, as_lines
+from embsim.io.records.records import Text, as_lines, count_lines
 from embsim.read_stats import ReadStats
 
 SHORTEST_LINE = 2
@@ -66,7 +66,7 @@ def cut_into_pieces(data: bytes | bytearray, separators: bytes) -> Pieces:
     in_piece = np.ones(256, np.uint8)
     in_piece[list(separators + _WHITE_SPACE)] = 0
     edges: Ints = np.empty(len(data) + 1, np.uint32 if len(data) < 2**32 else np.int64)
-    line_bounds = np.zeros(np.count_nonzero(text == ord("\n")) + 1, np.int64)
+    line_bounds = np.zeros(count_lines(data) + 1, np.int64)
     _find_edges(text[: len(data)], in_piece, edges, line_bounds)
     edges = edges[: 2 * line_bounds[-1]].reshape(-1, 2)
 

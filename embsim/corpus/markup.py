@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from embsim.arrays import Ints, offsets_of
 from embsim.compiled import kernel
 from embsim.corpus.hashing import bytes_and_offsets
+from embsim.io.records.records import count_lines
 
 
 def _any_of(words: str) -> str:
@@ -104,7 +105,7 @@ def without_markup(data: bytes) -> bytes | bytearray:
     if len(data) < 2:
         return data
     pairs: Ints = np.ndarray(len(data) - 1, "<u2", data, strides=(1,))  # the two bytes from each place on
-    edges = np.empty(2 * data.count(b"\n"), np.int64)
+    edges = np.empty(2 * count_lines(data), np.int64)
     edges = edges[: _find_lines_with_clues(np.frombuffer(data, np.uint8), pairs, *_clue_tables(), edges)]
     if not len(edges):
         return data

@@ -6,13 +6,11 @@ order that follows from what they hold, so that their names do not matter.
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from embsim.corpus.hashing import hash_of
 from embsim.corpus.identity import sampling_units
-from embsim.io.records.records import Records, Text
+from embsim.io.records.records import Records, Text, count_lines
 from embsim.settings import ReadSettings
 
 WITHIN_FILE_BITS = 40
@@ -27,11 +25,13 @@ def as_placed_lines(blocks: Iterable[Records], settings: ReadSettings) -> Iterat
     next_place = 0
     for records in blocks:
         text = records.as_text(sampling_units(records, settings))
-        count = len(records) if isinstance(records.cells, bytes) else text.data.count(b"\n")
+        count = len(records) if isinstance(records.cells, bytes) else count_lines(text.data)
         if count and (records.source, records.part) != split:
             split = records.source, records.part
             next_place = _first_place(records, text)
-        yield replace(text, places=np.uint64(next_place) + np.arange(count, dtype=np.uint64))
+        yield Text(
+            text.data, text.documents, text.read_stats, np.uint64(next_place) + np.arange(count, dtype=np.uint64)
+        )
         next_place += count
 
 
@@ -40,6 +40,6 @@ def _first_place(records: Records, text: Text) -> int:
         return records.part << _WITHIN_PARTITION_BITS
     # Of a file that may be split, each task knows the size but not the first lines.
     is_whole = records.file_bytes < _NEVER_SPLIT_BYTES
-    mark = zlib.crc32(text.data[:_HEAD_BYTES]) if is_whole else records.file_bytes
-    file = int(hash_of(str(mark))) >> WITHIN_FILE_BITS
+    mark = text.data[:_HEAD_BYTES] if is_whole else b"%d" % records.file_bytes
+    file = zlib.crc32(mark) % 2 ** (64 - WITHIN_FILE_BITS)
     return (file << WITHIN_FILE_BITS) + records.part

@@ -33,10 +33,12 @@ from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.read_stats import ReadStats
 from embsim.settings import ReadSettings, from_options
+from embsim.threads import taking_turns
 
 T = TypeVar("T")
 PARTITION_BYTES = 32 << 20
 """Of documents that are shuffled."""
+_TINY_FILE_BYTES = 1 << 16
 _ROWS_SAMPLED = 2000
 _ROWS_AT_ONCE = 500
 _UNEVEN = 1.5
@@ -58,6 +60,8 @@ class Corpus:
     """Whether a few tasks may read most of it."""
     id_column: str | None = None
     """It names the records in results, and makes no document of several."""
+    has_tiny_files: bool = False
+    """Whether they are local, and take longer to open than to read."""
 
     @classmethod
     def of_files(
@@ -77,7 +81,8 @@ class Corpus:
         records = engine.distribute(tasks).flat_map(partial(read_splits, schema=schema, all_columns=all_columns))
         sizes = [sum(split.text_bytes for split in task) for task in tasks]
         is_uneven = max(sizes) > max(2 * CHUNK_BYTES, _UNEVEN * sum(sizes) / engine.cores)
-        return cls(name, schema, records, sum(sizes), _common_folder(files), is_uneven)
+        are_tiny = files[0].location.is_local and sum(sizes) < _TINY_FILE_BYTES * len(files)
+        return cls(name, schema, records, sum(sizes), _common_folder(files), is_uneven, has_tiny_files=are_tiny)
 
     @classmethod
     def of_table(
@@ -132,7 +137,7 @@ class Corpus:
             with_sources=with_sources,
             id_column=self.id_column,
         )
-        documents = self.records.map(as_documents).map_partitions(_in_chunks)
+        documents = self._in_chunks(self.records.map(as_documents), _bytes_of, Documents.concatenate)
         if not self.settings.joins_records:
             return documents
         partitions = parts_for(self.size, self.engine.cores, PARTITION_BYTES)
@@ -146,12 +151,12 @@ class Corpus:
     def each_record(self, segment_column: str | None = None) -> Blocks[Documents]:
         """Return the document table with a row for each record, even an empty one. Nothing is joined."""
         as_documents = partial(Documents.of, settings=self.settings, segment_column=segment_column, with_empty=True)
-        return self.records.map(as_documents).map_partitions(_in_chunks)
+        return self._in_chunks(self.records.map(as_documents), _bytes_of, Documents.concatenate)
 
     def texts(self) -> Blocks[Text]:
         """Return the documents' lines in chunks of even size. Spaces need no more, so nothing is joined."""
         texts = self.records.map_partitions(partial(as_placed_lines, settings=self.settings))
-        texts = texts.map_partitions(partial(_coalesced, size_of=lambda text: len(text.data), join=join_texts))
+        texts = self._in_chunks(texts, lambda text: len(text.data), join_texts)
         if not self.is_uneven or self.size <= 2 * CHUNK_BYTES:
             return texts
         # An archive is unpacked by one task, but need not be tokenised by one.
@@ -181,10 +186,16 @@ class Corpus:
             "settings": vars(from_options(ReadSettings, vars(self.settings))),
         }
 
+    def _in_chunks(self, blocks: Blocks[T], size_of: Callable[[T], int], join: Callable[[list[T]], T]) -> Blocks[T]:
+        chunks = blocks.map_partitions(partial(_coalesced, size_of=size_of, join=join))
+        return chunks.map_partitions(taking_turns) if self.has_tiny_files else chunks
+
 
 def _common_folder(files: Sequence[File]) -> str:
-    levels = zip(*(str(file.location).split("/")[:-1] for file in files), strict=False)
-    return "".join(f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, levels))
+    """What the first and the last path in their order share, all do."""
+    urls = [file.location.url for file in files]
+    levels = zip(*(str(Location(url)).split("/")[:-1] for url in (min(urls), max(urls))), strict=False)
+    return "".join(f"{first}/" for first, _ in takewhile(lambda names: names[0] == names[1], levels))
 
 
 def _coalesced(blocks: Iterable[T], size_of: Callable[[T], int], join: Callable[[list[T]], T]) -> Iterator[T]:
@@ -201,8 +212,8 @@ def _coalesced(blocks: Iterable[T], size_of: Callable[[T], int], join: Callable[
         yield join(waiting)
 
 
-def _in_chunks(blocks: Iterable[Documents]) -> Iterator[Documents]:
-    return _coalesced(blocks, lambda block: block.table.nbytes, Documents.concatenate)
+def _bytes_of(documents: Documents) -> int:
+    return int(documents.table.nbytes)
 
 
 def _in_turn(texts: Iterable[Text], partitions: int) -> Iterator[tuple[int, Text]]:

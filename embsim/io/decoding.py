@@ -6,10 +6,10 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import pyarrow as pa
 from backports import zstd
@@ -18,6 +18,7 @@ from embsim.errors import InputError
 from embsim.io.stores.locations import Location
 from embsim.io.stores.versions import Version
 
+T = TypeVar("T")
 CHUNK_BYTES = 16 << 20
 LONGEST_LINE = 128 << 20
 """This limits a record too. Tokenising takes up to 20 times its size in memory."""
@@ -48,8 +49,20 @@ _CODECS: dict[tuple[str, ...], tuple[bytes, Callable[..., Any]]] = {
 SUFFIXES = tuple(suffix for suffixes in _CODECS for suffix in suffixes)
 
 
-def opener_for(head: bytes) -> Callable[..., Any] | None:
-    return next((opener for magic, opener in _CODECS.values() if re.match(magic, head)), None)
+def by_start(meanings: Mapping[bytes, T]) -> Callable[[bytes], T | None]:
+    """Return a function that gives the meaning of the first pattern that a file's head starts with, in one search."""
+    named = {f"pattern{number}": meaning for number, meaning in enumerate(meanings.values())}
+    alternatives = (b"(?P<%b>%b)" % (name.encode(), start) for name, start in zip(named, meanings, strict=True))
+    pattern = re.compile(b"|".join(alternatives), re.DOTALL)
+
+    def meaning_of(head: bytes) -> T | None:
+        match = pattern.match(head)
+        return named[str(match.lastgroup)] if match else None
+
+    return meaning_of
+
+
+opener_for = by_start(dict(_CODECS.values()))
 
 
 @contextmanager
@@ -91,7 +104,8 @@ def encoding_of(head: bytes, asked: str | None) -> str:
 def drop_invalid_bytes(data: bytes, encoding: str, location: Location, size: int) -> tuple[bytes, int]:
     """Return valid UTF-8, and the number of bytes skipped. `size` is how much text these bytes are judged against."""
     try:
-        pa.array([data], pa.large_binary()).cast(pa.large_string())
+        if not data.isascii():
+            pa.array([data], pa.large_binary()).cast(pa.large_string())
     except pa.ArrowInvalid:
         clean = data.decode("utf-8", "ignore").encode()
         strays = len(data) - len(clean)

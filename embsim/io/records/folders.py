@@ -34,14 +34,14 @@ def input_files(location: Location) -> list[File]:
     files = live_files(listed, markers, around)
     if not (files or listed):
         raise no_files_error(location)
-    skipped = len(set(listed) - set(files))
+    skipped = len({file.location.url for file in listed} - {file.location.url for file in files})
     if skipped:
         log.info("%s: passed over %d files that are deleted or not committed", location, skipped)
     passed_over = files_written_by_embsim(files, beside, location)
     passed_over |= {file for file in files if file.location.name == LEFT_OUT}
     # A selection is a corpus in its own right, but no part of one that it lies in.
     selected = {file for file in files if PART.fullmatch(file.location.name)}
-    if set(files) - passed_over - selected:
+    if any(file not in passed_over and file not in selected for file in files):
         passed_over |= selected
     else:
         require_finished([file.location for file in selected])
@@ -61,6 +61,8 @@ def input_files(location: Location) -> list[File]:
 def _about_tables(files: Set[File]) -> set[File]:
     """Return the metadata and code among tables. A README is about them only if it lies beside or above one."""
     candidates = {file for file in files if _ABOUT_TABLES.fullmatch(file.location.name)}
+    if not candidates:
+        return candidates
     table_folders = {f"{file.location.parent.url}/" for file in files - candidates if format_by_name(file.location)}
 
     def is_text_of_its_own(file: File) -> bool:
@@ -85,8 +87,7 @@ def _around(location: Location, top: Location, files: Sequence[File]) -> list[Lo
         while len(folder.url) >= len(top.url) and folder not in folders:
             folders.add(folder)
             folder = folder.parent
-    may_be_iceberg = any(format_by_name(file.location) == "parquet" for file in files)
-    while "=" in top.name or (may_be_iceberg and top.name == "data"):
+    while "=" in top.name or (top.name == "data" and _may_be_iceberg(files)):
         top = top.parent
         folders.add(top)
 
@@ -98,3 +99,7 @@ def _around(location: Location, top: Location, files: Sequence[File]) -> list[Lo
 
     with ThreadPoolExecutor(8) as pool:
         return [child for children in pool.map(look, folders) for child in children]
+
+
+def _may_be_iceberg(files: Sequence[File]) -> bool:
+    return any(format_by_name(file.location) == "parquet" for file in files)

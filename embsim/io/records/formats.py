@@ -1,6 +1,7 @@
 """Telling the format of a corpus's file, and refusing by name the formats that are not read."""
 
 import re
+from functools import lru_cache
 
 from embsim.errors import InputError
 from embsim.io import decoding
@@ -21,10 +22,10 @@ _BY_SUFFIX = {
 }
 _BY_CONTENT = {
     rb"PAR1\x15": "parquet",
-    rb"(?s)ARROW1\x00|\xff{4}..\x00\x00": "arrow",
-    rb"(?s)ORC.{0,100}[\x00-\x08]": "orc",
+    rb"ARROW1\x00|\xff{4}..\x00\x00": "arrow",
+    rb"ORC.{0,100}[\x00-\x08]": "orc",
     rb"Obj\x01": "avro",
-    rb"(?s)PK\x03\x04(.*PK\x03\x04)?.{26}xl/": "xlsx",
+    rb"PK\x03\x04(.*PK\x03\x04)?.{26}xl/": "xlsx",
 }
 _CONVERT = "Turn it into text, JSON Lines, CSV or Parquet, or leave it out with a pattern such as 'folder/*.txt'."
 # how it starts: (what it is, the cure)
@@ -32,7 +33,7 @@ _NOT_READ = {
     rb"version https://git-lfs": ("a Git LFS pointer, and not the data", "Run `git lfs pull`."),
     rb"PK[\x03\x05][\x04\x06]": ("a zip archive or an Office document", "Unzip it, or save it as text or CSV."),
     rb"%PDF-": ("a PDF", _CONVERT),
-    rb"(?s).{257}ustar(\x00| )": ("a tar archive", "Unpack it."),
+    rb".{257}ustar(\x00| )": ("a tar archive", "Unpack it."),
     rb"7z\xbc\xaf|Rar!\x1a": ("a 7z or RAR archive", "Unpack it."),
     rb"\xd0\xcf\x11\xe0|\{\\rtf": ("an old or locked Office document", "Save it as text, or as plain xlsx."),
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("an image", _CONVERT),
@@ -57,8 +58,9 @@ _ONE_TOKEN_A_LINE = {
         "Join the first cells of each sentence into one line.",
     ),
 }
+_kind_by_content, _kind_not_read = decoding.by_start(_BY_CONTENT), decoding.by_start(_NOT_READ)
 _CODECS_NOT_READ = (".snappy", ".lz4", ".lzo", ".deflate", ".br")
-_CONTROL = re.compile("[\x00\x02-\x08\x0e-\x1a]")  # Hive separates cells with \x01
+_CONTROLS = bytes([0, *range(0x02, 0x09), *range(0x0E, 0x1B)])  # Hive separates cells with \x01
 _BYTES_PER_CONTROL = 100
 """Text has at most one control character in this many bytes, and one more."""
 _LINES_JUDGED = 5
@@ -70,9 +72,9 @@ def format_by_name(location: Location) -> str | None:
 
 def format_of(location: Location, head: bytes, options: ReadSettings) -> str:
     """Return the format of a file that starts with `head` once it is decompressed."""
-    for magic, kind_by_content in _BY_CONTENT.items():
-        if re.match(magic, head):
-            return kind_by_content
+    kind_by_content = _kind_by_content(head)
+    if kind_by_content:
+        return kind_by_content
     if head.startswith(b"PK\x03\x04") and "xlsx" in (format_by_name(location), options.format):
         return "xlsx"
     text = head.decode(encoding_of(head, options.encoding), "ignore").removeprefix("\ufeff")
@@ -89,9 +91,11 @@ def format_of(location: Location, head: bytes, options: ReadSettings) -> str:
 
 
 def _format_of_text(location: Location, text: str) -> str:
-    lines = text.strip().splitlines()[:_LINES_JUDGED]
+    lines = text.strip().splitlines()[:_LINES_JUDGED] if text.lstrip().startswith("{") else []
     if lines and all(line.startswith(('{"', '{ "')) for line in lines[:-1] or lines):
         return "jsonl"
+    if not (text.startswith("WARC") or "<" in text or "\t" in text):  # as every format below has
+        return "text"
     annotated = _MARKED_UP | _ONE_TOKEN_A_LINE if _mostly_single_tokens(text) else _MARKED_UP
     for pattern, (what, cure) in annotated.items():
         if re.search(pattern, text):
@@ -111,19 +115,24 @@ def _mostly_single_tokens(text: str) -> bool:
 
 
 def _last_suffix(location: Location) -> str:
-    _, *endings = location.name.lower().lstrip(".").split(".")
-    suffixes = [f".{ending}" for ending in endings]
+    return _last_of_endings(location.name.lstrip(".").partition(".")[2])
+
+
+@lru_cache(64)  # a corpus's files end alike
+def _last_of_endings(endings: str) -> str:
+    suffixes = [f".{ending}" for ending in endings.lower().split(".") if endings]
     return next((suffix for suffix in reversed(suffixes) if suffix not in decoding.SUFFIXES), "")
 
 
 def _refuse_other_formats(location: Location, head: bytes, text: str) -> None:
-    for magic, (what, cure) in _NOT_READ.items():
-        if re.match(magic, head):
-            raise InputError(f"{location} is {what}. {cure}")
+    not_read = _kind_not_read(head)
+    if not_read:
+        raise InputError("{} is {}. {}".format(location, *not_read))
     suffix = _last_suffix(location)
     if suffix in _CODECS_NOT_READ or decoding.opener_for(head):
         raise InputError(f"{location} is compressed twice, or not with gzip, bzip2, xz or zstd. Unpack it.")
-    if len(_CONTROL.findall(text)) <= 1 + len(head) // _BYTES_PER_CONTROL:
+    encoded = text.encode()
+    if len(encoded) - len(encoded.translate(None, _CONTROLS)) <= 1 + len(head) // _BYTES_PER_CONTROL:
         return
     even_zeros, odd_zeros = head[0::2].count(0), head[1::2].count(0)
     if 3 * max(even_zeros, odd_zeros) > len(head) and b"\0\0" not in head:

@@ -27,7 +27,10 @@ _SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}.*")
 
 def with_partitions(files: Sequence[File]) -> list[File]:
     """Give each file the values that its folders name."""
-    return [replace(file, partition=values_in_path(file.location.parent)) for file in files]
+    return [
+        replace(file, partition=values_in_path(file.location.parent)) if "=" in file.location.url else file
+        for file in files
+    ]
 
 
 @lru_cache(1024)  # a folder's files come one after the other

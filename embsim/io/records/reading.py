@@ -27,6 +27,7 @@ from embsim.settings import ReadSettings
 
 _SMALL_FILE_BYTES = 1 << 20
 _FILES_AT_ONCE = 16
+_ONE_FILE = ReadStats(files=1)
 _NO_TIME = "is neither ISO 8601 nor another usual spelling of a time"
 _LINE_FEED = pa.scalar(b"\n", pa.large_binary())
 
@@ -46,6 +47,7 @@ def read_splits(splits: Sequence[Split], schema: CorpusSchema, all_columns: bool
 
 
 def read_records(split: Split, schema: CorpusSchema, all_columns: bool = False) -> Iterator[Records]:
+    split = split.held_if_small()
     if not (schema.settings.document_per_file or schema.settings.id_scope == "file"):
         yield from _read_records(split, schema, all_columns)
         return
@@ -64,18 +66,26 @@ def read_records(split: Split, schema: CorpusSchema, all_columns: bool = False) 
 
 
 def _read_records(split: Split, schema: CorpusSchema, all_columns: bool) -> Iterator[Records]:
+    """The first block counts the file, so a file without records gives an empty one."""
+    blocks = _blocks_in(split, schema, all_columns)
+    first = next(blocks, None)
+    if first is None:
+        first = Records.of_lines(Text(b""), split.file.location, split.start, 0, split.file.size)
+    yield first if split.start else replace(first, read_stats=first.read_stats + _ONE_FILE)
+    yield from blocks
+
+
+def _blocks_in(split: Split, schema: CorpusSchema, all_columns: bool) -> Iterator[Records]:
     layout = schema.layout_of(split.file)
-    location = split.file.location
-    yield Records.of_lines(Text(b"", read_stats=ReadStats(files=int(split.start == 0))), location, split.start, 0)
-    file_format = layout.format_of(split.file, schema.settings)
+    file_format = layout.format_of(split, schema.settings)
     if not file_format:
         return
     before = 0
     if not layout.columns:
         for text in read_text(split, schema.settings.encoding):
-            records = Records.of_lines(text, location, split.start, before)
+            records = Records.of_lines(text, split.file.location, split.start, before, split.file.size)
             before = records.last
-            yield replace(records, file_bytes=split.file.size)
+            yield records
         return
     origin = FileOrigin.of(split, file_format)
     for rows in layout.rows(split, file_format, schema.settings, all_columns):

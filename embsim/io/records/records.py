@@ -41,6 +41,11 @@ def join_texts(texts: Sequence[Text]) -> Text:
     )
 
 
+def count_lines(data: bytes | bytearray) -> int:
+    """NumPy is quicker than `bytes.count`, and lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
 def as_lines(cells: pa.Array) -> bytes:
     """Return the cells, none of them null, each with a line feed after it."""
     nothing = pa.scalar(b"", pa.large_binary())
@@ -116,10 +121,11 @@ class Records:
     """Each record's own embedding, if one was asked for."""
 
     @classmethod
-    def of_lines(cls, text: Text, source: Location, part: int, before: int) -> "Records":
-        count = int(np.count_nonzero(np.frombuffer(text.data, np.uint8) == ord("\n")))
-        read_stats = text.read_stats + ReadStats(plain_lines=count)
-        return cls(text.data, source, before + 1 + np.arange(count), read_stats, last=before + count, part=part)
+    def of_lines(cls, text: Text, source: Location, part: int, before: int, file_bytes: int) -> "Records":
+        count = count_lines(text.data)
+        read_stats = ReadStats(plain_lines=count, stray_bytes=text.read_stats.stray_bytes)
+        numbers = np.arange(before + 1, before + 1 + count)
+        return cls(text.data, source, numbers, read_stats, last=before + count, part=part, file_bytes=file_bytes)
 
     def __len__(self) -> int:
         return len(self.numbers)

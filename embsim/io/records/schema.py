@@ -59,15 +59,15 @@ class Layout:
         }
         return readers[kind]()
 
-    def format_of(self, file: File, settings: ReadSettings) -> str | None:
+    def format_of(self, split: Split, settings: ReadSettings) -> str | None:
         """Return the file's format, or None if it is empty. A part that is plainly of another format is an error."""
-        own = _own_format(file, settings)
+        own = _own_format(split, settings)
         if own in (None, self.format) or {own, self.format} == {"json", "jsonl"}:
             return own
         if own == "text" and self.format == "jsonl":  # a broken first line is counted like any other
             return self.format
         raise InputError(
-            f"{file.location} is {own}, and the corpus's other files are {self.format}. "
+            f"{split.file.location} is {own}, and the corpus's other files are {self.format}. "
             "Leave some out with a pattern, or give each format its suffix."
         )
 
@@ -156,7 +156,7 @@ def _times_in(files: Sequence[File], layout: Layout, settings: ReadSettings) -> 
     """Yield rows that hold the time column: a few at first, since these nearly always settle its spelling."""
     largest_first = sorted(files, key=lambda file: -file.size)
     for position, file in enumerate([*largest_first[:1], *largest_first]):
-        kind = layout.format_of(file, settings)
+        kind = layout.format_of(Split(file), settings)
         split = Split(file) if position else Split(file, chunk_bytes=_SAMPLE_BYTES)
         batches = layout.rows(split, kind, settings, all_columns=False) if kind else iter(())
         yield from islice(filter(len, batches), None if position else 1)
@@ -172,10 +172,10 @@ def _with_date_order(name: str, columns: Columns, batches: Iterable[Rows], setti
     return replace(columns, day_first=infer_day_first(name, settings.time_column, times))
 
 
-def _own_format(file: File, settings: ReadSettings) -> str | None:
-    with Split(file).open() as stream:
+def _own_format(split: Split, settings: ReadSettings) -> str | None:
+    with split.open() as stream:
         head = stream.read(HEAD_BYTES)
-    return format_of(file.location, head, settings) if head.strip() or len(head) == HEAD_BYTES else None
+    return format_of(split.file.location, head, settings) if head.strip() or len(head) == HEAD_BYTES else None
 
 
 def _sampled(files: Sequence[File], settings: ReadSettings) -> dict[File, str]:
@@ -183,7 +183,7 @@ def _sampled(files: Sequence[File], settings: ReadSettings) -> dict[File, str]:
     spread = files[:: -(-len(files) // (_FILES_SAMPLED - 1))]
     picked = list(dict.fromkeys([max(files, key=lambda file: file.size), *spread]))
     with thread_pool(_FILES_SAMPLED) as pool:
-        kinds = pool.map(lambda file: _own_format(file, settings), picked)
+        kinds = pool.map(lambda file: _own_format(Split(file), settings), picked)
         return {file: kind for file, kind in zip(picked, kinds, strict=True) if kind}
 
 
@@ -194,7 +194,7 @@ def _layout(
     layout = Layout(next((kind for kind in files.values() if kind != "text"), "text"))
     if layout.format == "text":
         return layout, None
-    kinds = {file: layout.format_of(file, settings) or "" for file in files}
+    kinds = {file: layout.format_of(Split(file), settings) or "" for file in files}
     source = next(iter(files)).location
     if layout.format in ("csv", "tsv"):
         heads = [_head(file, settings, _CSV_SAMPLE_BYTES // len(files)) for file in files]

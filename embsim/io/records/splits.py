@@ -1,9 +1,10 @@
 """Dividing a corpus's files among tasks: large files are cut up, small ones are grouped."""
 
+import io
 import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import IO
@@ -12,7 +13,7 @@ import pyarrow.parquet as pq
 
 from embsim.io import decoding
 from embsim.io.decoding import CHUNK_BYTES, encoding_of
-from embsim.io.records.formats import HEAD_BYTES, format_of
+from embsim.io.records.formats import HEAD_BYTES, format_by_name, format_of
 from embsim.io.records.partitions import normalise_partitions, require_chosen_split
 from embsim.io.stores.listing import File, Partition
 from embsim.io.stores.locations import Location
@@ -21,8 +22,10 @@ from embsim.settings import ReadSettings
 
 SMALLEST_TASK_BYTES = 2 << 20
 LARGEST_TASK_BYTES = 64 << 20
+_PACKED = (*decoding.SUFFIXES, ".parquet")
 _TYPICAL_COMPRESSION = 3.5
 _COST_OF_OPENING = 4096
+_LARGEST_HELD_BYTES = 1 << 20
 _GIL_SECONDS_A_BYTE = 5e-9
 _PARSING_SECONDS_A_BYTE = 20e-9
 
@@ -37,9 +40,23 @@ class Split:
     chunk_bytes: int = CHUNK_BYTES
     version: Version | None = None
     """Of a remote file when it was cut. Its splits are opened one by one, and must all find the same file."""
+    content: bytes | None = field(default=None, repr=False)
+    """All of the file, unpacked, once it has been read into memory."""
 
     def open(self) -> AbstractContextManager[IO[bytes]]:
+        if self.content is not None:
+            return io.BytesIO(self.content)
         return decoding.open_decompressed(self.file.location, self.file.size, self.version)
+
+    def held_if_small(self) -> "Split":
+        """Read a small file now, so that telling its format and parsing it do not each open it."""
+        if self.stop is not None or not 0 < self.file.size < _LARGEST_HELD_BYTES // 4:
+            return self
+        with self.open() as stream:
+            content = stream.read(_LARGEST_HELD_BYTES)
+        return (
+            Split(self.file, 0, None, self.chunk_bytes, None, content) if len(content) < _LARGEST_HELD_BYTES else self
+        )
 
     def row_groups(self, groups: int) -> list[int]:
         """Parquet's groups are spread evenly over the file's bytes, so each falls in exactly one split."""
@@ -49,8 +66,7 @@ class Split:
     @property
     def text_bytes(self) -> int:
         """An estimate, good enough to size tasks by."""
-        packed = self.file.location.url.endswith((*decoding.SUFFIXES, ".parquet"))
-        return int(((self.stop or self.file.size) - self.start) * (_TYPICAL_COMPRESSION if packed else 1))
+        return _unpacked_size(self.file, (self.stop or self.file.size) - self.start)
 
 
 def parts_for(size: int, cores: int, largest: int) -> int:
@@ -96,17 +112,17 @@ def _can_be_cut(file: File, head: bytes, settings: ReadSettings) -> bool:
 
 def interpreter_seconds(files: Sequence[File], settings: ReadSettings) -> float:
     """Estimate how long reading and tokenising would hold the GIL, judged by the files' names."""
-    parsed = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
-    records = [
-        file
-        for file in files
-        if settings.format in ("jsonl", "csv", "tsv") or any(suffix in file.location.name for suffix in parsed)
-    ]
+    parsed = ("jsonl", "csv", "tsv")
+    records = [file for file in files if settings.format in parsed or format_by_name(file.location) in parsed]
     return _GIL_SECONDS_A_BYTE * text_bytes(files) + _PARSING_SECONDS_A_BYTE * text_bytes(records)
 
 
 def text_bytes(files: Sequence[File]) -> int:
-    return sum(Split(file).text_bytes for file in files)
+    return sum(_unpacked_size(file, file.size) for file in files)
+
+
+def _unpacked_size(file: File, size: int) -> int:
+    return int(size * _TYPICAL_COMPRESSION) if file.location.url.endswith(_PACKED) else size
 
 
 _MOST_BYTES_RECOUNTED = 256 << 20

@@ -56,7 +56,9 @@ def read_orc(split: Split, wanted: Sequence[str] | None) -> Iterator[Rows]:
 def read_arrow(split: Split) -> Iterator[Rows]:
     """Read either form: Feather's file, or the stream that Hugging Face saves."""
     with _opened(split, "Arrow") as stream:
-        if stream.peek(6).startswith(b"ARROW1"):  # type: ignore[attr-defined]
+        head = stream.read(6)
+        stream.seek(0)
+        if head == b"ARROW1":
             file = pa.ipc.open_file(stream)
             batches = map(file.get_batch, range(file.num_record_batches))
         else:

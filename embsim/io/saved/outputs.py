@@ -191,7 +191,8 @@ def _files_in_ledgers(seen: set[Location]) -> set[Location]:
 def _store_prefixes(seen: set[Location]) -> tuple[str, ...]:
     """Return how the URLs of files in studies' stores start. A store is known by the records in its `uses` folder."""
     prefixes = []
-    for folder in seen | {location.parent for location in seen}:
+    nearby = {location for location in seen if "/uses" in location.url}
+    for folder in nearby | {location.parent for location in nearby}:
         if folder.name == "uses" and any(USES.is_at(folder / name) for name in folder.children()[:_USES_SAMPLED]):
             prefixes += [f"{(folder.parent / name).url}/" for name in _STORE_FOLDERS]
     return tuple(prefixes)

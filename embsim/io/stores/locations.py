@@ -67,7 +67,8 @@ class Location:
 
     def __str__(self) -> str:
         """Leave out secrets and escape bytes that are not UTF-8, so that the text can be shown and stored."""
-        return os.fsencode(self.url if self.is_local else without_secrets(self.url)).decode(errors="backslashreplace")
+        shown = self.url if self.is_local else without_secrets(self.url)
+        return shown if shown.isascii() else os.fsencode(shown).decode(errors="backslashreplace")
 
     def __truediv__(self, name: str) -> "Location":
         return Location(f"{self.url.rstrip('/')}/{name}")
