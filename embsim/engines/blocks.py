@@ -25,6 +25,11 @@ class Engine(ABC):
     def driver_memory(self) -> int:
         """The bytes that this process may use."""
 
+    @property
+    def executor_memory(self) -> int | None:
+        """The bytes that one task may use on a cluster, or None if tasks run on the driver's own cores."""
+        return None
+
     @abstractmethod
     def distribute(self, items: Sequence[T]) -> "Blocks[T]":
         """Make one partition of each item."""

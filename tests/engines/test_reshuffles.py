@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import embsim
+from embsim.engines.local import LocalEngine
 from embsim.spaces.counts import assemble
 from embsim.tasks.embed.building import RowPlan, count_blocks
 from embsim.tasks.permutation.pooling import open_pool
@@ -95,6 +96,15 @@ def test_driver_executors_and_one_process_agree(paths, drop_rare):
     assert len(set(first.null_heldout)) == 3
     for other in others:
         assert other.null_heldout + other.null_cca == pytest.approx(first.null_heldout + first.null_cca, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("memory", "unused"), [(None, "_on_executors"), (10**8, "_on_executors"), (10**9, "_on_driver")]
+)
+def test_reshuffles_are_scored_on_executors_that_have_the_memory(paths, monkeypatch, memory, unused):
+    monkeypatch.setattr(LocalEngine, "executor_memory", memory)
+    monkeypatch.delattr(f"embsim.tasks.permutation.reshuffles.{unused}")
+    assert len(embsim.permutation_test(*paths, permutations=2, **SMALL).null_heldout) == 2
 
 
 def test_with_a_document_a_file_neither_names_nor_order_matter(tmp_path):

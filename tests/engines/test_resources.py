@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from embsim import machine
-from embsim.engines.spark.engine import SparkEngine, expected_cores, python_memory
+from embsim.engines.spark.engine import SparkEngine
+from embsim.engines.spark.resources import expected_cores, python_memory, task_memory
 from tests.samples import write_lines
 
 
@@ -36,6 +37,20 @@ def test_work_is_planned_for_the_cores_to_come(given, cores):
 )
 def test_the_drivers_python_lives_in_the_overhead(given, megabytes):
     assert python_memory(settings(given)) == (megabytes and megabytes << 20)
+
+
+@pytest.mark.parametrize(
+    ("given", "megabytes"),
+    [
+        ("master=yarn executor.cores=4 executor.memoryOverhead=5g", 1280),
+        ("master=yarn", 384),
+        ("master=k8s://host executor.memory=10g executor.cores=4 task.cpus=2 executor.memoryOverheadFactor=0.5", 2560),
+        ("master=spark://host executor.cores=2 executor.pyspark.memory=4g", 2048),
+        ("master=spark://host", None),
+    ],
+)
+def test_a_tasks_python_shares_its_executors_overhead(given, megabytes):
+    assert task_memory(settings(given)) == (megabytes and megabytes << 20)
 
 
 def test_shuffle_partitions_may_be_auto():

@@ -1,9 +1,8 @@
 """Spark as an engine: blocks live in RDDs where that is possible, or else in DataFrames."""
 
 import pickle
-import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,16 +18,13 @@ from embsim import machine
 from embsim.engines.blocks import Blocks, Engine, T
 from embsim.engines.spark.archives import ship_archive
 from embsim.engines.spark.frame_blocks import Batches, FrameBlocks, arrow_schema, packed, persisted, reassemble
-from embsim.engines.spark.java import in_a_container
 from embsim.engines.spark.rdd_blocks import RddBlocks, can_shuffle, computed
+from embsim.engines.spark.resources import UNKNOWN_CORES, USUAL_PYTHON_BYTES, expected_cores, python_memory, task_memory
 from embsim.engines.spark.session import Cluster, session_of
 from embsim.engines.spark.tasks import as_task, explaining_failures
 from embsim.threads import lazy
 
-_UNKNOWN_CORES = 200  # Spark's own guess, as its number of shuffle partitions
-_MOST_DYNAMIC_CORES = 1000
-_PYTHON_BYTES_WANTED = 1 << 30
-_UNIT_BYTES = {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40, "b": 1, "": 1 << 20}
+_MACHINES_ASKED = 8
 _ROWS_A_BATCH = 1000
 
 
@@ -42,12 +38,25 @@ class SparkEngine(Engine):
         cluster = self.cluster
         if not isinstance(cluster, SparkContext):  # Spark Connect does not tell
             partitions = str(cluster.conf.get("spark.sql.shuffle.partitions", None))
-            return int(partitions) if partitions.isdigit() else _UNKNOWN_CORES  # Databricks takes "auto"
+            return int(partitions) if partitions.isdigit() else UNKNOWN_CORES  # Databricks takes "auto"
         return max(cluster.defaultParallelism, expected_cores(self._settings))
 
     @property
     def driver_memory(self) -> int:
         return min(filter(None, (python_memory(self._settings), machine.memory_bytes())))
+
+    @property
+    def executor_memory(self) -> int | None:
+        if not isinstance(self.cluster, SparkContext):  # Spark Connect does not tell
+            return USUAL_PYTHON_BYTES
+        if self._is_local:
+            return None
+        asked = range(min(self.cores, _MACHINES_ASKED))
+        return task_memory(self._settings) or min(self.distribute(asked).map(_memory_of_a_core).collect())
+
+    @property
+    def _is_local(self) -> bool:
+        return isinstance(self.cluster, SparkContext) and str(self.cluster.master).partition("[")[0] == "local"
 
     @lazy
     def _settings(self) -> dict[str, str]:
@@ -93,7 +102,7 @@ class SparkEngine(Engine):
                     variable.destroy()
 
     def ship(self, folder: Path, files: Sequence[str], name: str) -> Callable[[], str]:
-        if isinstance(self.cluster, SparkContext) and str(self.cluster.master).startswith("local["):
+        if self._is_local:
             return super().ship(folder, files, name)
         return ship_archive(self.cluster, folder, files, name)
 
@@ -121,37 +130,9 @@ class SparkEngine(Engine):
         return self.cluster if isinstance(self.cluster, SparkContext) and can_shuffle(self.cluster) else None
 
 
-def expected_cores(settings: Mapping[str, str]) -> int:
-    """Count the cores to come. Executors may still be starting, and dynamic allocation adds them only if tasks wait."""
-    if settings.get("spark.master", "local").startswith("local") or "spark.default.parallelism" in settings:
-        return 1
-    slots = max(1, int(settings.get("spark.executor.cores", 1)) // int(settings.get("spark.task.cpus", 1)))
-    asked = slots * int(settings.get("spark.executor.instances", 1))
-    if settings.get("spark.dynamicAllocation.enabled", "").lower() != "true":
-        return asked
-    most = slots * int(settings.get("spark.dynamicAllocation.maxExecutors", 0))
-    return max(asked, most if 0 < most <= _MOST_DYNAMIC_CORES else _UNKNOWN_CORES)
-
-
-def python_memory(settings: Mapping[str, str]) -> int | None:
-    """Return the bytes for the driver's Python in cluster mode: its container's overhead, whatever the host has."""
-    if not in_a_container(settings):
-        return None
-    asked = settings.get("spark.driver.memoryOverhead") or settings.get("spark.yarn.driver.memoryOverhead")
-    if asked:
-        return _parse_size(asked)
-    heap = _parse_size(settings.get("spark.driver.memory", "1g"))
-    least = _parse_size(settings.get("spark.driver.minMemoryOverhead", "384m"))
-    factor = settings.get("spark.driver.memoryOverheadFactor") or settings.get("spark.kubernetes.memoryOverheadFactor")
-    overhead = max(least, int(float(factor or 0.1) * heap))
-    # Python alone outgrows Spark's smallest overhead, and gets by on heap that the JVM has not touched.
-    return max(overhead, min(overhead + heap // 2, _PYTHON_BYTES_WANTED))
-
-
-def _parse_size(size: str) -> int:
-    match = re.fullmatch(r"(\d+)([kmgt]?b?)", size.strip().lower())
-    assert match, "Spark has checked it"
-    return int(match[1]) * _UNIT_BYTES[match[2][:1]]
+def _memory_of_a_core(_: object) -> int:
+    """Half of a machine is left to its JVMs and its other work."""
+    return machine.memory_bytes() // 2 // machine.cores()
 
 
 def _unpickle_cells(batches: Batches) -> Iterator[pa.RecordBatch]:

@@ -12,7 +12,10 @@ from embsim.tasks.embed import EmbedOptions
 class SignificanceOptions(TypedDict, total=False):
     alpha: Alpha
     stop_after: Annotated[int | None, POSITIVE, Help("Stop once so many reshuffles score as low as the real pair.")]
-    score_on: Annotated[Literal["driver", "executors"], Help("Where the reshuffles' SVDs run.", "driver")]
+    score_on: Annotated[
+        Literal["auto", "driver", "executors"],
+        Help("Where the reshuffles' SVDs run: on a cluster's executors, if their memory allows.", "auto"),
+    ]
 
 
 class PermutationOptions(SignificanceOptions, MaskingOptions, EncoderOptions, EmbedOptions, total=False):

@@ -5,6 +5,7 @@ and the second side's are the pool's minus the first's. With `drop_rare` neither
 vocabulary is found first, and both sides are counted.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -19,13 +20,22 @@ from embsim.arrays import Ints
 from embsim.corpus.lines import Lines
 from embsim.corpus.sampling import Order, Purpose, RankRange, find_cuts
 from embsim.corpus.statistics import WordCounts
-from embsim.engines.blocks import Blocks, T
+from embsim.engines.blocks import Blocks, Engine, T
 from embsim.measures.catalogue import Measure
 from embsim.measures.significance import NullScore, null_score
+from embsim.progress import log
 from embsim.settings import Settings
 from embsim.spaces.counts import CountBlock, assemble, count_windows
 from embsim.spaces.space import Space
-from embsim.tasks.embed.building import CELLS_IN_ONE_FETCH, MemoryBudget, RowPlan, count_blocks, fetch, sum_blocks
+from embsim.tasks.embed.building import (
+    CELLS_IN_ONE_FETCH,
+    MemoryBudget,
+    RowPlan,
+    count_blocks,
+    fetch,
+    needed_bytes,
+    sum_blocks,
+)
 from embsim.tasks.permutation.pooling import Pool, PooledLines
 from embsim.tasks.permutation.sides import SideEmbedder
 from embsim.threads import single_threaded_blas, thread_pool
@@ -139,12 +149,24 @@ def null_scores(
     plan = RowPlan.of(pool.whole, vocabulary)
     reshuffler = Reshuffler(SideEmbedder(vocabulary, settings), plan, measures)
     pooled = None if settings.drop_rare else count_blocks(pool.whole, vocabulary, plan)
-    if score_on == "executors":
-        size = max(pool.whole.engine.cores, 2)
-        yield from _on_executors(pool, reshuffler, pooled, _batches(pool, settings.seed, indices, size))
+    size = min(max(_CELLS_A_BATCH // max(plan.expected_cells, 1), 1), _LARGEST_BATCH)
+    if score_on == "executors" or (score_on == "auto" and _fits_an_executor(reshuffler, pool.whole.engine)):
+        cores = max(pool.whole.engine.cores, 2)
+        whole_waves = math.ceil(size / cores) * cores
+        yield from _on_executors(pool, reshuffler, pooled, _batches(pool, settings.seed, indices, whole_waves))
     else:
-        size = min(max(_CELLS_A_BATCH // max(plan.expected_cells, 1), 1), _LARGEST_BATCH)
         yield from _on_driver(pool, reshuffler, pooled, _batches(pool, settings.seed, indices, size))
+
+
+def _fits_an_executor(reshuffler: Reshuffler, engine: Engine) -> bool:
+    available = engine.executor_memory
+    if available is None:
+        return False
+    needed = needed_bytes(len(reshuffler.vocabulary), reshuffler.plan.expected_cells, reshuffler.settings.dim)
+    if needed > available:
+        text = "Reshuffles are scored on the driver: each needs %.1f GB, and a task on an executor has %.1f GB"
+        log.info(text, needed / 1e9, available / 1e9)
+    return needed <= available
 
 
 def _batches(pool: Pool, seed: int, indices: Sequence[int], size: int) -> Iterator[list[RankRange]]:
