@@ -80,6 +80,7 @@ def test_no_output_holds_a_secret(cli, tmp_path, monkeypatch, webhook, hide_text
         (0, "timeline", "stream", "--time-column", "created", *hiding, "--out", "out/timeline"),
         (3, "run", "watch.yaml", "--date", day(29)),
         (0, "report", "out/drift", "--figures", "svg"),
+        *((0, "report", f"out/{folder}") for folder in ("usual", "rank", "test", "words", "map", "select", "timeline")),
         (3, "run", "study.yaml", "--date", "2026-01-02"),
         (1, "run", "study.yaml", "--date", "2026-01-03"),
         (1, "outcome", "study.yaml", "marked"),

@@ -25,6 +25,7 @@ class Format:
     version: int
 
     def stamp(self, content: Mapping[str, Any]) -> dict[str, Any]:
+        assert content.get("format", self.name) == self.name, "the file would not be known again"
         return {"format": self.name, "format_version": self.version, "embsim_version": __version__, **content}
 
     def encode(self, content: Mapping[str, Any]) -> bytes:

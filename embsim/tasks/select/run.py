@@ -90,9 +90,9 @@ def select(
         result, delivery = _result(sources, read, chooser, judgement, options)
         result = replace(result, encoder=encoder.described() if encoder else None)
         with stage(f"Writing {result.documents:,} documents"):
-            if folder and (sources.are_frames or result.format == "csv"):  # they are gone through twice
+            if folder and (sources.are_frames or result.written_as == "csv"):  # they are gone through twice
                 delivery = replace(delivery, numbered=cached.enter_context(delivery.numbered.cached()))
-            if result.format == "csv":
+            if result.written_as == "csv":
                 result = replace(result, warnings=(*result.warnings, *_about_formulas(delivery)))
             if sources.are_frames:
                 return delivery.to_frame(result, folder, options["overwrite"])
@@ -172,7 +172,7 @@ def _result(
         left_out=dict(offered.left_out),
         best=best,
         last=last,
-        format=options["write"],
+        written_as=options["write"],
         features=judgement.features,
         map=drawn.drawn_map(("the pool", "the target", "selected"), judgement.features != "words", seed),
         inputs=tuple(summary for part in read for summary in part.summaries),
@@ -182,7 +182,7 @@ def _result(
     )
     namings = sources.namings({key: count for part in read for key, count in part.records_read.items()}, masker)
     entries = offered.blocks.flat_map(lambda block: block.left_out)
-    records = chosen_records(choice.scored, cut.limit, offered.names, result.tokens, result.format)
+    records = chosen_records(choice.scored, cut.limit, offered.names, result.tokens, result.written_as)
     return result, Delivery(*records, audit(entries, sum(offered.left_out.values()), sources.names, namings))
 
 

@@ -53,7 +53,7 @@ class Selection(Result):
     coverage: tuple[Subject, ...] = ()
     without_subject: int = 0
     """The selected documents that fit none of the target's subjects."""
-    format: str = "parquet"
+    written_as: str = "parquet"
     features: str = "words"
     """What the documents were judged by: "words", "vectors" or "both"."""
     encoder: dict[str, str | None] | None = field(default=None, metadata=OPTIONAL)
@@ -80,7 +80,7 @@ class Selection(Result):
         tables = self._parts()
 
         def write(parts: Parts) -> list[tuple[str, int]]:
-            return [parts.write(number, table, self.format) for number, table in enumerate(tables)]
+            return [parts.write(number, table, self.written_as) for number, table in enumerate(tables)]
 
         require_free(folder, overwrite)
         self._publish(write, self._audit(), folder, overwrite)
@@ -113,7 +113,7 @@ class Delivery:
     audit: Blocks[pa.Table]
 
     def to_folder(self, result: Selection, folder: Location, overwrite: bool) -> Selection:
-        numbered, file_format = self.numbered, result.format
+        numbered, file_format = self.numbered, result.written_as
 
         def write_on_executors(parts: Parts) -> list[tuple[str, int]]:
             return numbered.map(lambda part: parts.write(*part, file_format)).collect()
