@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from embsim.tasks.demo.run import write_corpora
+from embsim.tasks.demo.corpora import write_corpora
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

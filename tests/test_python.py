@@ -13,7 +13,7 @@ import pytest
 
 import embsim
 from embsim import InputError
-from embsim.tasks.demo.run import write_corpora
+from embsim.tasks.demo.corpora import write_corpora
 from tests.samples import SMALL, tickets, topical_lines, write_lines
 
 ROOT = Path(__file__).parents[1]

@@ -1,21 +1,15 @@
 """The demo, on real text that embsim's dependencies already ship."""
 
-import random
 import textwrap
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from embsim.io.saved.outputs import Outputs
-from embsim.io.stores.locations import Location
 from embsim.options import RunOptions
-from embsim.progress import stage
 from embsim.scratch import temporary_folder
-from embsim.storage.corpora.demo_text import docstrings, wikipedia
 from embsim.tasks.command import out_flag, task_command
 from embsim.tasks.compare.view import printed_words
+from embsim.tasks.demo.corpora import write_corpora
 from embsim.tasks.rank.run import Ranking, RankingView, rank
 from embsim.tasks.results import check_out, saved
 
@@ -47,20 +41,3 @@ def command(out: str | None, **options: Any) -> Demo:
         target, *candidates = write_corpora(folder, bool(options.get("overwrite")))
         ranking = rank(target, *candidates, **options)
     return saved(Demo(*(getattr(ranking, field.name) for field in fields(ranking))), out, options)
-
-
-def write_corpora(folder: Path, overwrite: bool = False) -> list[Path]:
-    """Write two halves of SciPy's manual, PySpark's (or pandas's where Spark is not installed), and Wikipedia."""
-    other = "pyspark" if find_spec("pyspark") else "pandas"
-    with stage(f"Gathering text from scipy, {other} and gensim"):
-        scipy = sorted(set(docstrings("scipy")))
-        random.Random(0).shuffle(scipy)
-        corpora: dict[str, Iterable[str]] = {
-            "scipy-1": scipy[::2],
-            "scipy-2": scipy[1::2],
-            other: docstrings(other),
-            "wikipedia": wikipedia(),
-        }
-        files = {f"{name}.txt": "\n".join(lines).encode(errors="ignore") for name, lines in corpora.items()}
-        Outputs(Location.of(folder), overwrite, ".embsim-demo.json").write(files, clear_others=False)
-    return [folder / f"{name}.txt" for name in corpora]
