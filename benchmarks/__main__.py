@@ -11,9 +11,10 @@ import click
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path), required=False)
 def main(folder: Path | None) -> None:
     whole, sides = ([folder], sorted(folder.iterdir())) if folder else ([], [])
-    arguments = {"embed": whole, "svd": whole, "permutation": sides, "selection_speed": whole}
+    arguments = {"embed": whole, "svd": whole, "permutation": sides, "selection_speed": whole, "driver_share": whole}
     for name in (
         *arguments,
+        "first_run",
         "small_jobs",
         "scaling",
         "drift_speed",

@@ -1,9 +1,11 @@
 """The same 100 MB of generated text as ordinary files, as one line, and as 20,000 files."""
 
+from functools import partial
+
 import click
 
 from benchmarks.generate import generate
-from benchmarks.harness import run_embsim, scratch_folder
+from benchmarks.harness import ROUNDS, report_ratios, run_embsim, scratch_folder
 
 
 @click.command(help=__doc__)
@@ -15,13 +17,13 @@ def main() -> None:
         for number in range(20_000):
             (folder / "20,000 files" / f"{number}.txt").write_bytes(b"".join(lines[number::20_000]))
         print(f"{(folder / 'ordinary').stat().st_size / 1e6:.0f} MB")
-        runs = {
-            name: run_embsim("embed", folder / name, "--out", folder / "space")
-            for name in ("ordinary", "one line", "20,000 files")
-        }
-    for name, run in runs.items():
-        ratio = run.seconds / runs["ordinary"].seconds
-        print(f"{name}: {run.seconds:.1f} s, {ratio:.2f} times the ordinary (target 2), {run.peak_gb:.1f} GB")
+        embed = partial(run_embsim, "embed", "--out", folder / "space")
+        embed(folder / "ordinary")  # which compiles the kernels
+        names = "ordinary", "one line", "20,000 files"
+        rounds = [[embed(folder / name).seconds for name in names] for _ in range(ROUNDS)]
+    ordinary, *others = zip(*rounds, strict=True)
+    for name, seconds in zip(names[1:], others, strict=True):
+        report_ratios(f"{name} over one ordinary file", seconds, ordinary)
 
 
 if __name__ == "__main__":

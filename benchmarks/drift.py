@@ -64,7 +64,7 @@ def level(data: Path, pool: ProcessPoolExecutor) -> None:
     draws["Linux pages"] = partial(with_fiction, data, 0)
     rates = {name: np.mean(list(pool.map(partial(_is_found, draw), range(1000, 1080)))) for name, draw in draws.items()}
     print(*(f"{name}: {rate:.1%}" for name, rate in rates.items()), sep="\n")
-    print(f"Without drift, {np.mean(list(rates.values())):.1%} of 400 trials reject (target 3% to 7%).\n")
+    print(f"Without drift, {np.mean(list(rates.values())):.1%} of 400 trials reject.\n")
 
 
 def power(data: Path, pool: ProcessPoolExecutor) -> None:

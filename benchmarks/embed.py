@@ -3,15 +3,22 @@
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import click
 import numpy as np
 
 from benchmarks.generate import generate
-from benchmarks.harness import Count, open_locally, report, run_embsim, run_module, scratch_folder
+from benchmarks.harness import (
+    ROUNDS,
+    Count,
+    open_locally,
+    report,
+    report_ratios,
+    run_embsim,
+    run_module,
+    scratch_folder,
+)
 
-_TARGETS = {"local": 12, "spark": 9}
 _TOKENISED_FILES = 40
 
 
@@ -33,30 +40,33 @@ def write_tokenised(corpus: str, folder: Path) -> Path:
 def main(corpus: str | None, tokens: int, hyperhyper: bool) -> None:
     with scratch_folder() as folder:
         corpus = corpus or str(generate(folder / "corpus.txt", tokens))
-        embed = partial(run_embsim, "embed", corpus, "--preset", "paper", "--out", folder / "space", "--engine")
+        embed = partial(run_embsim, "embed", corpus, "--out", folder / "space")
+        ways = {
+            "local": partial(embed, "--preset", "paper", "--engine", "local"),
+            "spark": partial(embed, "--preset", "paper", "--engine", "spark"),
+            "defaults": embed,
+            "baseline": partial(run_module, "benchmarks.baseline", corpus),
+        }
         # Kernels are compiled once per installation, and only a first run finds the files cold.
-        for engine in _TARGETS:
-            embed(engine)
-        before = {engine: embed(engine) for engine in _TARGETS}
-        baseline = run_module("benchmarks.baseline", corpus)
-        after = {engine: embed(engine) for engine in _TARGETS}
-        local, spark = (after[engine].result for engine in _TARGETS)
+        for name in ("defaults", "spark"):
+            ways[name]()
+        rounds = [{name: run() for name, run in ways.items()} for _ in range(ROUNDS)]
+        local, spark, baseline = (rounds[0][name].result for name in ("local", "spark", "baseline"))
         assert all(local[key] == spark[key] for key in ("tokens", "vocabulary", "nonzero_counts", "total_count"))
-        np.testing.assert_allclose(local["singular_values"], baseline.result["singular_values"], rtol=1e-3)
-        for engine, target in _TARGETS.items():
-            # A machine's speed drifts, so the baseline is set against the runs on either side of it.
-            runs = before[engine], after[engine]
-            report(f"embed, {engine}", fmean(run.seconds for run in runs), baseline.seconds, target)
-            print(f"  peak {max(run.peak_gb for run in runs):.1f} GB against {baseline.peak_gb:.1f} GB")
-        warm_up = generate(folder / "warm-up.txt", 1_000_000)
-        stages = partial(run_module, "benchmarks.spark_stages", warm_up, corpus, "--engine")
-        rounds = [[stages(engine).result["cpu_seconds"] for engine in _TARGETS] for _ in range(3)]
-        in_process, on_spark = np.median(rounds, axis=0)
-        print(f"Spark's stages: {on_spark:.1f} CPU s, {on_spark / in_process:.2f} times those in process (target 1.4)")
+        np.testing.assert_allclose(local["singular_values"], baseline["singular_values"], rtol=1e-3)
+        seconds = {name: [runs[name].seconds for runs in rounds] for name in ways}
+        report_ratios("the baseline over embed in process", seconds["baseline"], seconds["local"])
+        report_ratios("the baseline over embed on Spark", seconds["baseline"], seconds["spark"])
+        report_ratios("no options over the paper's", seconds["defaults"], seconds["local"])
+        print("peaks:", ", ".join(f"{name} {run.peak_gb:.1f} GB" for name, run in rounds[-1].items()))
+
+        stages = partial(run_module, "benchmarks.spark_stages", generate(folder / "warm-up.txt", 1_000_000), corpus)
+        cpu = [[stages("--engine", name).result["cpu_seconds"] for name in ("spark", "local")] for _ in range(ROUNDS)]
+        report_ratios("the CPU time of Spark's stages over that in process", *zip(*cpu, strict=True))
         if hyperhyper:
             tokenised = write_tokenised(corpus, folder / "tokenised")
             other = run_module("benchmarks.hyperhyper_recipe", tokenised, local["vocabulary"])
-            report("embed on Spark against hyperhyper", embed("spark").seconds, other.seconds, target=10)
+            report("embed on Spark against hyperhyper", ways["spark"]().seconds, other.seconds)
 
 
 if __name__ == "__main__":

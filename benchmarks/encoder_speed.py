@@ -57,7 +57,7 @@ def main(data: Path) -> None:
     }
     for name, encode in runtimes.items():
         seconds, vectors = timed(encode, texts)
-        report(f"{name}, with a cosine of at least {(vectors * expected).sum(axis=1).min():.4f}", seconds, baseline, 1)
+        report(f"{name}, with a cosine of at least {(vectors * expected).sum(axis=1).min():.4f}", seconds, baseline)
 
 
 if __name__ == "__main__":

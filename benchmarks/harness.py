@@ -4,10 +4,12 @@ import json
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from operator import truediv
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import click
@@ -16,6 +18,8 @@ import psutil
 from embsim.corpus.tokenised import TokenisedCorpus
 from embsim.option import parse_count
 from embsim.tasks.inputs import resolve
+
+ROUNDS = 3
 
 
 class Count(click.ParamType):
@@ -91,11 +95,16 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def report(name: str, ours: float, baseline: float, target: float) -> None:
-    print(
-        f"{name}: {ours:.2f} s against {baseline:.2f} s, {baseline / ours:.2f} times faster (target {target})",
-        flush=True,
-    )
+def report(name: str, ours: float, baseline: float) -> None:
+    print(f"{name}: {ours:.2f} s against {baseline:.2f} s, {baseline / ours:.2f} times faster", flush=True)
+
+
+def report_ratios(name: str, numerators: Sequence[float], denominators: Sequence[float]) -> None:
+    """Each pair of times is from one round, since a machine's speed drifts."""
+    ratios = sorted(map(truediv, numerators, denominators))
+    spread = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+    times = f"{median(numerators):.2f} s over {median(denominators):.2f} s"
+    print(f"{name}: {median(ratios):.2f}, the median of {spread}; {times}", flush=True)
 
 
 def cpu_seconds() -> float:

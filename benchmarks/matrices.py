@@ -24,8 +24,8 @@ def main(rows: int, dim: int) -> None:
         product, mapped = time.perf_counter() - started, 2 * a.nbytes / 1e9
         run = run_embsim("compare", folder / "a.npy", folder / "b.npy")
     assert run.result["pairs"][0]["changed_words"][0]["word"] == str(rows // 2)
-    print(f"{run.seconds:.0f} s (target 120), {run.seconds / product:.0f} times one product")
-    print(f"{run.peak_gb - mapped:.2f} GB beyond the mapped files (target 2)")
+    print(f"{run.seconds:.0f} s, {run.seconds / product:.0f} times one product")
+    print(f"{run.peak_gb - mapped:.2f} GB beyond the mapped files")
 
 
 if __name__ == "__main__":

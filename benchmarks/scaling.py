@@ -41,10 +41,10 @@ def main(tokens: int, only: bool) -> None:
         small, large = stages(files[0]), stages(folder / "text")
         print(describe(small), describe(large), sep="\n")
         ratio = large.result["spark_seconds"] / small.result["spark_seconds"]
-        print(f"ten times the text: the Spark stages take {ratio:.2f} times as long (target 11)", flush=True)
+        print(f"ten times the text: the Spark stages take {ratio:.2f} times as long", flush=True)
 
         one, two = (stages(folder / "text", "--executors", count).result["spark_seconds"] for count in (1, 2))
-        report("two one-core executors against one", two, one, target=1.7)
+        report("two one-core executors against one", two, one)
 
 
 if __name__ == "__main__":

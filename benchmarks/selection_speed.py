@@ -47,7 +47,7 @@ def main(folder: Path | None) -> None:
 
         select(write_pool([generate(scratch / "warm-up.txt", 10**5)], scratch / "warm-up"), "local")
         ours, theirs = select(pool, "local"), run_module("benchmarks.dsir", target, pool, _DOCUMENTS)
-        report("select against DSIR", ours.seconds, theirs.seconds, 10)
+        report("select against DSIR", ours.seconds, theirs.seconds)
 
         pool = write_pool(sources, scratch / "growing", one_line_in=_ONE_LINE_IN)
         small = {engine: select(pool, engine) for engine in ("local", "spark")}
@@ -55,7 +55,7 @@ def main(folder: Path | None) -> None:
             write_pool(sources, pool, copy, _ONE_LINE_IN)
         for engine, before in small.items():
             after = select(pool, engine)
-            growth = f"ten times the pool takes {after.seconds / before.seconds:.1f} times as long (target 11)"
+            growth = f"ten times the pool takes {after.seconds / before.seconds:.1f} times as long"
             memory = f"the driver's Python holds {after.python_peak_gb:.2f} GB against {before.python_peak_gb:.2f} GB"
             print(f"{engine}: {before.seconds:.1f} s; {growth}, and {memory}", flush=True)
 

@@ -25,9 +25,9 @@ def main(repeats: int) -> None:
             for _ in range(repeats)
         ]
     local, spark, stock, saved = (median(run.seconds for run in runs) for runs in zip(*rounds, strict=True))
-    report("two 1M-token corpora, in process against Spark", local, spark, target=3)
-    print(f"on Spark: {spark / stock:.2f} times a trivial job's {stock:.1f} s (target 1.5)")
-    print(f"two saved spaces: {saved:.2f} s (target 2)")
+    report("two 1M-token corpora, in process against Spark", local, spark)
+    print(f"on Spark: {spark / stock:.2f} times a trivial job's {stock:.1f} s")
+    print(f"two saved spaces: {saved:.2f} s")
 
 
 if __name__ == "__main__":

@@ -61,8 +61,8 @@ def main(languages: int, tokens: int, out: str | None) -> None:
     assert first.result["pairs"] == again.result["pairs"]
     assert (len(scored), rescored) == (languages * (languages - 1) // 2, languages - 1)
     print(*re.findall(r"(?:Preparing|Scoring) .*: .* s", first.stderr), sep="; ")
-    print(f"{len(scored):,} pairs: {first.driver_peak_gb:.1f} GB on the driver with its JVM (target 4)")
-    report("an unchanged rerun against the first run", again.seconds, first.seconds, target=20)
+    print(f"{len(scored):,} pairs: {first.driver_peak_gb:.1f} GB on the driver with its JVM")
+    report("an unchanged rerun against the first run", again.seconds, first.seconds)
     print(
         f"one changed corpus rescores {rescored} pairs in {changed.seconds:.0f} s; the report is {report_bytes:,} bytes"
     )

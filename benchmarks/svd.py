@@ -39,9 +39,9 @@ def main(corpus: str | None) -> None:
         exact = svds(csr, 100, return_singular_vectors="u")[0]
         theirs.append(time.perf_counter() - started)
         time.sleep(1)  # until BLAS's threads stop spinning
-    report("SVD against svds", median(ours), median(theirs), target=8)
+    report("SVD against svds", median(ours), median(theirs))
     score = fit_cca(Moments.of(unit_rows(left), unit_rows(exact))).correlations.mean()
-    print(f"its space against svds's: cca {score:.7f} (target 0.9999)")
+    print(f"its space against svds's: cca {score:.7f}")
 
     few = SparseRows(*(getattr(csr[:_FEW_WORDS, :_FEW_WORDS], part) for part in ("indptr", "indices", "data")))
     started = time.perf_counter()

@@ -46,7 +46,7 @@ def alerts(records: dict[str, list[dict]], show: bool) -> None:
         begin = topics_begin(timeline)
         later = begin[-round((1 - _TUNED_ON) * len(timeline.periods)) :]
         others = sum(incident.kind != "topic" for incident in timeline.incidents)
-        print(f"{name}: a topic begins in {begin.sum()} of {len(begin)} periods ({begin.mean():.1%}; target 10%),")
+        print(f"{name}: a topic begins in {begin.sum()} of {len(begin)} periods ({begin.mean():.1%}),")
         print(f"  {later.sum()} of the later {len(later)}; {others} broken feeds, {len(timeline.changes)} changes")
         for incident in timeline.incidents if show else ():
             print("   ", incident.id, incident.end, incident.documents, *incident.words, *incident.rises)
@@ -55,7 +55,7 @@ def alerts(records: dict[str, list[dict]], show: bool) -> None:
             dates = table["created"].take(np.random.default_rng(seed).permutation(len(table)))
             mixed = pa.table({"text": table["text"], "created": dates})
             shuffled += topics_begin(embsim.timeline(mixed, time_column="created", every=every)).tolist()
-        print(f"  with shuffled dates, {sum(shuffled)} of {len(shuffled):,} (target 1%)", flush=True)
+        print(f"  with shuffled dates, {sum(shuffled)} of {len(shuffled):,}", flush=True)
 
 
 def report(name: str, trials: list[list[tuple[float, float]]]) -> None:

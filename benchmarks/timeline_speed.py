@@ -2,6 +2,7 @@
 
 import json
 from datetime import date, timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.generate import generate
-from benchmarks.harness import Count, run_embsim, scratch_folder
+from benchmarks.harness import ROUNDS, Count, report_ratios, run_embsim, scratch_folder
 
 _FIRST_DAY = date(2025, 1, 1)
 _TOKENS_A_LINE = 25
@@ -31,7 +32,6 @@ def write_days(folder: Path, days: int, tickets: int) -> list[date]:
 def growth(folder: Path, days: int, tickets: int) -> None:
     dates = write_days(folder / "large", days, tickets)
     for engine in ("local", "spark"):
-        embed = run_embsim("embed", folder / "large", "--out", folder / "space", "--engine", engine)
         for part in (4, 2, 1):
             files = folder / f"first-{engine}-{part}"
             files.mkdir()
@@ -40,8 +40,11 @@ def growth(folder: Path, days: int, tickets: int) -> None:
             run = run_embsim("timeline", files, "--time-column", "created", "--engine", engine)
             memory = f"Python on the driver holds {run.python_peak_gb:.2f} GB"
             print(f"{engine}, {days // part} days of {tickets:,}: {run.seconds:.1f} s; {memory}", flush=True)
-        tokens = embed.result["tokens"]
-        print(f"  that is {run.seconds / embed.seconds:.2f} times embed on the same {tokens:,} tokens (target 2)")
+        embed = partial(run_embsim, "embed", files, "--out", folder / "space", "--engine", engine)
+        timeline = partial(run_embsim, "timeline", files, "--time-column", "created", "--engine", engine)
+        ours, embeds = zip(*((timeline(), embed()) for _ in range(ROUNDS)), strict=True)
+        name = f"  timeline over embed on the same {embeds[0].result['tokens']:,} tokens"
+        report_ratios(name, [run.seconds for run in ours], [run.seconds for run in embeds])
 
 
 def nights(folder: Path) -> None:
@@ -57,7 +60,7 @@ def nights(folder: Path) -> None:
 
 @click.command(help=__doc__)
 @click.option("--days", default=36, show_default=True)
-@click.option("--tickets", type=Count(), default="100k", show_default=True, help="Of each day.")
+@click.option("--tickets", type=Count(), default="50k", show_default=True, help="Of each day.")
 def main(days: int, tickets: int) -> None:
     with scratch_folder() as folder:
         nights(folder)

@@ -26,7 +26,7 @@ def main(words: int, dim: int) -> None:
         started = time.perf_counter()
         for path in paths:
             KeyedVectors.load_word2vec_format(path)
-        report("compare against gensim's loading", ours.seconds, time.perf_counter() - started, target=2)
+        report("compare against gensim's loading", ours.seconds, time.perf_counter() - started)
     print(f"peak memory: {ours.peak_gb:.1f} GB")
 
 

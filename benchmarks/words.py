@@ -26,9 +26,7 @@ def halves(data: Path) -> None:
             named += any(each.significant for each in pair.changed_words)
             typical += bool(pair.typical_a or pair.typical_b)
             errors.append(abs(pair.one_domain - pair.heldout))
-    print(
-        f"Of {len(errors)} pairs of random halves, {named} name a changed word (target 2) and {typical} a typical one."
-    )
+    print(f"Of {len(errors)} pairs of random halves, {named} name a changed word and {typical} a typical one.")
     print(f"one_domain is off their score by {np.mean(errors):.3f} on average, and by {max(errors):.3f} at most.")
 
 

@@ -46,8 +46,8 @@ def inputs(tmp_path, monkeypatch):
         "comparisons": [{"a": "a", "b": "b", "alert_below": 0.9}],
     }
     Path("study.yaml").write_text(json.dumps(study))
-    monkeypatch.setattr("embsim.tasks.demo.run.docstrings", lambda name: topical_lines(3000, len(name)))
-    monkeypatch.setattr("embsim.tasks.demo.run.wikipedia", lambda: topical_lines(1500, domain=1))
+    monkeypatch.setattr("embsim.tasks.demo.corpora.docstrings", lambda name: topical_lines(3000, len(name)))
+    monkeypatch.setattr("embsim.tasks.demo.corpora.wikipedia", lambda: topical_lines(1500, domain=1))
 
 
 def files_in(folder):

@@ -27,7 +27,7 @@ from embsim.io.records.folders import input_files
 from embsim.io.records.records import join_texts
 from embsim.io.records.schema import infer_schema
 from embsim.io.stores.locations import Location
-from embsim.tasks.demo.run import wikipedia
+from embsim.storage.corpora.demo_text import wikipedia
 from tests import oracles
 from tests.io.tables import read_texts
 from tests.samples import settings_of, topical_lines, write_lines

@@ -49,7 +49,7 @@ def _dated_stream(usual: Sequence[str], on_the_topic: Sequence[str]) -> Iterator
     rng = random.Random(0)
     usual_texts, topic_texts, ids = iter(filter(None, usual)), iter(on_the_topic), count(1)
     for day in range(_DAYS):
-        texts = [next(usual_texts) for _ in range(round(rng.gauss(_RECORDS_A_DAY, 10)))]
+        texts = list(islice(usual_texts, round(rng.gauss(_RECORDS_A_DAY, 10))))
         texts += islice(topic_texts, _ON_THE_TOPIC.get(day, 0))
         rng.shuffle(texts)
         created = str(_FIRST_DAY + timedelta(day))
