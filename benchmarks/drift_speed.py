@@ -37,8 +37,8 @@ def main(tokens: int) -> None:
             count = small.result["documents"] + small.result["reference_documents"]
             print(
                 f"{engine}, {count:,} documents: {small.seconds:.1f} s, {small.seconds / embed.seconds:.2f} times "
-                f"embed; ten times as many take {large.seconds / small.seconds:.1f} times as long (target "
-                f"11), and the driver holds {large.driver_peak_gb:.2f} GB against {small.driver_peak_gb:.2f} GB",
+                f"embed; ten times as many take {large.seconds / small.seconds:.1f} times as long"
+                f", and the driver holds {large.driver_peak_gb:.2f} GB against {small.driver_peak_gb:.2f} GB",
                 flush=True,
             )
 
