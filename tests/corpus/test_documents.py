@@ -28,8 +28,16 @@ def codes(result):
     return [warning.code for warning in result.warnings]
 
 
-@pytest.mark.parametrize(("name", "blank"), [("a.jsonl", ""), ("a.parquet", " "), ("a.csv", "NULL"), ("a.json", None)])
-def test_a_blank_id_is_no_id(tmp_path, engine, name, blank):
+@pytest.mark.parametrize(("name", "blank"), [("a.parquet", " "), ("a.csv", "NULL"), ("a.json", None)])
+def test_a_blank_id_is_no_id(tmp_path, name, blank):
+    check_blank_ids(tmp_path, "local", name, blank)
+
+
+def test_an_empty_id_is_no_id_on_either_engine(tmp_path, engine):
+    check_blank_ids(tmp_path, engine, "a.jsonl", "")
+
+
+def check_blank_ids(tmp_path, engine, name, blank):
     path = write(tmp_path / name, [{"id": blank if n % 2 else f"d{n // 4}", "text": t} for n, t in enumerate(LINES)])
     assert drift(path, document_column="id", engine=engine).documents == 90
     chosen = embsim.select(

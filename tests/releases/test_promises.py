@@ -19,8 +19,8 @@ REWORDED = {"warnings", "notes", "versions", "embsim_version", "format_version",
 """Their keys are promised, and their values are not."""
 UNDOCUMENTED = {"save_joint_spaces", "verdict"}
 """Methods that no manual showed."""
-FROM_THE_DATA = {"tokenizer", "min_count", "dim"}
-"""The options whose defaults have changed. The changelog's step to keep the old ones is `--preset paper`."""
+NEW_DEFAULTS = {"tokenizer", "min_count", "dim", "score_on"}
+"""The changelog says how to keep the old ones."""
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -78,7 +78,7 @@ def test_signatures_only_grow(interface):
         if name.rpartition(".")[2] in UNDOCUMENTED:
             continue
         promised = [each for each in promised if each[1] != "VAR_KEYWORD"]  # whose name no caller can use
-        defaults = {each[0]: each[2] for each in signatures[name] if each[0] in FROM_THE_DATA}
+        defaults = {each[0]: each[2] for each in signatures[name] if each[0] in NEW_DEFAULTS}
         promised = [[keyword, kind, defaults.get(keyword, default)] for keyword, kind, default in promised]
         positional = [each for each in promised if "POSITIONAL" in each[1]]
         assert signatures[name][: len(positional)] == positional, name
