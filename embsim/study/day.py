@@ -83,7 +83,9 @@ class StudyRun(Result):
     def _places(self) -> list[str]:
         if not self.report:
             return []
-        listed = [f"The incidents' records: {self.report.removesuffix(PAGE)}{RECORDS_FILE}"] if self.incidents else []
+        listed = (
+            [f"Ids of the incidents' records: {self.report.removesuffix(PAGE)}{RECORDS_FILE}"] if self.incidents else []
+        )
         return [f"Report: {self.report}", *listed]
 
     def _afterword(self) -> list[str]:

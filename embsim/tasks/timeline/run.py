@@ -143,7 +143,7 @@ def timeline(
     return saved(result, out, options)
 
 
-@task_command(TimelineOptions, TimelineView, written=(REPORT, f"The incidents' records: {{}}/{RECORDS_FILE}"))
+@task_command(TimelineOptions, TimelineView, written=(REPORT, f"Ids of the incidents' records: {{}}/{RECORDS_FILE}"))
 @click.argument("corpus")
 @click.option("--words", metavar="FILE", help="Follow these words through time, one on each line.")
 @out_flag(f"Write results.json, report.html and {RECORDS_FILE} here.")

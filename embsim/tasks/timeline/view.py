@@ -38,7 +38,10 @@ class TimelineView(View):
         latest = period_named(periods[-1]["start"], self.every)
         if self.result["learning"]:
             have, need = sum(bool(period["documents"]) for period in periods), CALENDARS[self.every].learning
-            return [f"embsim is still learning what is normal for {name}, from {have} of {need} {self.every}s so far."]
+            return [
+                f"embsim is still learning what is normal for {name}, from {have} of {need} {self.every}s so far.",
+                "Until then, embsim drift can set one day against the others.",
+            ]
         ongoing = [incident for incident in self.incidents if incident["ongoing"]]
         if ongoing:
             titles = "; ".join(map(self._in_the_headline, ongoing))

@@ -21,7 +21,7 @@ TITLES = {
     "gibberish": "Garbled texts",
     "language": "Another language",
     "unreadable": "Unreadable files",
-    "creep": "Slow growth",
+    "creep": "Growth with no alert of its own",
 }
 _WHAT_THEY_ARE = {
     "topic": "are on it",
