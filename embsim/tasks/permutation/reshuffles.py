@@ -226,7 +226,8 @@ def _on_executors(
         if pooled:
             pooled = stack.enter_context(pooled.cached())
             together = pooled.map(lambda block: (0, block)).shuffle(1).reduce_partitions(assemble)
-            [reshuffler] = together.map(reshuffler.hinted_by).collect()
+            [sides] = together.map(reshuffler.sides.hinted_by).collect()
+            reshuffler = replace(reshuffler, sides=sides)
         for batch in batches:
             yield from score_batch(batch)
 
