@@ -17,11 +17,12 @@ from embsim.report.masking import Masker
 from embsim.report.table import arrow_as_csv
 from embsim.settings import EngineSettings
 from embsim.study.alerts import Alert, Notice, PairCheck
+from embsim.study.cache import Cache
+from embsim.study.claims import claim_name
 from embsim.study.history import DRIFT_COLUMNS, History, LeftOut, Row
 from embsim.study.pins import pin_settings
 from embsim.study.plan import Plan, PlannedCorpus, make_plan
 from embsim.study.shared_tables import SharedTables
-from embsim.study.store import Cache, claim_name
 from embsim.study.view import StudyView
 from embsim.study.work import CachedWork, Outcome, Preparations, Prepared
 from embsim.tasks.compare.run import Unscored

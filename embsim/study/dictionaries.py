@@ -12,9 +12,9 @@ from embsim.io.word_lists import read_dictionary
 from embsim.mapping import pairing
 from embsim.mapping.lexicon import Lexicon, Origin, compose
 from embsim.spaces.space import Space
+from embsim.study.cache import Cache
 from embsim.study.model import PairEntry
 from embsim.study.plan import PlannedCorpus, PlannedDictionary
-from embsim.study.store import Cache
 from embsim.tasks.dictionary.run import dictionary_between
 
 _IN_MEMORY = 12

@@ -18,8 +18,8 @@ from embsim.measures import drift
 from embsim.measures.catalogue import measure_versions
 from embsim.settings import Options, Settings, from_options
 from embsim.spaces.space import Space
+from embsim.study.cache import Cache
 from embsim.study.model import CorpusEntry, Induced, PairEntry, Study, path_on
-from embsim.study.store import Cache
 from embsim.tasks.embed.embedding import Embedding
 from embsim.tasks.inputs import CorpusInput, Input, input_from_files
 

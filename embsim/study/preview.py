@@ -6,8 +6,8 @@ from typing import Any
 from embsim.errors import CodedWarning
 from embsim.report.table import Table
 from embsim.report.view import View
+from embsim.study.cache import Cache
 from embsim.study.plan import Plan, PlannedCorpus, PlannedPair
-from embsim.study.store import Cache
 from embsim.study.watching.files import files_between
 from embsim.tasks.results import Result
 from embsim.tasks.timeline.calendar import CALENDARS

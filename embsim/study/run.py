@@ -20,15 +20,16 @@ from embsim.report.table import Table, printable
 from embsim.report.view import View
 from embsim.settings import EngineSettings, from_options
 from embsim.study import COMMANDS
+from embsim.study.cache import Pruned, prune_store
 from embsim.study.config import read_study
 from embsim.study.day import StudyRun, run_day
 from embsim.study.encoders import with_encoders
 from embsim.study.model import Study
+from embsim.study.outcomes import outcome_of, record_outcome
 from embsim.study.pins import with_pins
 from embsim.study.plan import make_plan
 from embsim.study.preview import Preview
 from embsim.study.shared_tables import SharedTables
-from embsim.study.store import Pruned, outcome_of, prune_store, record_outcome
 from embsim.study.view import StudyView
 from embsim.study.watching.watch import note_as_raised, with_watches
 from embsim.study.webhook import announce

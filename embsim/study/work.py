@@ -17,11 +17,11 @@ from embsim.mapping.pairing import pair_words
 from embsim.measures.likeness import NOTABLE_SHARE
 from embsim.progress import log
 from embsim.settings import EngineSettings
+from embsim.study.cache import Cache
 from embsim.study.dictionaries import Dictionaries, Dictionary, lexicon_along, provenance
 from embsim.study.model import PairEntry
 from embsim.study.plan import PlannedCorpus, PlannedDictionary, PlannedPair
 from embsim.study.shared_tables import SharedTables
-from embsim.study.store import Cache
 from embsim.tasks.bridging import encoded_words
 from embsim.tasks.compare.pairs import score_many, score_pair
 from embsim.tasks.embed.embedding import Embedding, completed_from, embed_input, succeeded

@@ -9,7 +9,7 @@ import pytest
 
 import embsim
 from embsim.io.stores.locations import Location
-from embsim.study.store import Cache
+from embsim.study.cache import Cache
 from tests.releases import record
 
 RECORDED = sorted(Path(__file__).parent.glob("*/tables"))

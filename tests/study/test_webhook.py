@@ -13,7 +13,7 @@ import pytest
 
 from embsim.io.records.folders import input_files
 from embsim.io.stores.locations import Location
-from embsim.study.store import prune_store
+from embsim.study.cache import prune_store
 from embsim.study.webhook import announce
 from tests.samples import SMALL, topical_lines, write_lines
 
