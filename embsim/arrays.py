@@ -32,6 +32,12 @@ def offsets_of(lengths: Ints) -> Ints:
     return offsets
 
 
+def look_up(ordered: Ints, wanted: Ints) -> tuple[Ints, Mask]:
+    """Return a place in `ordered`, which rises and is not empty, for each wanted value, and whether it is there."""
+    places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    return places, ordered[places] == wanted
+
+
 def unit_rows(vectors: Floats) -> Floats:
     """Scale each row to length 1. Zero rows stay zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]

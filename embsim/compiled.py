@@ -15,8 +15,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk where that is possible.
 
-    A first run waits for the compiler. So kernels are plain loops, and leave sorting and copying slices to NumPy: each
-    of those takes numba seconds, and a loop a tenth of one.
+    A first run waits for the compiler. So kernels are plain loops, and leave sorting, copying slices and making arrays
+    to NumPy: numba takes seconds over the first two, and as long over an array as over a loop.
     """
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     # Code shipped to executors in a zip has no folder for numba's cache.

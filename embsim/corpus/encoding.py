@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.arrays import Hashes, Ints, offsets_of
-from embsim.compiled import kernel
+from embsim.arrays import Hashes, Ints
+from embsim.compiled import kernel, prefetch
 from embsim.corpus.hashing import hash_sequences, hash_strings
 from embsim.corpus.lines import Lines, count_ids
 from embsim.corpus.tokenizers import TOKEN_LISTS, Tokenizer
@@ -18,6 +18,8 @@ from embsim.read_stats import ReadStats
 SHORTEST_LINE = 2
 _WHITE_SPACE = b" \t\n\r\v\f"
 _FIRST_SLOTS = 1 << 19
+_PIECES_AT_ONCE = 64
+_ONE, _EIGHT, _HALF = map(np.uint64, (1, 8, 32))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _KEPT_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 
@@ -75,7 +77,8 @@ def cut_into_pieces(data: bytes | bytearray, separators: bytes) -> Pieces:
     slots = _FIRST_SLOTS
     while True:
         known = np.empty((slots // 2, 4), np.uint64)
-        count = _number_pieces(octets, edges, np.zeros(slots, np.uint32), known, ids)
+        marks = np.empty((_PIECES_AT_ONCE, 3), np.uint64)
+        count = _number_pieces(octets, edges, np.zeros(slots, np.uint32), known, marks, ids)
         if count >= 0:
             break
         slots *= 8
@@ -115,9 +118,12 @@ def _without_short(lines: Lines, shortest: int) -> Lines:
 
 
 def _substrings(text: Ints, starts: Ints, lengths: Ints) -> pa.Array:
-    bounds = offsets_of(lengths)
-    spelling = text[np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])]
-    return pa.Array.from_buffers(pa.large_string(), len(starts), [None, pa.py_buffer(bounds), pa.py_buffer(spelling)])
+    """They must be in order, and not overlap."""
+    edges = np.append(np.column_stack([starts, starts + lengths]), len(text))
+    with_gaps = pa.Array.from_buffers(
+        pa.large_string(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(text)]
+    )
+    return with_gaps.take(np.arange(0, len(with_gaps), 2))
 
 
 @kernel
@@ -144,48 +150,64 @@ def _find_edges(text: Ints, in_piece: Ints, edges: Ints, line_bounds: Ints) -> N
     """Note where pieces start and stop, in turn. It does not branch on them, since no length can be foreseen."""
     filled = np.uint64(0)
     was_in_piece = np.uint8(0)
-    lines = 0
-    for position, byte in enumerate(text):
+    lines = np.uint64(0)
+    for position in range(np.uint64(len(text))):
+        byte = text[position]
+        is_in_piece = in_piece[byte]
         edges[filled] = position
-        filled += np.uint64(in_piece[byte] ^ was_in_piece)
-        was_in_piece = in_piece[byte]
+        filled += np.uint64(is_in_piece ^ was_in_piece)
+        was_in_piece = is_in_piece
         if byte == 10:
-            lines += 1
-            line_bounds[lines] = filled >> np.uint64(1)
+            lines += _ONE
+            line_bounds[lines] = filled >> _ONE
 
 
 @kernel
-def _number_pieces(octets: Hashes, edges: Ints, table: Ints, known: Hashes, ids: Ints) -> int:
+def _number_pieces(octets: Hashes, edges: Ints, table: Ints, known: Hashes, marks: Hashes, ids: Ints) -> int:
     """Fill `ids` through a hash table, and return the number of distinct pieces, or -1 if the table is too small.
 
     A slot holds a piece's id plus 1. `known` has each piece's first and last eight bytes, its length and its start.
     Up to 16 bytes, that is all of it.
     """
-    one, eight, half = np.uint64(1), np.uint64(8), np.uint64(32)
     mask, distinct = np.uint64(len(table) - 1), np.uint32(0)
-    for index in range(len(ids)):
+    for first in range(0, len(ids), len(marks)):
+        batch = edges[first : first + len(marks)]
+        _look_ahead(octets, batch, table, known, marks)
+        for index in range(len(batch)):
+            start, length = np.uint64(batch[index, 0]), np.uint64(batch[index, 1] - batch[index, 0])
+            head, tail, slot = marks[index, 0], marks[index, 1], marks[index, 2]
+            while True:
+                if not table[slot]:
+                    if distinct == len(known):
+                        return -1
+                    known[distinct, 0], known[distinct, 1] = head, tail
+                    known[distinct, 2], known[distinct, 3] = length, start
+                    table[slot] = distinct = np.uint32(distinct + 1)
+                piece = np.uint32(table[slot] - 1)
+                differences = (known[piece, 0] ^ head) | (known[piece, 1] ^ tail) | (known[piece, 2] ^ length)
+                if length > 16 and not differences:
+                    for offset in range(_EIGHT, length - _EIGHT, _EIGHT):
+                        differences |= octets[known[piece, 3] + offset] ^ octets[start + offset]
+                if not differences:
+                    break
+                slot = (slot + _ONE) & mask
+            ids[np.uint64(first + index)] = piece
+    return int(distinct)
+
+
+@kernel
+def _look_ahead(octets: Hashes, edges: Ints, table: Ints, known: Hashes, marks: Hashes) -> None:
+    """Note each piece's first and last eight bytes and its slot, and fetch what is there, so that misses overlap."""
+    for index in range(len(edges)):
         start, length = np.uint64(edges[index, 0]), np.uint64(edges[index, 1] - edges[index, 0])
-        short = min(length, eight)
+        short = min(length, _EIGHT)
         head, tail = octets[start] & _KEPT_BYTES[short], octets[start + length - short] & _KEPT_BYTES[short]
         state = head * _MIXER
         if length > 16:
-            for offset in range(eight, length - eight, eight):
-                state = (state ^ (state >> half) ^ octets[start + offset]) * _MIXER
-        slot = (((state ^ (state >> half)) + tail + length) * _MIXER) >> half
-        while True:
-            slot = (slot + one) & mask
-            if not table[slot]:
-                if distinct == len(known):
-                    return -1
-                known[distinct, 0], known[distinct, 1] = head, tail
-                known[distinct, 2], known[distinct, 3] = length, start
-                table[slot] = distinct = np.uint32(distinct + 1)
-            piece = np.uint32(table[slot] - 1)
-            differences = (known[piece, 0] ^ head) | (known[piece, 1] ^ tail) | (known[piece, 2] ^ length)
-            if length > 16 and not differences:
-                for offset in range(eight, length - eight, eight):
-                    differences |= octets[known[piece, 3] + offset] ^ octets[start + offset]
-            if not differences:
-                break
-        ids[index] = piece
-    return int(distinct)
+            for offset in range(_EIGHT, length - _EIGHT, _EIGHT):
+                state = (state ^ (state >> _HALF) ^ octets[start + offset]) * _MIXER
+        slot = ((((state ^ (state >> _HALF)) + tail + length) * _MIXER) >> _HALF) & np.uint64(len(table) - 1)
+        marks[index, 0], marks[index, 1], marks[index, 2] = head, tail, slot
+        prefetch(table, slot)
+    for index in range(len(edges)):
+        prefetch(known, 4 * (np.int64(table[marks[index, 2]]) - 1))

@@ -24,7 +24,9 @@ BYTE_HASHES = scramble(np.arange(256, dtype=np.uint64))
 
 def hash_sequences(symbol_hashes: Hashes, symbols: Ints, offsets: Ints) -> Hashes:
     """Return a hash for each `symbols[offsets[i]:offsets[i + 1]]`."""
-    return scramble(_chain(symbol_hashes, symbols.astype(np.int32, copy=False), offsets))
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    _chain(symbol_hashes, symbols.astype(np.int32, copy=False), offsets, hashes)
+    return scramble(hashes)
 
 
 def hash_strings(strings: pa.Array) -> Hashes:
@@ -59,12 +61,10 @@ def rows_by_bucket(hashes: Hashes, buckets: int) -> Iterator[tuple[int, Ints]]:
 
 
 @kernel
-def _chain(symbol_hashes: Hashes, symbols: Ints, offsets: Ints) -> Hashes:
-    hashes = np.empty(len(offsets) - 1, np.uint64)
+def _chain(symbol_hashes: Hashes, symbols: Ints, offsets: Ints, hashes: Hashes) -> None:
     for sequence in range(len(hashes)):
         state = GOLDEN
         for position in range(offsets[sequence], offsets[sequence + 1]):
             state = (state ^ symbol_hashes[symbols[position]]) * GOLDEN
             state ^= state >> np.uint64(29)
         hashes[sequence] = state
-    return hashes

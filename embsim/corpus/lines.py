@@ -52,7 +52,8 @@ class Lines:
     def take(self, picks: Ints | Mask) -> "Lines":
         rows = np.arange(len(self))[picks]
         lengths = self.lengths[rows]
-        ids = _gather(self.ids, self.offsets, rows, int(lengths.sum()))
+        ids = np.empty(lengths.sum(), np.int32)
+        _gather(self.ids, self.offsets, rows, ids)
         documents = None if self.documents is None else self.documents[rows]
         places = None if self.places is None else self.places[rows]
         return Lines(self.words, ids, lengths, self.keys[rows], documents, self.read_stats, places)
@@ -66,7 +67,9 @@ class Lines:
 
     def without_unused_words(self) -> "Lines":
         used = self.word_counts() > 0
-        return replace(self, words=self.words.filter(used), ids=_look_up(np.cumsum(used, dtype=np.int32) - 1, self.ids))
+        return replace(
+            self, words=self.words.filter(used), ids=_renumbered(np.cumsum(used, dtype=np.int32) - 1, self.ids)
+        )
 
     def places_in(self, words: pa.Array) -> Ints:
         """Return, for each of the block's words, its place among `words`, or else the place after them."""
@@ -76,10 +79,22 @@ class Lines:
         """Return a sparse matrix with a row for each line. `columns` has the column of each word."""
         import scipy.sparse as sp
 
-        cells = np.ones(len(self.ids), np.float32), _look_up(columns.astype(np.int32), self.ids), self.offsets
+        cells = np.ones(len(self.ids), np.float32), _renumbered(columns.astype(np.int32), self.ids), self.offsets
         counts = sp.csr_matrix(cells, (len(self), width))
         counts.sum_duplicates()
         return counts
+
+    def as_alphabetical_counts(self) -> tuple[Any, pa.Array]:
+        """Return `as_counts` and its columns' words, in an order that does not depend on the blocks."""
+        alphabetical = pc.sort_indices(self.words).to_numpy()
+        return self.as_counts(np.argsort(alphabetical), len(alphabetical)), self.words.take(alphabetical)
+
+    def as_presence(self, columns: Ints, width: int) -> Any:
+        """Return `as_counts` with a 1 for any count. That is quicker, since no row is sorted."""
+        import scipy.sparse as sp
+
+        held = replace(self, ids=_renumbered(columns.astype(np.int32), self.ids)).without_repeated_words()
+        return sp.csr_matrix((np.ones(len(held.ids), np.float32), held.ids, held.offsets), (len(self), width))
 
     def without_repeated_words(self) -> "Lines":
         ids, lengths = np.empty(len(self.ids), np.int32), np.empty(len(self), np.int64)
@@ -106,7 +121,7 @@ def concatenate(blocks: Sequence[Lines]) -> Lines:
     places = [block.places for block in blocks if block.places is not None]
     return Lines(
         words=merged.dictionary,
-        ids=np.concatenate([_look_up(new, block.ids) for new, block in zip(renumbering, blocks, strict=True)]),
+        ids=np.concatenate([_renumbered(new, block.ids) for new, block in zip(renumbering, blocks, strict=True)]),
         lengths=np.concatenate([block.lengths for block in blocks]),
         keys=np.concatenate([block.keys for block in blocks]),
         documents=np.concatenate([block.units for block in blocks]) if by_document else None,
@@ -122,10 +137,16 @@ def count_ids(ids: Ints, size: int) -> Ints:
     return counts
 
 
+def _renumbered(table: Ints, ids: Ints) -> Ints:
+    """Return `table[ids]`, without NumPy's detour through 64-bit indices."""
+    renumbered = np.empty(len(ids), np.int32)
+    _renumber(table, ids, renumbered)
+    return renumbered
+
+
 @kernel
-def _gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
-    """Return the picked segments of `values`, end to end. Their lengths must sum to `total`."""
-    gathered = np.empty(total, np.int32)
+def _gather(values: Ints, offsets: Ints, picks: Ints, gathered: Ints) -> None:
+    """Put the picked segments of `values` end to end."""
     filled = np.uint64(0)
     for turn, pick in enumerate(picks):
         prefetch(offsets, picks[min(turn + 16, len(picks) - 1)])
@@ -133,7 +154,6 @@ def _gather(values: Ints, offsets: Ints, picks: Ints, total: int) -> Ints:
         for position in range(np.uint64(offsets[pick]), np.uint64(offsets[pick + 1])):
             gathered[filled] = values[position]
             filled += np.uint64(1)
-    return gathered
 
 
 @kernel
@@ -156,9 +176,6 @@ def _tally(ids: Ints, counts: Ints) -> None:
 
 
 @kernel
-def _look_up(table: Ints, ids: Ints) -> Ints:
-    """Return `table[ids]`, without NumPy's detour through 64-bit indices."""
-    values = np.empty(len(ids), np.int32)
-    for position, word in enumerate(ids):
-        values[position] = table[np.uint32(word)]
-    return values
+def _renumber(table: Ints, ids: Ints, renumbered: Ints) -> None:
+    for position in range(len(ids)):
+        renumbered[position] = table[np.uint32(ids[position])]

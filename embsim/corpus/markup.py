@@ -149,9 +149,11 @@ def _clue_tables() -> tuple[Ints, Ints, Ints]:
 @kernel
 def _find_lines_with_clues(text: Ints, pairs: Ints, meanings: Ints, clues: Ints, offsets: Ints, edges: Ints) -> int:
     """Note where each such line starts and stops, in turn, without its line feed. Return how many edges those are."""
-    filled = 0
-    position = _next_candidate(pairs, meanings, 0)
-    while position < len(pairs):
+    filled, position = 0, -1
+    while True:  # a first call of its own, with a literal 0, would have numba compile the search twice
+        position = _next_candidate(pairs, meanings, position + 1)
+        if position >= len(pairs):
+            return filled
         if meanings[pairs[position]] & _IS_A_CLUE or _has_clue_at(text, position, clues, offsets):
             start = position
             while start and text[start - 1] != _LINE_FEED:
@@ -160,8 +162,6 @@ def _find_lines_with_clues(text: Ints, pairs: Ints, meanings: Ints, clues: Ints,
                 position += 1
             edges[filled], edges[filled + 1] = start, position
             filled += 2
-        position = _next_candidate(pairs, meanings, position + 1)
-    return filled
 
 
 @kernel

@@ -21,7 +21,7 @@ _NOT_LETTERS = (string.punctuation.replace("_", "") + string.digits).encode()
 _CAPITAL_SIGMA = "Σ".encode()
 # Python looks across these when it decides whether a capital sigma ends a word.
 _CASE_IGNORABLE = b"'.:^`"
-_MAYBE_FINAL_SIGMA = re.compile(rb"%b(?<=[A-Za-z%b\x80-\xff]..)" % (_CAPITAL_SIGMA, _CASE_IGNORABLE))
+_MAY_BE_IN_A_WORD = np.isin(np.arange(256), [*string.ascii_letters.encode(), *_CASE_IGNORABLE, *range(0x80, 256)])
 _GENSIM_SHORTEST, _GENSIM_LONGEST = 2, 15
 _MOST_MARKS = 100
 """On one letter. No spelling has nearly as many, and normalising them takes quadratic time."""
@@ -66,8 +66,7 @@ class Tokenizer:
         return both.take(np.where(plain, np.cumsum(plain), len(singles) + np.cumsum(~plain)) - 1)
 
     def separators_for(self, text: bytes | bytearray) -> bytes:
-        has_greek = _CAPITAL_SIGMA[0] in text  # one byte is found ten times as fast as a pattern
-        if has_greek and _MAYBE_FINAL_SIGMA.search(text):
+        if _may_hold_final_sigma(text):
             return self.separators.translate(None, _CASE_IGNORABLE)
         return self.separators
 
@@ -75,6 +74,15 @@ class Tokenizer:
         if self.removes_markup and len(text) > _MOST_MARKS:
             text = _piled_marks().sub(r"\1", text)
         return self.split(unicodedata.normalize("NFC", text))
+
+
+def _may_hold_final_sigma(text: bytes | bytearray) -> bool:
+    first_byte, second_byte = _CAPITAL_SIGMA
+    if first_byte not in text:
+        return False
+    data = np.frombuffer(text, np.uint8)
+    places = 1 + np.flatnonzero(data[1:-1] == first_byte)
+    return bool(((data[places + 1] == second_byte) & _MAY_BE_IN_A_WORD[data[places - 1]]).any())
 
 
 def _split_like_gensim(text: str) -> list[str]:

@@ -139,7 +139,7 @@ def whole_lines(pieces: Iterable[bytes], location: Location) -> Iterator[bytes]:
         if sum(map(len, unfinished)) + (0 if end else len(piece)) > LONGEST_LINE:
             raise too_long_error(location)
         if end:
-            yield _with_line_feeds(b"".join([*unfinished, piece[:end]]))
+            yield _with_line_feeds(b"".join([*unfinished, memoryview(piece)[:end]]))
             unfinished = []
         unfinished.append(piece[end:])
     rest = b"".join(unfinished)

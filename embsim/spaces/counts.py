@@ -11,7 +11,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from embsim.arrays import Floats, Ints, offsets_of
 from embsim.compiled import kernel, prefetch
-from embsim.spaces.sparse import SparseRows, stack
+from embsim.spaces.sparse import Arrays, SparseRows, stack
 
 COMMON_WORDS = 1024
 _FETCHED_AT_ONCE = 1024
@@ -33,7 +33,9 @@ class CountBlock:
 
     def margins(self) -> Ints:
         """Return what these rows add to the whole matrix's row sums, which are its column sums too."""
-        return _margins(*self.counts.arrays, self.first_row)
+        sums = np.zeros(self.stop_row, np.int64)
+        _sum_margins(*self.counts.arrays, self.first_row, sums)
+        return sums
 
 
 def add(parts: Sequence[CountBlock]) -> CountBlock:
@@ -42,7 +44,9 @@ def add(parts: Sequence[CountBlock]) -> CountBlock:
     largest = sum(int(part.counts.values.max(initial=0)) for part in parts)
     stacked = stack([part.counts for part in parts], np.uint32 if largest < 2**32 else np.int64)
     total = SparseRows.allocate(len(first.counts), stacked.cells, stacked.values.dtype)
-    _add(*stacked.arrays, first.first_row, *total.arrays)
+    totals = np.zeros(first.stop_row, stacked.values.dtype)
+    present = np.zeros(len(totals) // 64 + 1, np.uint64)
+    _add(stacked.arrays, first.first_row, totals, present, total.arrays)
     return CountBlock(first.first_row, total.trimmed(), np.sum([part.occurrences for part in parts], axis=0))
 
 
@@ -79,7 +83,8 @@ def count_windows(ids: Ints, offsets: Ints, renumbering: Ints, size: int, window
     common = min(size, COMMON_WORDS)
     table = np.zeros((common + 1, common + 1), np.uint32)
     others = np.empty(len(tokens), np.uint32)
-    others = others[: _count_common(tokens, size, window, table, others)]
+    places = np.empty(_FETCHED_AT_ONCE, np.uint32)
+    others = others[: _count_common(tokens, size, window, common, places, table.ravel(), others)]
 
     grouped = np.where(np.arange(size) < common, 0, occurrences[:size])
     starts = offsets_of(grouped)
@@ -88,7 +93,9 @@ def count_windows(ids: Ints, offsets: Ints, renumbering: Ints, size: int, window
     most_cells = common * (common + 1) // 2 + int(np.minimum(np.arange(size) + 1, 2 * window * grouped).sum())
     triangle = SparseRows.allocate(size, most_cells, np.uint32)
     _fill_common_rows(table, *triangle.arrays)
-    _fill_other_rows(tokens, positions, starts, common, window, *triangle.arrays)
+    tally = np.zeros(size + 1, np.uint32)
+    nearby = np.empty(_FETCHED_AT_ONCE + 2 * window + 1, np.uint32)
+    _fill_other_rows(tokens, positions, starts, common, window, tally, nearby, triangle.arrays)
     return CountBlock(0, triangle.trimmed(), occurrences[:size])
 
 
@@ -110,13 +117,11 @@ def _lay_out(
 
 
 @kernel
-def _count_common(tokens: Ints, size: int, window: int, table: Ints, others: Ints) -> int:
+def _count_common(tokens: Ints, size: int, window: int, last_row: int, places: Ints, cells: Ints, others: Ints) -> int:
     """Count common words that follow each other, and note where the other words stand."""
-    common = np.uint32(len(table) - 1)  # the last row takes what is not common
-    width, cells = np.uint32(len(table)), table.reshape(-1)
+    common, width = np.uint32(last_row), np.uint32(last_row + 1)  # the table's last row takes what is not common
     end = len(tokens) - window
     filled = np.uint64(0)
-    places = np.empty(_FETCHED_AT_ONCE, np.uint32)
     for start in range(0, end, _FETCHED_AT_ONCE):
         words = tokens[start : min(start + _FETCHED_AT_ONCE, end)]
         for index, word in enumerate(words):
@@ -152,10 +157,9 @@ def _fill_common_rows(table: Ints, offsets: Ints, columns: Ints, counts: Ints) -
 
 @kernel
 def _fill_other_rows(
-    tokens: Ints, positions: Ints, starts: Ints, first_row: int, window: int, offsets: Ints, columns: Ints, counts: Ints
+    tokens: Ints, positions: Ints, starts: Ints, first_row: int, window: int, tally: Ints, nearby: Ints, out: Arrays
 ) -> None:
-    tally = np.zeros(len(offsets), np.uint32)
-    nearby = np.empty(_FETCHED_AT_ONCE + 2 * window + 1, np.uint32)
+    offsets, columns, counts = out
     filled = offsets[first_row]
     for row in range(first_row, len(offsets) - 1):
         occurrence, stop = starts[row], starts[row + 1]
@@ -183,12 +187,11 @@ def _fill_other_rows(
 
 
 @kernel
-def _add(
-    offsets: Ints, columns: Ints, counts: Ints, first_row: int, summed_offsets: Ints, summed_columns: Ints, sums: Ints
-) -> None:
+def _add(stacked: Arrays, first_row: int, totals: Ints, present: Ints, summed: Arrays) -> None:
+    """Sum one row at a time in `totals`. `present` has a bit for each column, and reading those back sorts them."""
+    offsets, columns, counts = stacked
+    summed_offsets, summed_columns, sums = summed
     rows = len(summed_offsets) - 1
-    totals = np.zeros(first_row + rows, counts.dtype)
-    present = np.zeros(len(totals) // 64 + 1, np.uint64)  # reading the bits back sorts the columns
     one = np.uint64(1)
     filled = np.uint64(0)
     for row in range(rows):
@@ -211,12 +214,10 @@ def _add(
 
 
 @kernel
-def _margins(offsets: Ints, columns: Ints, counts: Ints, first_row: int) -> Ints:
-    sums = np.zeros(first_row + len(offsets) - 1, np.int64)
+def _sum_margins(offsets: Ints, columns: Ints, counts: Ints, first_row: int, sums: Ints) -> None:
     for local in range(len(offsets) - 1):
         total = 0
         for cell in range(np.uint64(offsets[local]), np.uint64(offsets[local + 1])):
             total += counts[cell]
             sums[columns[cell]] += counts[cell]
         sums[first_row + local] = total  # no earlier row reaches this column, and the diagonal counts once
-    return sums

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embsim.arrays import Hashes, Ints, Mask
+from embsim.arrays import Hashes, Ints, Mask, look_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,5 +25,5 @@ class Fingerprints:
         return float(lengths[other.holds(self.hashes[:comparable])].sum() / max(lengths.sum(), 1))
 
     def holds(self, hashes: Hashes) -> Mask:
-        places = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
-        return self.hashes[places] == hashes
+        _, is_found = look_up(self.hashes, hashes)
+        return is_found

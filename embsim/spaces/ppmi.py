@@ -8,7 +8,7 @@ import numpy as np
 from embsim.arrays import Floats, Ints, offsets_of
 from embsim.compiled import kernel, prefetch
 from embsim.spaces.counts import CountBlock
-from embsim.spaces.sparse import SparseRows
+from embsim.spaces.sparse import Arrays, SparseRows
 
 _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
 _CELLS_A_CACHE_LINE = np.uint64(16)
@@ -30,7 +30,8 @@ def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) ->
     as_word = np.log(normaliser / shift) - logs
     as_context = -smoothing * logs
     folded = SparseRows.allocate(len(counts), counts.cells, (np.float32, 2))
-    nonzero = _to_ppmi(*counts.arrays, first_row, as_word, as_context, _SMALL_LOGS, *folded.arrays)
+    forward, mirrored = np.empty((2, len(margins)), np.float32)
+    nonzero = _to_ppmi(counts.arrays, first_row, as_word, as_context, _SMALL_LOGS, forward, mirrored, folded.arrays)
     total = int(margins[first_row : block.stop_row].sum())
     return PpmiBlock(first_row, folded.trimmed(), nonzero, total)
 
@@ -50,19 +51,18 @@ def unfold(blocks: Sequence[PpmiBlock]) -> SparseRows:
 
 @kernel
 def _to_ppmi(
-    offsets: Ints,
-    columns: Ints,
-    counts: Ints,
+    counted: Arrays,
     first_row: int,
     as_word: Floats,
     as_context: Floats,
     logs: Floats,
-    kept_offsets: Ints,
-    kept_columns: Ints,
-    values: Floats,
+    forward: Floats,
+    mirrored: Floats,
+    kept: Arrays,
 ) -> int:
+    offsets, columns, counts = counted
+    kept_offsets, kept_columns, values = kept
     filled, nonzero = np.uint64(0), 0
-    forward, mirrored = np.empty((2, len(as_word)), np.float32)
     for local in range(len(offsets) - 1):
         row = first_row + local
         row_columns = columns[offsets[local] : offsets[local + 1]]

@@ -18,6 +18,8 @@ from numpy.typing import DTypeLike, NDArray
 from embsim.arrays import Floats, Ints, Narrowed, offsets_of
 from embsim.compiled import kernel, prefetch
 
+Arrays = tuple[Ints, Ints, NDArray[Any]]
+"""A sparse matrix as kernels take it: offsets, columns and values."""
 WIDTH = 16  # columns that are multiplied at once
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _CACHE_LINE = 64
@@ -42,7 +44,7 @@ class SparseRows:
         return len(self.columns)
 
     @property
-    def arrays(self) -> tuple[Ints, Ints, NDArray[Any]]:
+    def arrays(self) -> Arrays:
         return self.offsets, self.columns, self.values
 
     @classmethod
