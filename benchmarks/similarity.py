@@ -57,7 +57,7 @@ class Source:
     def sample(self, rows: Ints, is_named: bool = False) -> TextSample:
         counts = self.counts[rows]
         documents = np.unique(self.labels[rows], return_inverse=True)[1].astype(np.uint64) if is_named else None
-        return TextSample(counts, self.words, documents, rows[:0], counts[:0])
+        return TextSample(counts, self.words, documents)
 
     def profile(self, rows: Ints, is_named: bool = False) -> Profile:
         return profiled(self.sample(rows, is_named))
@@ -93,7 +93,7 @@ def tokenised(texts: Iterable[str], labels: Iterable[str] = ()) -> Source:
         file.write_bytes(gzip.compress("\n".join(" ".join(text.split()) for text in texts).encode(), 1))
         [source] = resolve([file], {"engine": "local"})
         with source.tokenised() as corpus:
-            text, places = corpus.excerpt.text, corpus.excerpt.places
+            text, places = corpus.excerpt.text, corpus.excerpt.lines.places
     numbers = np.cumsum([0, *(one != other for one, other in pairwise(labels))])
     rows = np.minimum(places % 2**WITHIN_FILE_BITS, len(numbers) - 1)
     return Source(text.counts, text.words, np.asarray(text.counts.sum(axis=1), int).ravel(), numbers[rows])
@@ -127,7 +127,7 @@ def joined(first: TextSample, second: TextSample) -> TextSample:
         for part in (first, second)
     ]
     counts = sp.vstack(parts, "csr")
-    return TextSample(counts, words, None, first.anchors, counts[:0])
+    return TextSample(counts, words, None)
 
 
 def verdict(a: Profile, b: Profile) -> str:

@@ -12,12 +12,13 @@ import pyarrow as pa
 from embsim.encoders.encoder import Encoder
 from embsim.option import validated
 from embsim.report.masking import Masker
+from embsim.settings import ALL_DAYS
 from embsim.tasks.inputs import resolve
 from embsim.tasks.timeline import FALSE_ALERTS, TimelineOptions
 from embsim.tasks.timeline.calendar import CALENDARS
 from embsim.tasks.timeline.features import Features
 from embsim.tasks.timeline.monitor import Judged, Monitor
-from embsim.tasks.timeline.stream import ALL_DAYS, opened, read_records
+from embsim.tasks.timeline.stream import opened, read_records
 from embsim.tasks.timeline.summary import Past, Summary
 
 STREAMS = {"health": ("health.en", "week"), "curl": ("curl.en", "month"), "weibo": ("weibo.zh", "day")}

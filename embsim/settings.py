@@ -16,6 +16,7 @@ Group = TypeVar("Group")
 Options = Mapping[str, Any]
 """Options that have been validated, by keyword."""
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "fasttext", "gensim", "numpy", "vector-table")
+ALL_DAYS = f"{date.min}..{date.max}"
 NEXT_CONDITION = re.compile(r",(?=([^,=]+)=)")
 """In `where`, the comma that ends a condition."""
 COMMA_IN_A_VALUE = "\x1f"

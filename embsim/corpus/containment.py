@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.arrays import Hashes, Ints, Mask
+from embsim.arrays import Hashes, Ints, Mask, look_up
 from embsim.compiled import kernel
 from embsim.corpus.documents import Documents
 from embsim.corpus.repeats import copy_numbers, passages_in
@@ -53,8 +53,8 @@ class Postings:
         """Return the first row of each hash, or `NO_MATCH`. The postings must be in order."""
         if not len(self.hashes):
             return np.full(len(hashes), NO_MATCH)
-        places = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
-        return np.where(self.hashes[places] == hashes, self.rows[places], NO_MATCH)
+        places, is_found = look_up(self.hashes, hashes)
+        return np.where(is_found, self.rows[places], NO_MATCH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,8 +167,7 @@ def _least_of_each(shingles: Shingles) -> Postings:
     is_first = np.ones(len(hashes), bool)
     is_first[1:] = (hashes[1:] != hashes[:-1]) | (rows[1:] != rows[:-1])
     distinct = Postings(hashes, rows).where(is_first)
-    rank_in_text = np.arange(len(distinct.rows)) - np.searchsorted(distinct.rows, distinct.rows)
-    return distinct.where(rank_in_text < _SHINGLES_OF_A_TEXT)
+    return distinct.where(copy_numbers(distinct.rows) < _SHINGLES_OF_A_TEXT)
 
 
 @kernel

@@ -2,22 +2,22 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.arrays import Hashes, Ints, offsets_of
+from embsim.arrays import Hashes, Ints, look_up, offsets_of
 from embsim.corpus.hashing import hash_strings, scramble
 from embsim.corpus.lines import Lines, concatenate
 from embsim.corpus.places import WITHIN_FILE_BITS
 from embsim.corpus.sampling import END, Order, Purpose
 from embsim.corpus.statistics import TokenStats
 from embsim.engines.blocks import Blocks
-from embsim.measures.dependence import equal_stretches, neighbours_are_alike
+from embsim.measures.dependence import OrderedLines, equal_stretches
 from embsim.measures.text_sample import TextSample
 from embsim.settings import ReadSettings
-from embsim.threads import lazy
 
 EXCERPT_TOKENS = 500_000
 _TOKENS_A_DOCUMENT = 2000
@@ -37,20 +37,30 @@ _LONGEST_GAP = 8
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
+    lines: Lines
     text: TextSample
-    keys: Hashes
-    places: Hashes
-    """Of the sample's lines."""
+    """The same lines as word counts."""
     knows_documents: bool
     """Whether the corpus names its documents, or has lines so long that each is one."""
+    order: Order | None
+    """That in which lines were drawn, if it was one by one. Then their neighbours in the corpus are not here."""
+    has_pieces: bool
+    """Whether long lines were cut up."""
 
-    @lazy
-    def stretch_starts(self) -> Hashes | None:
-        """The places that cut the corpus into stretches of equal size, or None if its lines are independent."""
-        if self.knows_documents or not neighbours_are_alike(self.text.with_records_as_lines()):
-            return None
+    def with_successors(self, blocks: Blocks[Lines]) -> tuple[OrderedLines, Hashes]:
+        """Return the units whose independence is in doubt, and their words' hashes. `blocks` are the whole corpus."""
+        if not self.order:
+            return OrderedLines.of(self.text.with_records_as_lines().counts), self.text.words
+        if self.has_pieces:
+            blocks = blocks.map(partial(_in_pieces, by_document=False))
+        anchors, successors = _successors(blocks, self.lines, self.order)
+        counts, words = _by_hashed_word(concatenate([self.lines, successors]))
+        return OrderedLines(counts[: len(self.lines)], anchors, counts[len(self.lines) :]), words
+
+    def stretch_starts(self) -> Hashes:
+        """Return the places that cut the corpus into stretches of equal size."""
         stretches = equal_stretches(self.text.counts.getnnz(1), _STRETCHES)
-        return self.places[np.flatnonzero(np.diff(stretches)) + 1]
+        return _places(self.lines)[np.flatnonzero(np.diff(stretches)) + 1]
 
 
 def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, settings: ReadSettings) -> Excerpt:
@@ -72,23 +82,21 @@ def draw_excerpt(blocks: Blocks[Lines], stats: TokenStats, settings: ReadSetting
         sampled = blocks.map(lambda lines: lines.take(order.ranks(lines.keys) / END < rate))
     lines = _in_order(sampled)
 
-    if is_whole or by_document:
-        anchors: Ints = np.arange(len(lines) - 1)
-        successors = lines.take(anchors + 1)
-    else:
-        anchors, successors = _successors(blocks, lines, order)
-    both = concatenate([lines, successors])
-    words, columns = np.unique(hash_strings(both.words), return_inverse=True)
-    counts = both.as_counts(columns, len(words))
     has_records = settings.found_documents == "record" and not has_long_lines
-    text = TextSample(counts[: len(lines)], words, lines.documents, anchors, counts[len(lines) :], has_records)
-    return Excerpt(text, lines.keys, _places(lines), settings.joins_records or has_long_lines)
+    text = TextSample(*_by_hashed_word(lines), lines.documents, has_records)
+    knows_documents = settings.joins_records or has_long_lines
+    return Excerpt(lines, text, knows_documents, None if is_whole or by_document else order, has_long_lines)
 
 
 def in_stretches(lines: Lines, starts: Hashes) -> Lines:
     """Make each stretch a document."""
     stretches = np.searchsorted(starts, _places(lines), side="right")
     return replace(lines, documents=scramble(stretches.astype(np.uint64) + np.uint64(1)))
+
+
+def _by_hashed_word(lines: Lines) -> tuple[Any, Hashes]:
+    words, columns = np.unique(hash_strings(lines.words), return_inverse=True)
+    return lines.as_counts(columns, len(words)), words
 
 
 def _places(lines: Lines) -> Hashes:
@@ -130,10 +138,9 @@ def _sample_of_documents(blocks: Blocks[Lines], order: Order) -> Blocks[Lines]:
     rates = np.where(np.cumsum(wanted) <= EXCERPT_TOKENS, wanted / tokens, 0)
 
     def sample(lines: Lines) -> Lines:
-        line_ranks = order.ranks(lines.units)
-        document = np.minimum(np.searchsorted(ranks, line_ranks), len(ranks) - 1)
+        document, is_listed = look_up(ranks, order.ranks(lines.units))
         chances = order.ranks(scramble(lines.keys)) / END
-        return lines.take((ranks[document] == line_ranks) & (chances < rates[document]))
+        return lines.take(is_listed & (chances < rates[document]))
 
     return blocks.map(sample)
 

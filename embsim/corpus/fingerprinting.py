@@ -29,4 +29,4 @@ def fingerprints_of(blocks: Blocks[Lines], lines: int) -> Fingerprints:
 
 
 def fingerprinted(excerpt: Excerpt) -> FingerprintedSample:
-    return FingerprintedSample(excerpt.text, _ORDER.ranks(excerpt.keys))
+    return FingerprintedSample(excerpt.text, _ORDER.ranks(excerpt.lines.keys))

@@ -29,7 +29,7 @@ _SPACE, _ZERO, _NINE, _MINUS, _POINT, _NOT, _EQUALS = b" 09-.!="
 _PASSAGE_BYTES = 50
 
 
-def copy_numbers(keys: Hashes) -> Ints:
+def copy_numbers(keys: Ints) -> Ints:
     """Return, for each key, how often it has come before."""
     order = np.argsort(keys, kind="stable")
     is_first = np.append(True, keys[order[1:]] != keys[order[:-1]])[: len(keys)]

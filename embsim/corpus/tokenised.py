@@ -18,6 +18,7 @@ from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.engines.blocks import Blocks, Engine
 from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.records.splits import parts_for
+from embsim.measures.dependence import OrderedLines, neighbours_are_alike
 from embsim.progress import log, stage
 from embsim.settings import Settings
 from embsim.threads import lazy
@@ -51,6 +52,15 @@ class TokenisedCorpus:
     @lazy
     def excerpt(self) -> Excerpt:
         return draw_excerpt(self.lines, self.stats, self.settings)
+
+    @lazy
+    def ordered_excerpt(self) -> tuple[OrderedLines, Hashes]:
+        return self.excerpt.with_successors(self.lines)
+
+    @lazy
+    def has_dependent_lines(self) -> bool:
+        """Whether neighbouring lines are alike, with no known documents to account for it."""
+        return not self.excerpt.knows_documents and neighbours_are_alike(self.ordered_excerpt[0])
 
     @property
     def engine(self) -> Engine:
@@ -97,7 +107,7 @@ class TokenisedCorpus:
         The halves' `find_documents` says whether they are of stretches.
         """
         may_find = self.settings.find_documents and not self.settings.joins_records
-        starts = self.excerpt.stretch_starts if may_find else None
+        starts = self.excerpt.stretch_starts() if may_find and self.has_dependent_lines else None
         lines = self.lines if starts is None else self.lines.map(partial(in_stretches, starts=starts))
         corpus = replace(self, lines=lines, settings=replace(self.settings, find_documents=starts is not None))
         order = Order(self.settings.seed, Purpose.HALVES, split)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats, Ints, Mask, unit_rows
-from embsim.mapping.lmd import Examples, Retriever, mutual_neighbours
+from embsim.mapping.lmd import Examples, Retriever, Translations, mutual_neighbours
 from embsim.mapping.procrustes import rotation
 from embsim.spaces.decompositions import svd, whitener
 from embsim.spaces.space import Space
@@ -75,12 +75,9 @@ def induce(a: Space, b: Space, seed: int) -> Induction:
         attempts.append(_attempt("structure", x, y, _match_by_structure(x[:words], y[:words]), seed))
     best = max(attempts, key=lambda attempt: attempt.agreement)
 
-    mapped, targets = _to_common_space(x, y, best.pairs)
-    forward = Retriever.of(targets, mapped).nearest(mapped, 1)[:, 0]
-    backward = Retriever.of(mapped, targets).nearest(targets, 1)[:, 0]
-    similarities = np.einsum("ij,ij->i", mapped, targets[forward])
-    is_mutual = backward[forward] == np.arange(len(x))
-    checks = [is_mutual, *(_translations(x, y, mapping, len(x)) == forward for mapping in best.half_maps)]
+    found = Translations.of(*_to_common_space(x, y, best.pairs))
+    forward, similarities = found.rows, found.similarities
+    checks = [found.is_mutual, *(_translations(x, y, mapping, len(x)) == forward for mapping in best.half_maps)]
     votes = np.sum(checks, axis=0)
     order = np.lexsort((-similarities, -votes))
     sure = votes[order] == len(checks)

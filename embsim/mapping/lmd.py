@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embsim.arrays import Floats, Ints, unit_rows
+from embsim.arrays import Floats, Ints, Mask, unit_rows
 from embsim.compiled import kernel
 
 _KS = (1, 5, 10)
@@ -59,6 +59,21 @@ class Retriever:
             yield scores
 
 
+@dataclass(frozen=True, eq=False)
+class Translations:
+    """For each word of one language, the nearest of another by CSLS."""
+
+    rows: Ints
+    similarities: Floats
+    is_mutual: Mask
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats) -> "Translations":
+        forward = Retriever.of(y, x).nearest(x, 1)[:, 0]
+        backward = Retriever.of(x, y).nearest(y, 1)[:, 0]
+        return cls(forward, np.einsum("ij,ij->i", x, y[forward]), backward[forward] == np.arange(len(x)))
+
+
 @dataclass(frozen=True)
 class Accuracy:
     lmd_accuracy: Mapping[int, float]  # by k, the share of source words with a true translation among the k nearest
@@ -97,7 +112,9 @@ def accuracy(predicted: Floats, golds: list[list[int]], retriever: Retriever, co
 
 
 def mutual_neighbours(x: Floats, y: Floats) -> tuple[Ints, Ints]:
-    """Return the rows that are each other's nearest by CSLS. All their similarities are held at once."""
+    """Return the rows that are each other's nearest by CSLS. This is quicker than `Translations`, for few rows:
+    it holds all their similarities at once.
+    """
     x, y = (unit_rows(np.asarray(side, np.float32)) for side in (x, y))
     scores, mirrored = x @ y.T, y @ x.T
     x_crowding, y_crowding = _crowding(scores), _crowding(mirrored)

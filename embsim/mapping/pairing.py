@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embsim.arrays import Floats, Ints, Mask, unit_rows
+from embsim.arrays import Floats, unit_rows
 from embsim.errors import InputError
 from embsim.mapping.lexicon import Lexicon
-from embsim.mapping.lmd import Retriever
+from embsim.mapping.lmd import Translations
 
 VERSION = 1  # raise it when the same vectors would give other pairs
 MOST_WORDS = 20_000
@@ -36,21 +36,6 @@ class EncodedWords:
         """Return the first vectors without what the language's words have in common."""
         vectors = self.vectors[:count]
         return unit_rows(vectors - vectors.mean(axis=0))
-
-
-@dataclass(frozen=True, eq=False)
-class Translations:
-    """For each word of one language, the nearest of another by CSLS."""
-
-    rows: Ints
-    similarities: Floats
-    is_mutual: Mask
-
-    @classmethod
-    def of(cls, x: Floats, y: Floats) -> "Translations":
-        forward = Retriever.of(y, x).nearest(x, 1)[:, 0]
-        backward = Retriever.of(x, y).nearest(y, 1)[:, 0]
-        return cls(forward, np.einsum("ij,ij->i", x, y[forward]), backward[forward] == np.arange(len(x)))
 
 
 def pair_words(a: EncodedWords, b: EncodedWords) -> Lexicon:

@@ -11,6 +11,7 @@ _STOP_WORD_DOCUMENTS = 50  # a word that is in more documents than this, and in 
 _SPARE_TOPICS = 10
 _POWER_STEPS = 4
 _RESTARTS, _LLOYD_STEPS = 4, 15
+_ROWS_AT_ONCE = 250
 
 
 def tf_idf_topics(counts: sp.csr_matrix, topics: int, rng: np.random.Generator) -> Floats:
@@ -42,6 +43,17 @@ def spherical_k_means(points: Floats, most_clusters: int, rng: np.random.Generat
     tries = [_refined(points, _spread_centres(points, most_clusters, rng)) for _ in range(_RESTARTS)]
     best = max(tries, key=lambda cosines: cosines.max(axis=1).sum())
     return np.unique(best.argmax(axis=1), return_inverse=True)[1]
+
+
+def nearest_rows(queries: Floats, vectors: Floats, count: int, tie_breaks: Floats) -> Ints:
+    """Return the rows of the unit vectors that are nearest to each query, the nearest first."""
+    count = min(count, len(vectors))
+    blocks = []
+    for start in range(0, len(queries), _ROWS_AT_ONCE):
+        distances = tie_breaks - queries[start : start + _ROWS_AT_ONCE] @ vectors.T
+        nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        blocks.append(np.take_along_axis(nearest, np.argsort(np.take_along_axis(distances, nearest, 1), axis=1), 1))
+    return np.vstack(blocks)
 
 
 def _spread_centres(points: Floats, count: int, rng: np.random.Generator) -> Floats:

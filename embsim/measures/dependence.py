@@ -16,9 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from embsim.arrays import Floats, Ints, Mask
-from embsim.measures.drift import signed_deviance
-from embsim.measures.text_sample import TextSample, sum_rows
+from embsim.arrays import Floats, Hashes, Ints, Mask
+from embsim.measures.deviance import signed_deviance
+from embsim.measures.text_sample import sum_rows
 
 LINES_TO_TELL = 100
 """Fewer may all be of one page, and then neighbours are no more alike than any two lines."""
@@ -49,11 +49,14 @@ _FLOOD_RATIO = 5.0
 
 @dataclass(frozen=True, eq=False)
 class OrderedLines:
-    """One side's lines, or a sample of them, in their order. The fields are those of a `TextSample`."""
+    """One side's lines, or a sample of them, in their order."""
 
     counts: sp.csr_matrix
+    """Lines by words."""
     anchors: Ints
+    """Rows whose next line in the corpus is known. In a sample of a large corpus, that is seldom the next row."""
     successors: sp.csr_matrix
+    """The word counts of those next lines."""
 
     @classmethod
     def of(cls, counts: sp.csr_matrix, step: int = 1) -> "OrderedLines":
@@ -82,22 +85,21 @@ class _Likeness:
     is_certain: bool
 
 
-def over_same_words(*samples: TextSample) -> list[OrderedLines]:
-    """Give the samples' matrices the same columns."""
-    words = np.unique(np.concatenate([sample.words for sample in samples]))
+def over_same_words(*samples: tuple[OrderedLines, Hashes]) -> list[OrderedLines]:
+    """Give the lines' matrices the same columns. Each comes with the hashes of its own words, in rising order."""
+    all_words = np.unique(np.concatenate([words for _, words in samples]))
     sides = []
-    for sample in samples:
-        columns = np.searchsorted(words, sample.words)
+    for lines, words in samples:
+        columns = np.searchsorted(all_words, words)
         counts, successors = (
-            sp.csr_matrix((matrix.data, columns[matrix.indices], matrix.indptr), (matrix.shape[0], len(words)))
-            for matrix in (sample.counts, sample.successors)
+            sp.csr_matrix((matrix.data, columns[matrix.indices], matrix.indptr), (matrix.shape[0], len(all_words)))
+            for matrix in (lines.counts, lines.successors)
         )
-        sides.append(OrderedLines(counts, sample.anchors, successors))
+        sides.append(OrderedLines(counts, lines.anchors, successors))
     return sides
 
 
-def neighbours_are_alike(sample: TextSample) -> bool:
-    [lines] = over_same_words(sample)
+def neighbours_are_alike(lines: OrderedLines) -> bool:
     return _likeness(lines, _word_weights(lines)).is_certain
 
 

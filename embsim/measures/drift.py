@@ -15,10 +15,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import xlogy
 
 from embsim.arrays import Floats, Ints, Mask
-from embsim.measures.clustering import tf_idf_topics
+from embsim.measures.clustering import nearest_rows, tf_idf_topics
+from embsim.measures.deviance import signed_deviance
 from embsim.measures.vector_drift import Neighbourhoods
 from embsim.threads import lazy
 
@@ -32,7 +32,6 @@ _HANDICAP = np.log(6)  # a small subject is the hardest to find, so its statisti
 _TOPICS = 40
 _NEIGHBOURHOOD_SIZES = (4, 8, 16, 32, 64)
 _MOST_CENTRES = 2000
-_CENTRES_AT_ONCE = 250
 _ENRICHED_DEVIANCE = 3.0  # of a neighbourhood
 
 _FALSE_DISCOVERY_RATE = 0.05
@@ -156,14 +155,6 @@ def mix_p_value(reference: Ints, new: Ints, permutations: int, rng: np.random.Ge
     return adjusted_p_values([np.abs(deviances).sum(axis=1)])[0]
 
 
-def signed_deviance(counts: Floats | Ints, totals: Floats | Ints, share: Floats) -> Floats:
-    """Return Dunning's log-likelihood ratio for `counts` of `totals` where `share` is expected; negative if too few."""
-    expected = np.maximum(totals * share, 1e-9)
-    rest = totals - counts
-    deviance = xlogy(counts, counts / expected) + xlogy(rest, rest / np.maximum(totals - expected, 1e-9))
-    return np.copysign(2 * deviance, counts - expected)
-
-
 def _divergence(by_word: sp.csr_matrix, labels: Floats, term: Callable[[Floats, Floats], Floats]) -> Floats:
     """Sum a `term` over the words, which takes their relative frequencies in the new documents and in the reference."""
     lengths = by_word.sum(axis=0).A1
@@ -233,12 +224,9 @@ def _neighbour_rings(topics: Floats, rng: np.random.Generator) -> list[sp.csr_ma
     sizes = [size for size in _NEIGHBOURHOOD_SIZES if size <= documents / 2] or [1]
     centres = rng.permutation(documents)[:_MOST_CENTRES]
     tie_breaks = rng.random(documents, np.float32) * 1e-5
-    nearest = []
-    for block in np.array_split(centres, 1 + len(centres) // _CENTRES_AT_ONCE):
-        order = np.argpartition(tie_breaks - topics[block] @ topics.T, np.array(sizes) - 1, axis=1)
-        nearest.append(order[:, : sizes[-1]].copy())
+    nearest = nearest_rows(topics[centres], topics, sizes[-1], tie_breaks)
     rings = []
-    for members in np.split(np.vstack(nearest), sizes[:-1], axis=1):
+    for members in np.split(nearest, sizes[:-1], axis=1):
         ones = np.ones(members.size, np.float32)
         offsets = np.arange(0, members.size + 1, members.shape[1])
         rings.append(sp.csr_matrix((ones, members.ravel(), offsets), (len(centres), documents)))

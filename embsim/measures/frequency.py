@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from embsim.arrays import Floats
+from embsim.measures.deviance import signed_deviance
 from embsim.spaces.space import Space
 
 _COMMONEST = 10_000
@@ -63,6 +64,5 @@ def _counts_of(words: Sequence[str], counts: Mapping[str, int]) -> Floats:
 
 def _deviance(first: Floats, second: Floats) -> Floats:
     """Return Dunning's log-likelihood ratio for each word's two counts."""
-    expected = (first + second) / max(first.sum() + second.sum(), 1)
-    terms = [n * np.log(np.maximum(n, 1e-9) / np.maximum(expected * n.sum(), 1e-9)) for n in (first, second)]
-    return 2 * (terms[0] + terms[1])
+    both = first + second
+    return np.abs(signed_deviance(first, both, first.sum() / max(both.sum(), 1)))

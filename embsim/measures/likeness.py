@@ -3,7 +3,7 @@
 Lines that both hold would make any two corpora look alike, and a copy of the target the best candidate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,15 +31,8 @@ class FingerprintedSample:
         """Return the lines that the other corpus is known to lack."""
         is_own = (self.hashes <= np.uint64(other.limit)) & ~other.holds(self.hashes)
         text = self.text
-        own_anchors = is_own[text.anchors]
-        return TextSample(
-            counts=text.counts[is_own],
-            words=text.words,
-            documents=None if text.documents is None else text.documents[is_own],
-            anchors=(np.cumsum(is_own) - 1)[text.anchors[own_anchors]],
-            successors=text.successors[own_anchors],
-            has_records=text.has_records,
-        )
+        documents = None if text.documents is None else text.documents[is_own]
+        return replace(text, counts=text.counts[is_own], documents=documents)
 
 
 @dataclass(frozen=True)

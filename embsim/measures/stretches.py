@@ -26,15 +26,6 @@ STRETCHES = 16
 FEWEST_TOKENS = 8000
 """Of a side of pages. Fewer may well be one page, which differs from any other text."""
 
-UNSETTLED = (
-    "Neighbouring lines are alike, as those of one page or thread are, and there are too few such pages to tell a "
-    "difference from chance. Name the pages with `document_column`, save a file for each, or give more text."
-)
-BY_STRETCHES = (
-    "Neighbouring lines are alike, so the sides were compared by stretches, which misses a change in only a few of "
-    "them. Naming the documents with `document_column` or `document_per_file` gives a sharper test."
-)
-
 _BLOCKS = 32  # of the smaller side
 _MOST_BLOCKS = 512  # of the larger side
 _FAR = 0.25  # of a side

@@ -14,7 +14,7 @@ import scipy.sparse as sp
 
 from embsim.arrays import Floats, Ints, Mask, unit_rows
 from embsim.measures.clustering import latent_topics, spherical_k_means
-from embsim.measures.streams.surges import poisson_deviance
+from embsim.measures.deviance import poisson_deviance
 
 _MOST_FACETS, _DOCUMENTS_OF_A_FACET = 16, 6
 TOPICS = 20

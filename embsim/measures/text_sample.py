@@ -16,10 +16,6 @@ class TextSample:
     """The hash of each column's word, in rising order. It is the same in every corpus."""
     documents: Hashes | None
     """A hash of each line's document, or None where nothing tells the documents apart."""
-    anchors: Ints
-    """Rows whose next line in the corpus is known. In a sample of a large corpus, that is seldom the next row."""
-    successors: sp.csr_matrix
-    """The word counts of those next lines."""
     has_records: bool = False
     """Whether the documents are merely records of several lines, which may be as like their neighbours as lines are."""
 
@@ -29,7 +25,7 @@ class TextSample:
             return self
         record = np.cumsum(np.append(False, self.documents[1:] != self.documents[:-1]))
         counts = sum_rows(self.counts, record, record[-1] + 1)
-        return TextSample(counts, self.words, None, np.arange(record[-1]), counts[1:])
+        return TextSample(counts, self.words, None)
 
 
 def sum_rows(matrix: sp.csr_matrix, groups: Ints, count: int, weights: Floats | None = None) -> sp.csr_matrix:

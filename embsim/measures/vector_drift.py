@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats, Ints, unit_rows
+from embsim.measures.clustering import nearest_rows
 
 _SMOOTHED_OVER, _OWN_WEIGHT = 5, 0.3
 _SIZES = (6, 8, 11, 15, 20, 27)
 _ODDS_OF_NEW = 27
 """In the neighbourhood of a new subject, the odds of being new are taken to be so many times those elsewhere."""
 _MOST_CENTRES = 4000
-_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,10 @@ class Neighbourhoods:
         """Each vector first moves towards its neighbours, which draws the documents of a subject together."""
         centred = unit_rows(vectors - vectors.mean(axis=0))
         tie_breaks = rng.random(len(vectors), np.float32) * 1e-5
-        nearest = _nearest(centred, centred, _SMOOTHED_OVER, tie_breaks)
+        nearest = nearest_rows(centred, centred, _SMOOTHED_OVER, tie_breaks)
         smoothed = unit_rows(sum(centred[column] for column in nearest.T) / _SMOOTHED_OVER + _OWN_WEIGHT * centred)
         centres = rng.permutation(len(vectors))[:_MOST_CENTRES]
-        return cls(centred, _nearest(smoothed[centres], smoothed, _SIZES[-1], tie_breaks))
+        return cls(centred, nearest_rows(smoothed[centres], smoothed, _SIZES[-1], tie_breaks))
 
     def enrichment(self, labels: Floats) -> Floats:
         """Return the log of the summed likelihood ratios of a new subject, after Chan and Walther (2013)."""
@@ -49,13 +49,3 @@ class Neighbourhoods:
     def shift(self, labels: Floats) -> Floats:
         """Return how far the new documents' mean lies from that of all, squared and not scaled."""
         return np.square((self.centred - self.centred.mean(axis=0)).T @ labels).sum(axis=0, dtype=np.float64)
-
-
-def _nearest(queries: Floats, vectors: Floats, count: int, tie_breaks: Floats) -> Ints:
-    count = min(count, len(vectors))
-    blocks = []
-    for start in range(0, len(queries), _ROWS_AT_ONCE):
-        distances = tie_breaks - queries[start : start + _ROWS_AT_ONCE] @ vectors.T
-        nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
-        blocks.append(np.take_along_axis(nearest, np.argsort(np.take_along_axis(distances, nearest, 1), axis=1), 1))
-    return np.vstack(blocks)

@@ -69,6 +69,11 @@ def short(text: str, length: int = 22) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-(length - 1) // 2 :]}"
 
 
+def as_percent(share: float, _position: object = None) -> str:
+    """Label a tick with no more digits than it has."""
+    return f"{100 * share:g}%"
+
+
 def legend(figure: Any, handles: Any, labels: Any, columns: int) -> None:
     """Labels are passed outright, because matplotlib would hide any that starts with an underscore."""
     drawn = figure.legend(handles, ["x"] * len(labels), loc="outside upper left", ncols=columns, columnspacing=1.2)

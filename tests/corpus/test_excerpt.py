@@ -20,8 +20,8 @@ def drawn(source, **options):
         return corpus.excerpt.text
 
 
-def numbers(sample, counts):
-    return [NUMBER_OF[word] for word in sample.words[counts.indices].tolist()]
+def numbers(words, counts):
+    return [NUMBER_OF[word] for word in words[counts.indices].tolist()]
 
 
 @pytest.fixture
@@ -33,17 +33,19 @@ def many_splits(monkeypatch):
 def test_a_line_stands_where_it_first_did(tmp_path, engine, many_splits):
     (tmp_path / "a.txt").write_text("".join(f"{line}{' ' * 200}\n\n" for line in LINES + LINES[::-7]))
     sample = drawn(tmp_path / "a.txt", engine=engine)
-    assert numbers(sample, sample.counts) == list(range(len(WORDS)))
+    assert numbers(sample.words, sample.counts) == list(range(len(WORDS)))
 
 
 def test_a_sample_knows_the_next_lines(monkeypatch):
     monkeypatch.setattr(excerpt, "EXCERPT_TOKENS", 900)
-    sample = drawn([f"{line}\n" for line in LINES])
-    rows = np.array(numbers(sample, sample.counts))
+    [resolved] = resolve([[f"{line}\n" for line in LINES]], {"engine": "local"})
+    with resolved.tokenised() as corpus:
+        sample, words = corpus.ordered_excerpt
+    rows = np.array(numbers(words, sample.counts))
     assert 250 < len(rows) < 350
     assert (np.diff(rows) > 0).all()
     assert len(sample.anchors) >= len(rows) - 1
-    assert numbers(sample, sample.successors) == (rows[sample.anchors] + 1).tolist()
+    assert numbers(words, sample.successors) == (rows[sample.anchors] + 1).tolist()
 
 
 def test_the_names_of_files_do_not_matter(tmp_path):
@@ -53,7 +55,7 @@ def test_the_names_of_files_do_not_matter(tmp_path):
         for part, name in enumerate(names):
             (tmp_path / names / f"{name}.txt").write_text("\n".join(LINES[100 * part : 100 * part + 100]))
         sample = drawn(tmp_path / names)
-        orders.append(numbers(sample, sample.counts))
+        orders.append(numbers(sample.words, sample.counts))
     assert orders[0] == orders[1]
     assert (np.diff(orders[0]) == 1).sum() >= 297
 
@@ -63,7 +65,7 @@ def test_documents_are_drawn_whole_unless_they_are_long(monkeypatch):
     monkeypatch.setattr(excerpt, "_TOKENS_A_DOCUMENT", 60)
     pages = [number // 10 if number < 1000 else 100 + number // 100 for number in range(len(LINES))]
     sample = drawn(pa.table({"text": LINES, "page": pages}), document_column="page")
-    lines_by_page = np.bincount([pages[number] for number in numbers(sample, sample.counts)], minlength=130)
+    lines_by_page = np.bincount([pages[number] for number in numbers(sample.words, sample.counts)], minlength=130)
     assert set(lines_by_page[:100]) == {0, 10}
     assert 0 < lines_by_page[100:].max() < 40
 
@@ -71,4 +73,4 @@ def test_documents_are_drawn_whole_unless_they_are_long(monkeypatch):
 def test_a_corpus_on_one_line_comes_in_pieces():
     sample = drawn([" ".join(WORDS)])
     assert sample.documents is None
-    assert sorted(numbers(sample, sample.counts[1])) == list(range(100, 200))
+    assert sorted(numbers(sample.words, sample.counts[1])) == list(range(100, 200))

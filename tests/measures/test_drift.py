@@ -4,6 +4,7 @@ import scipy.sparse as sp
 from scipy import stats
 
 from embsim.measures import drift
+from embsim.measures.deviance import signed_deviance
 from embsim.measures.novelty import estimate_new_share, foreignness
 
 
@@ -26,7 +27,7 @@ def test_without_drift_p_values_are_uniform_alone_and_corrected_together():
 
 def test_deviance_is_the_g_statistic():
     expected = stats.power_divergence([3, 17], [8, 12], lambda_="log-likelihood").statistic
-    assert drift.signed_deviance(np.array(3), np.array(20), np.array(0.4)) == pytest.approx(-expected)
+    assert signed_deviance(np.array(3), np.array(20), np.array(0.4)) == pytest.approx(-expected)
 
 
 def test_surging_words_are_fishers_test_times_the_number_of_words():

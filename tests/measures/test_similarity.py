@@ -38,7 +38,7 @@ def profile(text, lines_a_document=None, first_hash=0):
     counts = sp.csr_matrix((np.ones(text.size, np.float32), (rows, text.ravel())), (len(text), WORDS))
     documents = np.arange(len(text), dtype=np.uint64) // lines_a_document if lines_a_document else None
     words = np.arange(first_hash, first_hash + WORDS, dtype=np.uint64)
-    return profile_of(TextSample(counts, words, documents, rows[:0], counts[:0]), seed=0)
+    return profile_of(TextSample(counts, words, documents), seed=0)
 
 
 def verdict(a, b):

@@ -3,10 +3,12 @@
 import csv
 import random
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 import embsim
+from embsim.measures.streams.topics import usual_rates
 from tests.samples import write_lines, write_records
 from tests.streams import FAULTS, OUTAGE, RECALL, about, adding, day, ordinary, stream
 
@@ -193,6 +195,20 @@ def test_well_known_events_in_real_streams(data, name, every, events):
         then = [incident for incident in topics if start in (incident.start, *incident.rises)]
         assert word in "".join(word for incident in then for word in incident.words)
     assert len({incident.start for incident in topics}) <= 0.1 * sum(not period.learning for period in result.periods)
+
+
+def test_a_known_subject_that_takes_over_a_lively_stream_alerts(data):
+    """Ebola is in 3% of the health news of July 2014, and in a third from 1 August on."""
+    result = embsim.timeline(data / "streams/health.en.jsonl.gz", time_column="created", days="2014-06-01..2014-08-10")
+    [start] = (incident.start for incident in result.incidents if "ebola" in incident.words)
+    assert "2014-07-28" <= start <= "2014-08-01"
+
+
+def test_a_few_records_of_quiet_days_do_not_make_their_subject_usual_on_a_full_one():
+    totals = np.array([1000.0] * 5 + [100.0] * 2)[np.arange(28) % 7]
+    counts = np.where(totals == 100, 4.0, 0.0)[:, None]
+    assert usual_rates(counts, totals, apart=7, total_today=1000) == pytest.approx(2 / 1000)
+    assert usual_rates(counts, totals, apart=7, total_today=100) == pytest.approx(2 / 100)
 
 
 @pytest.mark.parametrize("began", [35, 36])

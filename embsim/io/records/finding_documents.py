@@ -9,7 +9,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import partial
 from itertools import combinations, groupby, islice
 from statistics import median
@@ -26,7 +25,7 @@ from embsim.io.records.splits import Origin, Split, text_bytes
 from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.progress import log
-from embsim.settings import ReadSettings, Settings
+from embsim.settings import ALL_DAYS, ReadSettings, Settings
 from embsim.threads import thread_pool
 
 _RECORDS_JUDGED = 20_000
@@ -36,7 +35,6 @@ _FILES_JUDGED = 32
 _FILES_AT_ONCE = 8
 _BYTES_JUDGED = 8 << 20
 _CHUNKS_OF_A_HEAD = 8
-_ALL_DAYS = f"{date.min}..{date.max}"
 _BYTES_A_TOKEN = 6
 
 _SHARE_IN_DOCUMENTS = 0.3
@@ -115,7 +113,7 @@ def _find_in_records(
     if not (candidates or may_be_records):
         return schema
 
-    unfiltered = replace(settings, where=None, days=settings.days and _ALL_DAYS, id_scope="corpus")
+    unfiltered = replace(settings, where=None, days=settings.days and ALL_DAYS, id_scope="corpus")
     probe = replace(_reading_also(schema, candidates), settings=unfiltered)
     seen = list(_seen_in(heads(probe), settings, list(candidates)))
     for column, path in candidates.items():

@@ -123,7 +123,7 @@ class Records:
     @classmethod
     def of_lines(cls, text: Text, source: Location, part: int, before: int, file_bytes: int) -> "Records":
         count = count_lines(text.data)
-        read_stats = ReadStats(plain_lines=count, stray_bytes=text.read_stats.stray_bytes)
+        read_stats = text.read_stats + ReadStats(plain_lines=count)
         numbers = np.arange(before + 1, before + 1 + count)
         return cls(text.data, source, numbers, read_stats, last=before + count, part=part, file_bytes=file_bytes)
 

@@ -14,9 +14,9 @@ from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 
-from embsim.errors import InputError, NoText
+from embsim.errors import InputError
 from embsim.io.records.partitions import values_in_path
-from embsim.io.stores.listing import File, Partition, list_files
+from embsim.io.stores.listing import File, Partition, files_in
 from embsim.io.stores.locations import Location, without_secrets
 from embsim.io.stores.remote import object_store_options
 
@@ -159,19 +159,12 @@ def _refuse_other_tables(files: Sequence[File], beside: Collection[Location]) ->
 def _look_up(locations: Sequence[Location], table: Location) -> dict[Location, File]:
     """List the files that lie in the source of a shallow clone, or were committed after the table was listed."""
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        listings = pool.map(_files_in, {location.parent for location in locations})
+        listings = pool.map(files_in, {location.parent for location in locations})
         files = {file.location: file for listing in listings for file in listing}
     for location in locations:
         if location not in files:
             raise InputError(f"{location} is in the log of {table} and was not found. Run again, or restore it.")
     return files
-
-
-def _files_in(folder: Location) -> list[File]:
-    try:
-        return list_files(folder)
-    except NoText:
-        return []
 
 
 def _require_in_partition_folders(unlisted: Sequence[Location], snapshot: Snapshot, table: Location) -> None:

@@ -43,6 +43,14 @@ def list_files(location: Location) -> list[File]:
     return files
 
 
+def files_in(folder: Location) -> list[File]:
+    """List a folder that may be empty or missing."""
+    try:
+        return list_files(folder)
+    except NoText:
+        return []
+
+
 def no_files_error(location: Location) -> NoText:
     return NoText(f"{location}: there are no data files here. Check the path.")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from embsim.arrays import Floats, Ints, Mask
-from embsim.measures.streams.surges import poisson_deviance
+from embsim.measures.deviance import poisson_deviance
 
 _LEAST_GROWTH = 3
 _MOST_PERIODS = 0.75

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from embsim.arrays import Floats, Ints, Mask
+from embsim.measures.deviance import poisson_deviance
 
 _SPREADS = 3.5
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
@@ -19,11 +20,6 @@ _LEAST_VOLUME_RATIO = 1.4
 _LEAST_ODDS_RATIO = 2.5
 _LEAST_EXTRA_SHARE = 0.05
 _FEWEST_FAULTY = 8
-
-
-def poisson_deviance(counts: Floats, expected: Floats) -> Floats:
-    """Return the log-likelihood ratio of each count against its expectation, which is half its deviance."""
-    return rel_entr(counts, expected) - counts + expected
 
 
 def weekday_factors(weeks: Floats) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from embsim.arrays import Floats, Ints, Mask
+from embsim.arrays import Floats, Ints, Mask, look_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +41,8 @@ class Tally:
         """Return the count of each key, which is 0 for one that is not here."""
         if not len(self.keys):
             return np.zeros(len(keys), np.int32)
-        places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return self.counts[places] * (self.keys[places] == keys)
+        places, is_found = look_up(self.keys, keys)
+        return self.counts[places] * is_found
 
 
 def counts_by_period(tallies: Sequence[Tally], keys: Ints) -> Floats:

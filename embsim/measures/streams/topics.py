@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from embsim.arrays import Floats, Ints, Mask
-from embsim.measures.streams.surges import poisson_deviance
+from embsim.arrays import Floats, Ints, Mask, look_up
+from embsim.measures.deviance import poisson_deviance
 
 _UNSEEN_COUNT = 0.5
 _SEEDS = 10
@@ -37,7 +37,7 @@ _SMALLER_PART, _STRAY_HOLDERS = 0.2, 0.1
 _OF_ITS_OWN_FIT = 0.25
 
 
-def usual_rates(counts: Floats, totals: Floats, apart: int) -> Floats:
+def usual_rates(counts: Floats, totals: Floats, apart: int, total_today: float) -> Floats:
     """Return each word's usual share of all words, from its counts in past periods, which are the rows.
 
     That is its mean, or what it has reached in two periods at least `apart` from each other. So a topic that recurs
@@ -46,7 +46,9 @@ def usual_rates(counts: Floats, totals: Floats, apart: int) -> Floats:
     mean = (counts.sum(0) + _UNSEEN_COUNT) / totals.sum()
     if len(totals) <= apart:
         return mean
-    surely_reached = (counts - np.sqrt(counts)) / totals[:, None]
+    # A few records of a quiet weekend must not make their subject usual on a full day.
+    full_size = min(float(np.median(totals)), total_today)
+    surely_reached = (counts - np.sqrt(counts)) / np.maximum(totals, full_size)[:, None]
     reached_earlier = np.maximum.accumulate(surely_reached)[:-apart]
     return np.maximum(mean, np.minimum(surely_reached[apart:], reached_earlier).max(0))
 
@@ -212,9 +214,9 @@ def columns_of(presence: Any, words: Ints, wanted: Ints) -> Any:
     """Return a column for each wanted word, even one that `presence` lacks. Its own `words` are in rising order."""
     if not len(words):
         return sp.csr_matrix((presence.shape[0], len(wanted)), dtype=np.float32)
-    places = np.minimum(np.searchsorted(words, wanted), len(words) - 1)
+    places, is_found = look_up(words, wanted)
     columns = presence[:, places]
-    columns.data *= (words[places] == wanted)[columns.indices]
+    columns.data *= is_found[columns.indices]
     columns.eliminate_zeros()
     return columns
 

@@ -38,6 +38,8 @@ _INTERPRETER_SECONDS_A_PAIR = 0.01
 _LARGEST_FOR_A_TASK = 256 << 20
 _THREADS = 4
 _SPARK_JOBS = 256
+WITHOUT_SPACES = {**dict.fromkeys(("shared", "cca", "chance", "heldout", "heldout_interval")), "correlations": ()}
+"""The figures of a pair that has none."""
 
 
 @dataclass(frozen=True)
@@ -202,9 +204,8 @@ def _figures_without_vectors(evidence: Evidence) -> dict[str, Any]:
     frequencies = Frequencies.of(evidence.a.word_counts or {}, evidence.b.word_counts or {})
     typical_a, typical_b = map(Masker(evidence.scoring.show_personal).mask_all, frequencies.typical_words())
     return {
-        **dict.fromkeys(("shared", "cca", "chance", "heldout", "heldout_interval")),
+        **WITHOUT_SPACES,
         **_measured(evidence, (measure for measure in MEASURES if not measure.needs_vectors)),
-        "correlations": (),
         "jensen_shannon": frequencies.jensen_shannon(),
         "typical_a": typical_a,
         "typical_b": typical_b,

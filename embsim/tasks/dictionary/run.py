@@ -17,7 +17,8 @@ from embsim.io.stores.locations import Location, PathLike
 from embsim.io.word_lists import write_induced
 from embsim.mapping.induction import DOUBTFUL_BELOW, FAILED_BELOW, induce
 from embsim.mapping.lexicon import InducedPair, Origin
-from embsim.mapping.pairing import Translations, require_bridge
+from embsim.mapping.lmd import Translations
+from embsim.mapping.pairing import require_bridge
 from embsim.progress import stage
 from embsim.report.masking import Masker
 from embsim.report.table import Column, Table

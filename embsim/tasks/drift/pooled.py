@@ -49,16 +49,15 @@ class PooledSample:
         details = pooled.with_column("key", lines.keys).with_column("is_new", is_new).table
         sort_keys = [(name, "ascending") for name in ("key", "is_new", "segment", "uniform", "shown_id")]
         order = pc.sort_indices(details, sort_keys).to_numpy()
-        alphabetical = pc.sort_indices(lines.words).to_numpy()
-        counts = lines.as_counts(np.argsort(alphabetical), len(alphabetical))[order]
+        counts, words = lines.as_alphabetical_counts()
         vectors, features = None, "words"
         if pooled.has_vectors:
             vectors = pooled.vectors()[order]
             vectors = without_language_offset(vectors, is_new[order]) if across_languages else vectors
             features = "both" if reference.has_text and new.has_text and not across_languages else "vectors"
             details = details.drop_columns("vector")
-        labelled = LabelledCounts(counts, is_new[order], vectors)
-        return cls(labelled, lines.words.take(alphabetical), details.take(order), tokenizer, masker, features)
+        labelled = LabelledCounts(counts[order], is_new[order], vectors)
+        return cls(labelled, words, details.take(order), tokenizer, masker, features)
 
     @cached_property
     def by_meaning(self) -> LabelledCounts:

@@ -18,20 +18,18 @@ from embsim.corpus.tokenizers import TOKENIZERS
 from embsim.encoders.encoder import Encoder, encoder_from
 from embsim.errors import CodedWarning, InputError
 from embsim.io.stores.locations import PathLike
-from embsim.measures import drift as statistics
 from embsim.measures.significance import too_few_permutations
-from embsim.measures.stretches import BY_STRETCHES, FEWEST_TOKENS, UNSETTLED, stretch_test
 from embsim.progress import stage
 from embsim.report.masking import QUOTED, Masker
 from embsim.settings import Options
 from embsim.tasks.arguments import Source
-from embsim.tasks.bridging import bridges_from, vocabulary_of
+from embsim.tasks.bridging import Bridge, bridges_from, vocabulary_of
 from embsim.tasks.command import out_flag, task, task_command
 from embsim.tasks.document_map import DocumentMap
 from embsim.tasks.drift import DriftOptions
 from embsim.tasks.drift.contrast import Contrast
+from embsim.tasks.drift.decision import decide
 from embsim.tasks.drift.pooled import PooledSample
-from embsim.tasks.drift.rare_words import FOR_RARE_WORDS, surging
 from embsim.tasks.drift.segments import Mix, Segment, judge_segments
 from embsim.tasks.drift.sides import Side, read_side
 from embsim.tasks.drift.view import DriftView
@@ -134,63 +132,37 @@ def command(reference: str, new: str, **options: Any) -> Drift:
 def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = False) -> Drift:
     """Test the second input for drift from the first."""
     earlier, later = (with_text(source, "Drift is found in documents") for source in inputs)
-    if earlier.settings.tokenizer != later.settings.tokenizer:
-        raise InputError(f"{earlier.name} and {later.name} need the same `tokenizer` to be tested for drift.")
-    if bool(earlier.settings.embedding_column) != bool(later.settings.embedding_column):
-        raise InputError(f"{earlier.name} and {later.name} both need an `embedding_column`, or neither.")
+    _require_alike(earlier, later)
     encoder = encoder_from(options)
     reference, new = _read_alike([earlier, later], options["group_by"], encoder)
     if not (reference.summary["tokens"] or reference.sample.has_vectors):
-        raise InputError(
-            f"{reference.name} holds no words. " + (" ".join(reference.warnings) or "Check `text_column`.")
-        )
-    bridge = None
-    if encoder:
-        first, second = (vocabulary_of(side.name, side.sample.token_lists) for side in (reference, new))
-        bridge = next(iter(bridges_from(first, [second], encoder)), None)
+        cure = " ".join(reference.warnings) or "Check `text_column`."
+        raise InputError(f"{reference.name} holds no words. {cure}")
+    bridge = _bridge_between(reference, new, encoder) if encoder else None
     across_languages = bridge is not None
     options = {**options, "hide_text": options["hide_text"] or not new.has_text}
+
     rng = np.random.default_rng(later.settings.seed)
     masker = Masker(options["show_personal"])
-    notes = []
     with stage("Testing for drift"), single_threaded_blas():
         sample = PooledSample.of(reference, new, TOKENIZERS[later.settings.tokenizer], masker, across_languages)
         uniform = np.flatnonzero(sample.details["uniform"])
         whole = Contrast.of(sample, uniform, reference.by_document and new.by_document)
-        by_stretches = whole.dependence.needs_stretches
-        if by_stretches:
-            test = stretch_test(*whole.sides, FEWEST_TOKENS if whole.dependence.may_be_pages else 0)
-            p_value = test.p_value
-        else:
-            evidence = statistics.combined_statistic(whole.counts, options["permutations"], rng)
-            [p_value] = statistics.adjusted_p_values([evidence])
+        decision, rare_words = decide(reference, new, sample, whole, options, rng)
         novelty = whole.novelty(rng)
         foreign_first = whole.foreign_first(novelty)
         came, went = whole.moved_words(novelty, foreign_first, rng)
-        is_sampled = len(uniform) < reference.stats.documents + new.stats.documents
-        if is_sampled and sample.features == "vectors":
-            notes.append(f"The result comes from a random sample of {len(uniform):,} documents.")
-        elif is_sampled:
-            rare_words, p_rare = surging(reference, new, sample, whole.dependence, options["alpha"])
-            p_value = min(1, p_value / (1 - FOR_RARE_WORDS), p_rare / FOR_RARE_WORDS)
-            surest_first = [*rare_words, *came.tolist()] if by_stretches else [*came.tolist(), *rare_words]
-            came = np.array(list(dict.fromkeys(surest_first)))
-            notes.append(
-                f"Words were counted in all documents. The rest comes from a random sample of {len(uniform):,}."
-            )
         segments, mix = (
             judge_segments(reference, new, sample, whole, options, rng) if options["group_by"] else ((), None)
         )
         drawn_map = sample.drawn_map((reference.name, new.name), later.settings.seed) if with_map else None
 
-    different: bool | None = p_value <= options["alpha"]
-    if by_stretches:
-        different = replace(test, p_value=p_value).different(options["alpha"])
-    if by_stretches and different is False:
-        notes.append(BY_STRETCHES)
-    reason = UNSETTLED if different is None else None
-    if different and bridge and bridge.doubt:
-        different, reason = None, bridge.doubt
+    by_stretches = whole.dependence.needs_stretches
+    surest_first = [*rare_words, *came.tolist()] if by_stretches else [*came.tolist(), *rare_words]
+    came = np.array(list(dict.fromkeys(surest_first)), int)
+    if decision.different and bridge and bridge.doubt:
+        decision = replace(decision, different=None, reason=bridge.doubt)
+    different = decision.different
     segment_names = masker.mask_names(sorted(reference.stats.segments | new.stats.segments))
     doubts = list(_overlap(reference, new, sample))
     if not by_stretches:
@@ -200,10 +172,10 @@ def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = Fa
         new=new.name,
         documents=new.stats.documents,
         reference_documents=reference.stats.documents,
-        p_value=p_value,
+        p_value=decision.p_value,
         different=different,
-        reason=reason,
-        unit="stretch" if by_stretches else _unit(reference, new),
+        reason=decision.reason,
+        unit=decision.unit,
         alpha=options["alpha"],
         permutations=options["permutations"],
         new_share=novelty.share,
@@ -217,13 +189,26 @@ def measure_drift(inputs: Sequence[Input], options: Options, with_map: bool = Fa
         mix=mix,
         inputs=(reference.summary, new.summary),
         warnings=(*reference.warnings, *new.warnings, *doubts),
-        notes=tuple(notes),
+        notes=decision.notes,
         engine=later.engine.engine,
         features=sample.features,
         language_changed=across_languages,
         encoder=encoder.described() if encoder else None,
         map=drawn_map,
     )
+
+
+def _require_alike(earlier: CorpusInput, later: CorpusInput) -> None:
+    if earlier.settings.tokenizer != later.settings.tokenizer:
+        raise InputError(f"{earlier.name} and {later.name} need the same `tokenizer` to be tested for drift.")
+    if bool(earlier.settings.embedding_column) != bool(later.settings.embedding_column):
+        raise InputError(f"{earlier.name} and {later.name} both need an `embedding_column`, or neither.")
+
+
+def _bridge_between(reference: Side, new: Side, encoder: Encoder) -> Bridge | None:
+    """Return None if they are in one language."""
+    first, second = (vocabulary_of(side.name, side.sample.token_lists) for side in (reference, new))
+    return next(iter(bridges_from(first, [second], encoder)), None)
 
 
 def _read_alike(sources: Sequence[CorpusInput], segment_column: str | None, encoder: Encoder | None) -> Iterator[Side]:
@@ -246,12 +231,6 @@ def _overlap(reference: Side, new: Side, sample: PooledSample) -> Iterator[Coded
         yield CodedWarning(
             "overlap", f"{text} That hides drift. If the reference holds the new days themselves, leave them out."
         )
-
-
-def _unit(reference: Side, new: Side) -> str:
-    if reference.by_document or new.by_document:
-        return "document"
-    return "line" if reference.is_plain_text and new.is_plain_text else "record"
 
 
 def _examples(

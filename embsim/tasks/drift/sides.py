@@ -17,6 +17,7 @@ from embsim.arrays import Ints
 from embsim.corpus.documents import Documents
 from embsim.corpus.hashing import bucket_of, hash_strings
 from embsim.corpus.identity import shown_ids
+from embsim.corpus.lines import count_ids
 from embsim.corpus.sampling import DocumentSample
 from embsim.corpus.statistics import CorpusStats, surveyed
 from embsim.corpus.table import Corpus
@@ -139,8 +140,8 @@ def _count(block: Documents, sample: DocumentSample, tokenizer: Tokenizer) -> _C
     block = block.tokenised(tokenizer)
     lines = block.token_lists
     buckets, bucket_of_word = np.unique(buckets_of(lines.words), return_inverse=True)
-    held = replace(lines, ids=bucket_of_word.astype(np.int32)[lines.ids]).without_repeated_words()
-    counted = np.bincount(held.ids, minlength=len(buckets)), count_runs(held.ids, held.offsets, len(buckets))
+    presence = lines.as_presence(bucket_of_word, len(buckets))
+    counted = count_ids(presence.indices, len(buckets)), count_runs(presence.indices, presence.indptr, len(buckets))
     frequencies = sp.vstack([sp.csr_matrix((row, buckets, [0, len(buckets)]), (1, BUCKETS)) for row in counted], "csr")
     read_stats = lines.read_stats + ReadStats(wordless_documents=int((lines.lengths == 0).sum()))
     return _Counts(frequencies, sample.take_from(Documents(block.table, lines)), len(lines.ids), read_stats)

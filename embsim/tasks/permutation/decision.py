@@ -1,23 +1,14 @@
 """Which test answers for a pair: its reshuffles, or the stretch test if they would tear apart unnamed documents."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from embsim.measures.dependence import find_dependence, over_same_words
-from embsim.measures.stretches import BY_STRETCHES, FEWEST_TOKENS, UNSETTLED, stretch_test
+from embsim.measures.stretches import FEWEST_TOKENS, stretch_test
+from embsim.tasks.decision import Decision
 
 if TYPE_CHECKING:
     from embsim.corpus.tokenised import TokenisedCorpus
-
-
-@dataclass(frozen=True)
-class Decision:
-    p_value: float
-    different: bool | None
-    unit: str
-    reason: str | None = None
-    notes: tuple[str, ...] = ()
 
 
 def decide(corpora: Sequence["TokenisedCorpus"], reshuffled_p_value: float, unit: str, alpha: float) -> Decision:
@@ -25,12 +16,9 @@ def decide(corpora: Sequence["TokenisedCorpus"], reshuffled_p_value: float, unit
     by_reshuffles = Decision(reshuffled_p_value, reshuffled_p_value <= alpha, unit)
     if all(corpus.excerpt.knows_documents for corpus in corpora):
         return by_reshuffles
-    a, b = over_same_words(*(corpus.excerpt.text.with_records_as_lines() for corpus in corpora))
+    a, b = over_same_words(*(corpus.ordered_excerpt for corpus in corpora))
     dependence = find_dependence(a, b)
     if not dependence.needs_stretches:
         return by_reshuffles
     test = stretch_test(a.counts, b.counts, FEWEST_TOKENS if dependence.may_be_pages else 0)
-    different = test.different(alpha)
-    if different is None:
-        return Decision(test.p_value, None, "stretch", reason=UNSETTLED)
-    return Decision(test.p_value, different, "stretch", notes=() if different else (BY_STRETCHES,))
+    return Decision.of_stretches(test, alpha)

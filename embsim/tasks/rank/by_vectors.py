@@ -17,7 +17,7 @@ from embsim.errors import InputError
 from embsim.io.records.embeddings import require_one_length
 from embsim.measures.vector_similarity import FEWEST_DOCUMENTS, VectorSimilarity
 from embsim.measures.verdict import Verdict
-from embsim.tasks.compare.pairs import Pair
+from embsim.tasks.compare.pairs import WITHOUT_SPACES, Pair
 from embsim.tasks.inputs import CorpusInput
 
 _SAMPLED, _FEWEST_SAMPLED, _ENCODED_BYTES = 1000, 150, 1 << 18
@@ -67,8 +67,7 @@ def vector_similarities(target: SampledVectors, candidates: Sequence[SampledVect
 def pair_by_vectors(a: str, b: str, similarity: VectorSimilarity | None) -> Pair:
     """Return a pair of corpora that have no text, and so none of the scores of words."""
     verdict = similarity.verdict() if similarity else Verdict("unknown", "Too few documents are its own; add more.")
-    figures = dict.fromkeys(("shared", "cca", "chance", "heldout", "heldout_interval"))
-    pair = Pair.of({"a": a, "b": b, "correlations": (), **figures})
+    pair = Pair.of({"a": a, "b": b, **WITHOUT_SPACES})
     return with_vector_similarity(replace(pair, verdict=verdict.name, verdict_reason=verdict.reason), similarity)
 
 

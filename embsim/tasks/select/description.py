@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 import scipy.sparse as sp
 
 from embsim.arrays import Ints, Mask
@@ -15,8 +15,8 @@ from embsim.corpus.tokenizers import Tokenizer
 from embsim.measures.subjects import marking_words
 from embsim.report.masking import Masker
 from embsim.tasks.document_map import DOCUMENTS_OF_A_GROUP, DocumentMap, map_documents
+from embsim.tasks.naming import used_openly
 
-_TEXTS_ASKED = 5
 _WORDS_OF_A_SUBJECT = 6
 
 
@@ -45,25 +45,20 @@ class Described:
         return Documents.concatenate([group.only(*columns) for group in self.groups])
 
     @cached_property
-    def _presence(self) -> sp.csr_matrix:
-        """Its columns are in the order of the alphabet, so that ties do not depend on the blocks."""
-        lines = self._documents.token_lists
-        return lines.as_counts(np.argsort(self._alphabetical), len(lines.words)).sign()
+    def _counts_and_words(self) -> tuple[sp.csr_matrix, pa.Array]:
+        return self._documents.token_lists.as_alphabetical_counts()
 
     @cached_property
-    def _alphabetical(self) -> Ints:
-        return pc.sort_indices(self._documents.token_lists.words).to_numpy()
+    def _presence(self) -> sp.csr_matrix:
+        counts, _ = self._counts_and_words
+        return counts.sign()
 
     def _spelled(self, columns: Ints, among: Ints | Mask) -> list[str]:
-        """A tokeniser cuts personal data into pieces that look like words, so the masked texts must have each."""
+        _, all_words = self._counts_and_words
         rows = np.arange(len(self._documents))[among]
-        holders = self._presence[rows][:, columns].T.tolil().rows
-        texts = self._documents["text"].take(
-            rows[np.array([row for of_word in holders for row in of_word[:_TEXTS_ASKED]], int)]
-        )
-        open_words = set(self.tokenizer.tokens("\n".join(map(self.masker.without_personal, texts.to_pylist()))))
-        words = self._documents.token_lists.words.take(self._alphabetical[columns]).to_pylist()
-        return [word.lower() for word in words if word in open_words]
+        words, texts = all_words.take(columns).to_pylist(), self._documents["text"].take(rows)
+        open_words = used_openly(words, self._presence[rows][:, columns], texts, self.tokenizer, self.masker)
+        return [word.lower() for word in open_words]
 
 
 def few_of(documents: Documents, seed: int) -> Documents:

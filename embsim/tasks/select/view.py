@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from embsim.io.saved.selections import LEFT_OUT
-from embsim.report.charts import BLUE, GREY, LIGHT_GREY, VERMILION, Chart, legend, short
+from embsim.report.charts import BLUE, GREY, LIGHT_GREY, VERMILION, Chart, as_percent, legend, short
 from embsim.report.table import Column, Table
 from embsim.report.view import Part, Record, View, heading, note, paragraph, quotations, table_section
 from embsim.tasks.document_map import map_chart
 
 _REASONS = {
-    "excluded": "copy or contain an excluded text",
-    "in_target": "copy or contain a text of the target",
-    "repeats": "repeat another document",
-    "near_copies": "nearly copy another document",
-    "without_words": "have no words",
+    "excluded": "copying or containing an excluded text",
+    "in_target": "copying or containing a text of the target",
+    "repeats": "repeating another document",
+    "near_copies": "nearly copying another document",
+    "without_words": "having no words",
 }
 _WORDS_IN_A_NAME = 3
 
@@ -73,7 +73,7 @@ class SelectionView(View):
         if len(points) > 1:
             caption = f"{self._measure}, against the held-out part of the target. More text raises the score by itself."
             yield Chart("budgets", "At other budgets", caption, 2.8, partial(_draw_curve, self.result, points))
-        reasons = ({"documents": count, "that": _REASONS[reason]} for reason, count in self._left_out().items())
+        reasons = ({"documents": count, "for": _REASONS[reason]} for reason, count in self._left_out().items())
         listed = f"{LEFT_OUT} lists each, with the document that it matched." if self.coverage else ""
         yield from table_section("Left out", Table.of(reasons), listed)
         for title, about, picks in (
@@ -100,7 +100,7 @@ class SelectionView(View):
             yield f"{self.result['without_subject']:,} of the selected fit no subject, and are only the next best."
 
     def _about_left_out(self) -> str:
-        reasons = [f"{count:,} that {_REASONS[reason]}" for reason, count in self._left_out().items()]
+        reasons = [f"{count:,} for {_REASONS[reason]}" for reason, count in self._left_out().items()]
         return f"Left out: {'; '.join(reasons)}." if reasons else "Nothing was left out."
 
     def _left_out(self) -> dict[str, int]:
@@ -125,7 +125,7 @@ def _draw_coverage(subjects: list[Record], figure: Any) -> None:
     ]
     axes.set_yticks(places, [short(_name_of(subject), 28) for subject in subjects])
     axes.invert_yaxis()
-    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    axes.xaxis.set_major_formatter(as_percent)
     axes.grid(axis="x")
     legend(figure, bars, ["of the target", "of the selection"], 2)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from embsim.report.charts import BLUE, COLOURS, DASHES, GREY, LIGHT_GREY, VERMILION, legend, short
+from embsim.report.charts import BLUE, COLOURS, DASHES, GREY, LIGHT_GREY, VERMILION, as_percent, legend, short
 from embsim.report.view import Record
 
 _PERIODS_AROUND = 7
@@ -68,7 +68,7 @@ def draw_incident(periods: Sequence[Record], incident: Record, every: str, figur
     else:
         axes.bar(days, [shares.get(period["start"], 0) for period in shown], 0.8 * _DAYS[every], color=VERMILION)
         axes.set_title(f"Its share of each {every}'s records")
-        _percent_axis(axes)
+        axes.yaxis.set_major_formatter(as_percent)
     axes.locator_params(axis="y", nbins=3)
     _date_axis(axes)
 
@@ -80,7 +80,7 @@ def draw_words(periods: Sequence[Record], rates: Mapping[str, Sequence[float | N
         for number, (rate, colour) in enumerate(zip(rates.values(), COLOURS, strict=False))
     ]
     axes.set_ylim(bottom=0)
-    _percent_axis(axes)
+    axes.yaxis.set_major_formatter(as_percent)
     _date_axis(axes)
     legend(figure, lines, [short(word, 14) for word in list(rates)[: len(lines)]], 4)
 
@@ -96,10 +96,6 @@ def _middles(periods: Sequence[Record], every: str) -> np.ndarray:
 
 def _column(periods: Sequence[Record], key: str) -> np.ndarray:
     return np.array([period[key] for period in periods], float)
-
-
-def _percent_axis(axes: Any) -> None:
-    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def _date_axis(axes: Any) -> None:

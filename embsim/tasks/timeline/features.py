@@ -55,8 +55,7 @@ class Features:
         texts = records["text"]
         lines = records.token_lists
         words, firsts, columns = np.unique(_short(hash_strings(lines.words)), return_index=True, return_inverse=True)
-        held = replace(lines, ids=columns.astype(np.int32)[lines.ids]).without_repeated_words()
-        presence = sp.csr_matrix((np.ones(len(held.ids), np.float32), held.ids, held.offsets), (len(held), len(words)))
+        presence = lines.as_presence(columns, len(words))
         messages = np.where(lines.lengths > 0, lines.keys, records["wording"])
         is_garbled = np.asarray(pc.match_substring_regex(texts, _GARBLED))
         table, vectors = records.table, None

@@ -15,6 +15,7 @@ from embsim.measures.streams.topics import likeness
 from embsim.measures.subjects import marking_words
 from embsim.measures.vector_words import centre_of
 from embsim.report.masking import Masker
+from embsim.tasks.naming import used_openly
 from embsim.tasks.timeline.creep_search import find_creep
 from embsim.tasks.timeline.faults import Faults
 from embsim.tasks.timeline.features import Features, Rule
@@ -24,7 +25,6 @@ from embsim.tasks.timeline.volume import expected_volume, has_stopped, volume_fa
 
 _WORDS_LISTED = 8
 _FEWEST_HOLDERS, _OF_THE_LEADING_WORD = 3, 0.1
-_HOLDERS_ASKED = 3
 _EXPLAIN_A_JUMP = (TOPIC, "flood", "duplicates", "redelivered", "empty")
 _DAYS_OF_A_WEEKEND = 2
 _LETTERS = frozenset(string.ascii_letters)
@@ -138,14 +138,10 @@ class Monitor:
             columns = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 2 * _WORDS_LISTED)]
         else:
             return ()
-        # A tokeniser cuts personal data into pieces that look like words, so the records are asked where they stand.
-        rows = np.flatnonzero(members)
-        holders = sample.presence[rows][:, columns].T.tolil().rows
-        asked = sorted({rows[row] for of_word in holders for row in of_word[:_HOLDERS_ASKED]})
-        texts = sample.table["text"].take(np.array(asked, int)).to_pylist()
-        open_words = set(self.tokenizer.tokens("\n".join(map(self.masker.without_personal, texts))))
         words = sample.spellings.take(columns).to_pylist()
-        quotable = (word for word in words if word in open_words and word not in _LETTERS)
+        texts = sample.table["text"].filter(members)
+        open_words = used_openly(words, sample.presence[members][:, columns], texts, self.tokenizer, self.masker)
+        quotable = (word for word in open_words if word not in _LETTERS)
         return tuple(dict.fromkeys(word.lower() for word in islice(quotable, _WORDS_LISTED)))
 
 

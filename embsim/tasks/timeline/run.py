@@ -18,6 +18,7 @@ from embsim.io.stores.locations import PathLike
 from embsim.io.word_lists import words_of_interest
 from embsim.report.masking import Masker
 from embsim.report.table import arrow_as_csv
+from embsim.settings import ALL_DAYS
 from embsim.tasks.arguments import Source
 from embsim.tasks.command import REPORT, out_flag, task, task_command
 from embsim.tasks.inputs import resolve, with_text
@@ -27,7 +28,7 @@ from embsim.tasks.timeline.calendar import CALENDARS
 from embsim.tasks.timeline.incidents import Change, Incident, Period, changes_in, incidents_in, periods_in, too_sparse
 from embsim.tasks.timeline.judging import judge_periods
 from embsim.tasks.timeline.record_list import RECORDS_FILE, in_order
-from embsim.tasks.timeline.stream import ALL_DAYS, Stream, opened, read_records
+from embsim.tasks.timeline.stream import Stream, opened, read_records
 from embsim.tasks.timeline.view import TimelineView
 
 _MOST_WORDS = 200

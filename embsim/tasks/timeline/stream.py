@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.arrays import Hashes, Ints
+from embsim.arrays import Hashes, Ints, look_up
 from embsim.corpus.documents import Documents
 from embsim.corpus.hashing import hash_of, hash_strings, scramble
 from embsim.corpus.repeats import copy_numbers, gather_equal_documents
@@ -29,7 +29,6 @@ from embsim.tasks.timeline.calendar import Calendar, day_numbered, number_of
 from embsim.tasks.timeline.features import Features, encoded, tokenised
 
 SAMPLE_RECORDS = 10_000
-ALL_DAYS = f"{date.min}..{date.max}"
 _SAMPLE_BYTES = 16 << 20
 _ENCODED_RECORDS, _ENCODED_BYTES = 2000, 1 << 19
 _FEWEST_SAMPLED = 500
@@ -216,9 +215,9 @@ def _ranks(block: Documents, order: Order) -> Hashes:
 def _draw(
     block: Documents, order: Order, periods: Ints, rates: np.ndarray, partitions: Ints
 ) -> Iterator[tuple[int, Documents]]:
-    places = np.minimum(np.searchsorted(periods, block["period"]), len(periods) - 1)
+    places, is_wanted = look_up(periods, block["period"])
     ranks = _ranks(block, order)
-    drawn = np.flatnonzero((periods[places] == block["period"]) & (ranks / END <= rates[places]))
+    drawn = np.flatnonzero(is_wanted & (ranks / END <= rates[places]))
     sample = Documents(block.with_column("rank", ranks).table)
     for partition in np.unique(partitions[places[drawn]]).tolist():
         yield partition, sample.take(drawn[partitions[places[drawn]] == partition])

@@ -155,9 +155,9 @@ class WordHistory:
     def rows_before(self, start: date) -> int:
         return sum(period.start < start for period in self.past.worded)
 
-    def usual_rates(self, rows: int, mean_length: float) -> Floats:
-        """Return the words' rates by the first rows, for records with so many distinct words on average."""
-        rates = usual_rates(self.counts[:rows], self.totals[:rows], self.past.calendar.apart)
+    def usual_rates(self, rows: int, lengths: Ints) -> Floats:
+        """Return the words' rates by the first rows, for records with so many distinct words."""
+        rates = usual_rates(self.counts[:rows], self.totals[:rows], self.past.calendar.apart, lengths.sum())
         # In texts that were cut short, the words that open them would seem to burst.
         usual_length = self.totals[:rows].sum() / self.records[:rows].sum()
-        return rates * max(1, usual_length / mean_length)
+        return rates * max(1, usual_length / lengths.mean())

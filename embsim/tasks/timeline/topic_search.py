@@ -21,6 +21,8 @@ EVIDENCE_TO_GO_ON = 4
 _FEWEST_PERIODS = 6
 _TIMES_THE_UPPER_QUARTILE = 3
 """The bar is never higher, or a few incidents in a quiet stream would hide the next."""
+_TAKEOVER_SHARE, _TAKEOVER_RATIO = 0.15, 3
+"""A word takes over if so many more of the records hold it, and so many times as many, in two periods running."""
 _MOST_TOPICS = 8
 _SEEDS_OF_A_KNOWN_TOPIC = 3
 _OF_ITS_PEAK = 0.1
@@ -169,18 +171,34 @@ class TopicSearch:
         return float((on_topic([topic.model], self.sample) & ~self.is_claimed).mean())
 
     def usual_rates(self, rows: int) -> Floats:
-        return self.history.usual_rates(rows, self.sample.lengths[self.sample.is_evidence].mean())
+        return self.history.usual_rates(rows, self.sample.lengths[self.sample.is_evidence])
 
     def bursts(self, rows: Mask, rates: Floats) -> Bursts:
         return Bursts(self.sample.presence[rows], self.sample.lengths[rows], self.sample.words, rates).bursting()
 
-    def _promise_of(self, topic: Topic) -> tuple[float, float]:
-        return min(topic.evidence, self._least_evidence), topic.strength
+    def _promise_of(self, topic: Topic) -> tuple[float, bool, float]:
+        return min(topic.evidence, self._least_evidence), self._takeover_by(topic) >= 1, topic.strength
+
+    def _takeover_by(self, topic: Topic) -> float:
+        """A known subject has no unusual words, and so little strength, but it matters if it crowds out the others."""
+        if topic.model.sure_word is None:
+            return 0
+        return float(self._takeovers[np.searchsorted(self.sample.words, topic.model.sure_word)])
+
+    @cached_property
+    def _takeovers(self) -> Floats:
+        """For each word, a multiple of what it takes."""
+        evidence = self.sample.presence[self.sample.is_evidence]
+        usual = self.usual_rates(len(self.past.worded)) * evidence.nnz / evidence.shape[0]
+        lately = np.minimum(evidence.getnnz(0) / evidence.shape[0], self.history.counts[-1] / self.history.records[-1])
+        return np.minimum((lately - usual) / _TAKEOVER_SHARE, lately / (_TAKEOVER_RATIO * usual))
 
     def _surprise_of(self, topic: Topic) -> float:
         """Return a multiple of what it takes to alert: to be no chance, and to stand out among this stream's topics."""
         certainty = topic.evidence / self._least_evidence
-        return min(certainty, topic.strength / (self._bar * self._size_factor)) if self._bar else certainty
+        if not self._bar:
+            return certainty
+        return min(certainty, max(topic.strength / (self._bar * self._size_factor), self._takeover_by(topic)))
 
     @property
     def _least_evidence(self) -> float:

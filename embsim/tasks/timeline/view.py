@@ -126,7 +126,7 @@ class TimelineView(View):
         state = "It goes on." if incident["ongoing"] else "It lasted, and no longer alerts." * incident["lasting"]
         story = [
             f"{_capitalised(when(incident, self.every))}.",
-            how_much(incident),
+            how_much(incident, self.every),
             f"It grew again: {rises}." * bool(rises),
             state,
             what_to_do(incident),

@@ -73,14 +73,16 @@ def when(incident: Record, every: str) -> str:
     return f"since {start}" if incident["ongoing"] or incident["lasting"] else f"from {start} to {end}"
 
 
-def how_much(incident: Record) -> str:
+def how_much(incident: Record, every: str) -> str:
     cause, documents, share = incident["cause"], incident["documents"], incident["share"]
     if cause == "unreadable":
         return "Nothing could be judged."
     if cause == "missing":
         return f"About {incident['expected']:,} were expected."
     if cause in ("stopped", "fall", "jump"):
-        return f"There were {documents:,}, where about {incident['expected']:,} were expected."
+        periods = len(incident["curve"])  # which need not be all from its start to its end
+        subject = f"The {periods:,} {every}s that showed it had" if periods > 1 else "There were"
+        return f"{subject} {documents:,}, where about {incident['expected']:,} were expected."
     segment = f", most of them in {incident['segment']}" if incident["segment"] else ""
     return f"{documents:,} records ({share:.{0 if share >= 0.1 else 1}%}) {_WHAT_THEY_ARE[cause]}{segment}."
 
@@ -91,7 +93,7 @@ def what_to_do(incident: Record) -> str:
 
 def alert_message(name: str, incident: Record, every: str) -> str:
     """Return all that someone needs who sees nothing else. It goes to a chat service, and so quotes no record."""
-    parts = [f"{name}: {TITLES[incident['cause']].lower()} {when(incident, every)}.", how_much(incident)]
+    parts = [f"{name}: {TITLES[incident['cause']].lower()} {when(incident, every)}.", how_much(incident, every)]
     if incident["words"]:
         parts.append(f"Its words: {', '.join(incident['words'])}.")
     parts += [what_to_do(incident), f"Incident {incident['id']}."]

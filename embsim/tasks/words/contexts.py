@@ -27,7 +27,7 @@ def gaps_of_shared_words(a: CorpusInput, b: CorpusInput, shared: SharedVocabular
 def _lines_in_order(source: CorpusInput) -> Lines:
     """Return a bounded sample: in its own order if neighbours are alike, and else shuffled by document."""
     with source.tokenised() as corpus:
-        keeps_order = not corpus.settings.joins_records and corpus.excerpt.stretch_starts is not None
+        keeps_order = corpus.has_dependent_lines
         lines = concatenate(corpus.cut_to(EXCERPT_TOKENS).lines.map(Lines.without_unused_words).collect())
     order = lines.places if keeps_order and lines.places is not None else lines.units
     return lines.take(np.lexsort((lines.keys, order)))
