@@ -96,7 +96,7 @@ def in_stretches(lines: Lines, starts: Hashes) -> Lines:
 
 def _by_hashed_word(lines: Lines) -> tuple[Any, Hashes]:
     words, columns = np.unique(hash_strings(lines.words), return_inverse=True)
-    return lines.as_counts(columns, len(words)), words
+    return lines.as_counts(columns, len(words)).sorted_indices(), words
 
 
 def _places(lines: Lines) -> Hashes:

@@ -55,9 +55,10 @@ def bucket_of(hashes: Hashes, buckets: int) -> Ints:
 def rows_by_bucket(hashes: Hashes, buckets: int) -> Iterator[tuple[int, Ints]]:
     """Yield each bucket that has any hashes, with its rows in rising order."""
     bucket_of_row = bucket_of(hashes, buckets)
-    order = np.argsort(bucket_of_row, kind="stable")
-    filled, starts = np.unique(bucket_of_row[order], return_index=True)
-    return zip(filled.tolist(), np.split(order, starts[1:]), strict=False)
+    order = np.argsort(bucket_of_row.astype(np.min_scalar_type(buckets)), kind="stable")  # a radix sort, for 16 bits
+    sizes = np.bincount(bucket_of_row)
+    filled = np.flatnonzero(sizes)
+    return zip(filled.tolist(), np.split(order, np.cumsum(sizes[filled])), strict=False)
 
 
 @kernel

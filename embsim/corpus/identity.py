@@ -6,7 +6,7 @@ Those settings may have been found by `embsim.io.records.finding_documents`.
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -51,7 +51,9 @@ def identities(records: Records, settings: ReadSettings) -> Hashes:
     return np.where(np.asarray(ids.is_valid()), by_id, places)
 
 
-def shown_ids(documents: pa.Table, records_read: Mapping[tuple[str, int], int], root: str) -> list[str]:
+def shown_ids(
+    documents: pa.Table, records_read: Mapping[tuple[str, int], int], root: str, mask: Callable[[str], str] = str
+) -> list[str]:
     """Return each document's id as results show it: the given one, or else its file and its number there.
 
     `records_read` counts the records of the whole corpus by file and split. File names lose the prefix `root`.
@@ -59,13 +61,13 @@ def shown_ids(documents: pa.Table, records_read: Mapping[tuple[str, int], int], 
     splits = {}
     records_before = Counter[str]()
     for (url, part), count in sorted(records_read.items()):
-        splits[int(hash_of(url)), part] = str(Location(url)).removeprefix(root), records_before[url]
+        splits[int(hash_of(url)), part] = mask(str(Location(url)).removeprefix(root)), records_before[url]
         records_before[url] += count
     ids = []
     for row in documents.select(["id", "file", "part", "number"]).to_pylist():
         file, before = splits[row["file"], row["part"]]
         place = f"{file}:{before + row['number']}" if row["number"] else file
-        ids.append(place if row["id"] is None else row["id"].decode(errors="replace"))
+        ids.append(place if row["id"] is None else mask(row["id"].decode(errors="replace")))
     return ids
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embsim.arrays import Hashes, Ints, Mask, Narrowed, offsets_of
+from embsim.arrays import Floats, Hashes, Ints, Mask, Narrowed, offsets_of
 from embsim.compiled import kernel, prefetch
-from embsim.corpus.hashing import bucket_of
+from embsim.corpus.hashing import rows_by_bucket
 from embsim.read_stats import ReadStats
 
 
@@ -76,42 +76,36 @@ class Lines:
         return pc.index_in(self.words, words).fill_null(len(words)).to_numpy()
 
     def as_counts(self, columns: Ints, width: int) -> Any:
-        """Return a sparse matrix with a row for each line. `columns` has the column of each word."""
+        """Return a sparse matrix with a row for each line. `columns` has the column of each word.
+
+        A row's cells are in the order in which their words first occur, since sorting them would take longest.
+        """
         import scipy.sparse as sp
 
-        cells = np.ones(len(self.ids), np.float32), _renumbered(columns.astype(np.int32), self.ids), self.offsets
-        counts = sp.csr_matrix(cells, (len(self), width))
-        counts.sum_duplicates()
-        return counts
+        counts, ids, lengths = _counted_by_line(_renumbered(columns.astype(np.int32), self.ids), self.offsets, width)
+        return sp.csr_matrix((counts, ids, offsets_of(lengths)), (len(self), width))
 
     def as_alphabetical_counts(self) -> tuple[Any, pa.Array]:
         """Return `as_counts` and its columns' words, in an order that does not depend on the blocks."""
         alphabetical = pc.sort_indices(self.words).to_numpy()
-        return self.as_counts(np.argsort(alphabetical), len(alphabetical)), self.words.take(alphabetical)
+        counts = self.as_counts(np.argsort(alphabetical), len(alphabetical))
+        return counts.sorted_indices(), self.words.take(alphabetical)
 
     def as_presence(self, columns: Ints, width: int) -> Any:
-        """Return `as_counts` with a 1 for any count. That is quicker, since no row is sorted."""
-        import scipy.sparse as sp
-
-        held = replace(self, ids=_renumbered(columns.astype(np.int32), self.ids)).without_repeated_words()
-        return sp.csr_matrix((np.ones(len(held.ids), np.float32), held.ids, held.offsets), (len(self), width))
+        """Return `as_counts` with a 1 for any count."""
+        presence = self.as_counts(columns, width)
+        presence.data[:] = 1
+        return presence
 
     def without_repeated_words(self) -> "Lines":
-        ids, lengths = np.empty(len(self.ids), np.int32), np.empty(len(self), np.int64)
-        kept = _keep_first_occurrences(self.ids, self.offsets, np.full(len(self.words), -1, np.int32), ids, lengths)
-        return replace(self, ids=ids[:kept].copy(), lengths=lengths)
+        _, ids, lengths = _counted_by_line(self.ids, self.offsets, len(self.words))
+        return replace(self, ids=ids.copy(), lengths=lengths)
 
     def scatter(self, buckets: int) -> Iterator[tuple[int, "Lines"]]:
         """Split so that equal lines, from any block, meet in one bucket. Bucket 0 keeps the `read_stats`."""
-        bucket_of_line = bucket_of(self.keys, buckets)
-        order = np.argsort(bucket_of_line, kind="stable")
-        bounds = offsets_of(np.bincount(bucket_of_line, minlength=buckets))
-        for bucket in range(buckets):
-            part = self.take(order[bounds[bucket] : bounds[bucket + 1]]).without_unused_words()
-            if bucket == 0:
-                yield bucket, part
-            elif len(part):
-                yield bucket, replace(part, read_stats=ReadStats())
+        for bucket, rows in {0: np.arange(0), **dict(rows_by_bucket(self.keys, buckets))}.items():
+            part = self.take(rows).without_unused_words()
+            yield bucket, replace(part, read_stats=ReadStats()) if bucket else part
 
 
 def concatenate(blocks: Sequence[Lines]) -> Lines:
@@ -144,6 +138,14 @@ def _renumbered(table: Ints, ids: Ints) -> Ints:
     return renumbered
 
 
+def _counted_by_line(ids: Ints, offsets: Ints, words: int) -> tuple[Floats, Ints, Ints]:
+    """Return the counts and the ids of each line's distinct words, end to end, and how many each line has."""
+    counts, distinct = np.empty(len(ids), np.float32), np.empty(len(ids), np.int32)
+    lengths = np.empty(len(offsets) - 1, np.int64)
+    filled = _count_by_line(ids, offsets, np.zeros(words, np.int32), counts, distinct, lengths)
+    return counts[:filled], distinct[:filled], lengths
+
+
 @kernel
 def _gather(values: Ints, offsets: Ints, picks: Ints, gathered: Ints) -> None:
     """Put the picked segments of `values` end to end."""
@@ -157,16 +159,19 @@ def _gather(values: Ints, offsets: Ints, picks: Ints, gathered: Ints) -> None:
 
 
 @kernel
-def _keep_first_occurrences(ids: Ints, offsets: Ints, last_line: Ints, kept: Ints, lengths: Ints) -> int:
-    filled = 0
+def _count_by_line(ids: Ints, offsets: Ints, tally: Ints, counts: Floats, distinct: Ints, lengths: Ints) -> int:
+    filled = np.uint64(0)
     for line in range(len(lengths)):
         start = filled
-        for word in ids[offsets[line] : offsets[line + 1]]:
-            kept[filled] = word
-            filled += last_line[word] != line
-            last_line[word] = line
+        for position in range(np.uint64(offsets[line]), np.uint64(offsets[line + 1])):
+            distinct[filled] = word = np.uint32(ids[position])
+            filled += np.uint64(tally[word] == 0)
+            tally[word] += 1
+        for cell in range(start, filled):
+            word = np.uint32(distinct[cell])
+            counts[cell], tally[word] = tally[word], 0
         lengths[line] = filled - start
-    return filled
+    return int(filled)
 
 
 @kernel

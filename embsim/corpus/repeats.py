@@ -26,6 +26,7 @@ _IGNORABLE = b" \t\n\r\v\f.,;:!?'\"`()[]{}-_"
 _WORDING_HASHES = BYTE_HASHES[list(bytes(range(256)).lower())]
 _IS_IGNORABLE = np.isin(np.arange(256), list(_IGNORABLE))
 _SPACE, _ZERO, _NINE, _MINUS, _POINT, _NOT, _EQUALS = b" 09-.!="
+_TAB, _LINE_FEED = b"\t\n"
 _PASSAGE_BYTES = 50
 
 
@@ -138,9 +139,10 @@ def wording_keys(texts: pa.Array) -> Hashes:
 
 def passages_in(texts: pa.Array) -> tuple[Hashes, Ints]:
     """Return the wording of each long line or cell of the texts that have several, and the row of its text."""
-    texts = pc.replace_substring(texts, "\t", "\n")
-    with_several = np.flatnonzero(pc.match_substring(texts, "\n"))
-    parts = pc.split_pattern(texts.take(with_several), "\n")
+    data, offsets = bytes_and_offsets(texts)
+    breaks = offsets[0] + np.flatnonzero(data[offsets[0] : offsets[-1]] - np.uint8(_TAB) <= _LINE_FEED - _TAB)
+    with_several = np.unique(np.searchsorted(offsets, breaks, "right") - 1)
+    parts = pc.split_pattern(pc.replace_substring(texts.take(with_several), "\t", "\n"), "\n")
     long_parts = np.flatnonzero(pc.greater_equal(pc.binary_length(parts.values), _PASSAGE_BYTES))
     rows = with_several[pc.list_parent_indices(parts).to_numpy()[long_parts]]
     return wording_keys(parts.values.take(long_parts)), rows

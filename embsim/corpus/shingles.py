@@ -33,7 +33,7 @@ _MOST_GROWTH, _LONGEST_HEADER = 1.5, 15
 _LONGEST_WORD = 3
 """In a text's mean word lengths."""
 _NUMBER = r"(?s)\D*?(-?\d+(?:[.,:]\d+)*|$)"
-_NEGATION = (
+NEGATION = (
     r"(?i)n['’]t\b|\b(?:not|no|never|cannot|without|nicht|kein\w*|nie|ohne|non|pas|jamais|sans|nunca|sin|não|nao|niet"
     r"|geen|ne|inte|ikke)\b|(?:^|\s)(?:не|нет|لا|لم|नहीं)(?:\s|$)|[不没沒無无未]|ない|ません|않|ไม่"
 )
@@ -59,7 +59,7 @@ class Shingles:
     @classmethod
     def of(cls, texts: pa.Array) -> "Shingles":
         data, offsets = bytes_and_offsets(texts)
-        hashes = np.empty((offsets[-1] - offsets[0]) // 2 + 1, np.uint64)
+        hashes = np.empty((offsets[-1] - offsets[0]) // 2 + 2, np.uint64)
         bounds, words = np.zeros(len(offsets), np.int64), np.zeros(len(texts), np.int64)
         _fill_shingles(data, offsets, *_character_tables(), hashes, bounds, words)
         return cls(hashes[: bounds[-1]].copy(), bounds, words)
@@ -90,9 +90,11 @@ class Outlines:
 
     @classmethod
     def of(cls, texts: pa.Array, words: Ints) -> "Outlines":
-        short = pc.if_else(words < 2 * _MIDDLING, texts, pa.scalar("", texts.type))
-        numbers = hash_strings(pc.utf8_rtrim_whitespace(pc.replace_substring_regex(short, _NUMBER, r"\1 ")))
-        return cls(words, numbers, pc.count_substring_regex(short, _NEGATION).to_numpy())
+        blank = pa.scalar("", texts.type)
+        short = pc.if_else(words < 2 * _MIDDLING, texts, blank)
+        with_digits = pc.if_else(pc.match_substring_regex(short, r"\d"), short, blank)  # the next pattern is slow
+        numbers = hash_strings(pc.utf8_rtrim_whitespace(pc.replace_substring_regex(with_digits, _NUMBER, r"\1 ")))
+        return cls(words, numbers, pc.count_substring_regex(short, NEGATION).to_numpy())
 
     def take(self, rows: Ints) -> "Outlines":
         return Outlines(self.words[rows], self.numbers[rows], self.negations[rows])
@@ -164,27 +166,37 @@ def _character_tables() -> tuple[Ints, Floats]:
 def _fill_shingles(
     data: Ints, offsets: Ints, plain: Ints, share_of_word: Floats, hashes: Hashes, bounds: Ints, lengths: Ints
 ) -> None:
+    """A piece is a word, or what stands for one. Whether it ends is never a branch, which could not be predicted."""
     nothing, shift = np.uint64(0), np.uint64(29)
-    filled = 0
     for text in range(len(lengths)):
-        position, end = offsets[text], offsets[text + 1]
-        piece, last, last_but_one, pieces, words, letter = nothing, nothing, nothing, 0, 0.0, _SEPARATOR
+        position, end = np.uint64(offsets[text]), np.uint64(offsets[text + 1])
+        filled, piece, letter = np.uint64(bounds[text]), nothing, _SEPARATOR
+        spaced_words, unspaced_words = 0, 0.0
         while position < end:
             previous = letter
             code, size = _character_at(data, position)
-            position += size
-            letter = int(plain[code]) if code < _PLANE else code
+            position += np.uint64(size)
+            letter = int(plain[np.uint64(code)]) if code < _PLANE else code
+            if letter == _IGNORED:
+                continue
+            is_letter = goes_on = letter != _SEPARATOR
             share = 0 if code < 0x80 else share_of_word[code] if code < _PLANE else 1
-            if letter > _IGNORED:
-                words += share or piece == nothing
-                piece = (piece ^ np.uint64(letter)) * GOLDEN
-                piece ^= piece >> shift
-            if piece and (letter == _SEPARATOR or position >= end or (share and _ends_piece(previous, code, share))):
-                hashes[filled] = (last_but_one * GOLDEN + last) * GOLDEN + piece
-                pieces += 1
-                filled += pieces > OVERLAP
-                piece, last, last_but_one = nothing, piece, last
-        bounds[text + 1], lengths[text] = filled, round(words)
+            if share and is_letter:
+                unspaced_words += share
+                goes_on = not _ends_piece(previous, code, share)
+            else:
+                spaced_words += is_letter & (piece == nothing)
+            longer = (piece ^ np.uint64(letter)) * GOLDEN
+            longer ^= longer >> shift
+            hashes[filled] = whole = longer if is_letter else piece
+            filled += np.uint64((whole != nothing) & (not goes_on))
+            piece = longer & -np.uint64(goes_on)
+        hashes[filled] = piece
+        bounds[text + 1] = max(bounds[text], np.int64(filled) + (piece != nothing) - OVERLAP)
+        lengths[text] = round(spaced_words + unspaced_words)
+        pieces = hashes[bounds[text] :]
+        for place in range(bounds[text + 1] - bounds[text]):
+            pieces[place] = (pieces[place] * GOLDEN + pieces[place + 1]) * GOLDEN + pieces[place + 2]
 
 
 @kernel
@@ -196,13 +208,13 @@ def _ends_piece(previous: int, code: int, share_of_word: float) -> bool:
 
 
 @kernel
-def _character_at(data: Ints, position: int) -> tuple[int, int]:
+def _character_at(data: Ints, position: np.uint64) -> tuple[int, int]:
     """Return a character of valid UTF-8, and its number of bytes."""
     code: Any = np.int64(data[position])
     if code < 0x80:
         return code, 1
     size = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
     code &= 0x7F >> size
-    for following in range(position + 1, position + size):
-        code = code << 6 | data[following] & 0x3F
+    for following in range(1, size):
+        code = code << 6 | data[np.int64(position) + following] & 0x3F
     return code, size

@@ -1,5 +1,6 @@
 """The in-process engine: a thread for each core, and every block in memory. The kernels release the GIL."""
 
+import mmap
 import os
 import pickle
 import tempfile
@@ -19,6 +20,8 @@ from embsim.errors import EmbsimError
 from embsim.threads import thread_pool
 
 _ALIGNMENT = 64
+_FEWEST_BYTES_MAPPED = 4 << 20
+"""Mapping reads only the arrays that a step uses. But it holds a file descriptor, so small blocks are copied."""
 
 
 @dataclass(frozen=True)
@@ -132,12 +135,18 @@ class _Spill:
 
     def _load(self, offset: int, sizes: list[int]) -> Any:
         starts = _aligned_starts(sizes)
-        content = np.empty(starts[-1], np.uint8).data
-        filled = 0
-        while count := os.preadv(self._file.fileno(), [content[filled:]], offset + filled):
-            filled += count
+        content = self._content(offset, max(start + size for start, size in zip(starts, sizes, strict=False) if size))
         data, *arrays = (content[start : start + size] for start, size in zip(starts, sizes, strict=False))
         return pickle.loads(data, buffers=arrays)
+
+    def _content(self, offset: int, size: int) -> memoryview:
+        if size >= _FEWEST_BYTES_MAPPED:
+            lead = offset % mmap.ALLOCATIONGRANULARITY
+            mapped = mmap.mmap(self._file.fileno(), lead + size, access=mmap.ACCESS_COPY, offset=offset - lead)
+            return memoryview(mapped)[lead:]
+        content = np.empty(size, np.uint8).data
+        os.preadv(self._file.fileno(), [content], offset)
+        return content
 
 
 def _aligned_starts(sizes: Sequence[int]) -> list[int]:

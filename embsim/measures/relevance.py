@@ -27,7 +27,8 @@ class Relevance:
 
     def log_odds(self, counts: sp.csr_matrix) -> Floats:
         """Score a matrix of documents by words. Each row's result depends on that row alone."""
-        return _tf_idf(counts, self.idf) @ self.weights + self.bias + _mean_over_words(counts, self.log_ratios)
+        damped, lengths = _tf_and_lengths(counts, self.idf)
+        return damped @ (self.idf * self.weights) / lengths + self.bias + _mean_over_words(counts, self.log_ratios)
 
 
 def fit_relevance(target: sp.csr_matrix, pool: sp.csr_matrix) -> Relevance:
@@ -36,7 +37,9 @@ def fit_relevance(target: sp.csr_matrix, pool: sp.csr_matrix) -> Relevance:
     is_target = np.arange(both.shape[0]) < target.shape[0]
     idf = 1 + np.log((len(is_target) + 1) / (both.getnnz(0) + 1))
     idf[-1] = 0
-    regression = Relevance(idf, *_fit_logistic(_tf_idf(both, idf), is_target), np.zeros(len(idf)))
+    damped, lengths = _tf_and_lengths(both, idf)
+    tf_idf = sp.diags(1 / lengths) @ damped @ sp.diags(idf)
+    regression = Relevance(idf, *_fit_logistic(tf_idf, is_target), np.zeros(len(idf)))
 
     in_target, in_pool = target.getnnz(0), pool.getnnz(0) + 0.5
     log_ratios = np.log(_TARGET_SHARE * (in_target / in_target.sum()) / (in_pool / in_pool.sum()) + 1 - _TARGET_SHARE)
@@ -60,12 +63,21 @@ def _fit_logistic(features: sp.csr_matrix, is_target: Mask) -> tuple[Floats, flo
     return fitted[:-1], float(fitted[-1])
 
 
-def _tf_idf(counts: sp.csr_matrix, idf: Floats) -> sp.csr_matrix:
-    values = (1 + np.log(counts.data, dtype=np.float64)) * idf[counts.indices]
-    lengths = np.sqrt(sp.csr_matrix((values**2, counts.indices, counts.indptr), counts.shape) @ np.ones(len(idf)))
-    values /= np.repeat(np.maximum(lengths, 1e-9), np.diff(counts.indptr))
+def presence_in(counts: sp.csr_matrix) -> sp.csr_matrix:
+    """Return a 1 for each count. SciPy's `sign` would first sort every row."""
+    return _with_values(counts, np.ones(len(counts.data), np.float32))
+
+
+def _tf_and_lengths(counts: sp.csr_matrix, idf: Floats) -> tuple[sp.csr_matrix, Floats]:
+    """Return the damped counts, and the length of each document's tf-idf vector."""
+    damped = 1 + np.log(counts.data, dtype=np.float64)
+    lengths = np.sqrt(_with_values(counts, damped**2) @ idf**2)
+    return _with_values(counts, damped), np.maximum(lengths, 1e-9)
+
+
+def _with_values(counts: sp.csr_matrix, values: Floats) -> sp.csr_matrix:
     return sp.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
 
 
 def _mean_over_words(counts: sp.csr_matrix, values: Floats) -> Floats:
-    return counts.sign() @ values / (np.diff(counts.indptr) + _LENGTH_PRIOR)
+    return presence_in(counts) @ values / (np.diff(counts.indptr) + _LENGTH_PRIOR)

@@ -209,7 +209,8 @@ class Masker:
         return self._masked_part(text, 0, len(text), labelled=False)
 
     def _masked_part(self, text: str, start: int, stop: int, labelled: bool = True) -> str:
-        if self.show_personal or not _SUSPECT.search(text):
+        is_row_number = text.isdecimal() and len(text) < _NATIONAL_DIGITS.start
+        if self.show_personal or is_row_number or not _SUSPECT.search(text):
             return text[start:stop]
         pieces: list[str] = []
         position = start

@@ -22,7 +22,7 @@ class Naming:
     masker: Masker
 
     def ids(self, records: pa.Table) -> list[str]:
-        return list(map(self.masker.mask, shown_ids(records, self.records_read, self.root)))
+        return shown_ids(records, self.records_read, self.root, self.masker.mask)
 
     def places(self, records: pa.Table) -> list[str]:
         """Return each record's file and its number there, which find it even if its id had to be masked."""

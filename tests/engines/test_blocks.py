@@ -9,10 +9,10 @@ from embsim.engines.spark.frame_blocks import routing_keys
 from embsim.engines.spark.rdd_blocks import can_shuffle
 
 
-@pytest.fixture(params=["threads", "rdds", "frames"])
+@pytest.fixture(params=["threads", "spilled", "rdds", "frames"])
 def distribute(request):
-    if request.param == "threads":
-        return LocalEngine().distribute
+    if request.param in ("threads", "spilled"):
+        return LocalEngine(spills=request.param == "spilled").distribute
     spark = request.getfixturevalue("spark")
     return SparkEngine(spark.sparkContext if request.param == "rdds" else spark).distribute
 
@@ -24,6 +24,17 @@ def test_large_blocks_reach_the_partition_they_name_and_come_back_in_order(distr
     routed = distribute([1]).union(distribute([2])).flat_map(addressed).shuffle(5)
     with routed.reduce_partitions(lambda parts: sorted(part.mean() for part in parts)).cached() as means:
         assert means.collect() == list(means.stream()) == [[10 + home, 20 + home] for home in range(5)]
+
+
+@pytest.mark.parametrize("size", [0, 5, 1_000_003])
+def test_a_spilled_block_of_any_size_comes_back_whole_and_can_be_changed_apart(size):
+    blocks = LocalEngine(spills=True).distribute([1, 2, 3]).map(lambda step: (np.arange(size) * step, np.arange(0)))
+    with blocks.cached() as cached:
+        for _ in range(2):
+            for step, (values, empty) in enumerate(cached.collect(), 1):
+                assert np.array_equal(values, np.arange(size) * step)
+                assert not len(empty)
+                values[:] = -1
 
 
 def test_bad_input_crosses_a_shuffle_with_its_message_whole(distribute):

@@ -10,7 +10,7 @@ from embsim.arrays import Floats, Ints, Mask
 from embsim.corpus.documents import Documents
 from embsim.corpus.lines import Lines
 from embsim.corpus.statistics import WordCounts
-from embsim.measures.relevance import Relevance, fit_relevance
+from embsim.measures.relevance import Relevance, fit_relevance, presence_in
 from embsim.measures.subjects import Facets, FacetWords, Gauge, fit_facet_words, subjects_of_facets, topic_points
 from embsim.measures.vector_scores import FacetVectors, fit_facet_vectors, vector_points
 from embsim.measures.vector_words import TABLES, WORDS, vector_words
@@ -44,7 +44,7 @@ class WordScorer:
 
     def scores(self, documents: Documents) -> tuple[Floats, Floats]:
         counts = _counts(documents.token_lists, self.words)
-        return self.relevance.log_odds(counts).astype(np.float32), self.facet_words.scores(counts.sign())
+        return self.relevance.log_odds(counts).astype(np.float32), self.facet_words.scores(presence_in(counts))
 
 
 @dataclass(frozen=True, eq=False)
