@@ -37,6 +37,7 @@ _JAVA_OPTIONS = (
     "-XX:TieredStopAtLevel=1",  # the JVM only copies bytes, so its optimising compiler would cost more than it saves
     "-XX:MetaspaceSize=256m",  # or loading Spark's classes sets off six collections
     "-XX:+IgnoreUnrecognizedVMOptions",
+    *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),  # it loads only Spark, a sixth sooner
     "-XX:+UseTransparentHugePages",
 )
 # Workers keep the memory they free, for the next block needs as much and fresh pages are slow.

@@ -15,6 +15,7 @@ from embsim.corpus.lines import Lines
 from embsim.corpus.statistics import WordCounts
 from embsim.corpus.tokenised import TokenisedCorpus
 from embsim.engines.blocks import Blocks, T
+from embsim.engines.local import LocalEngine
 from embsim.errors import InputError, TooLittleText
 from embsim.progress import stage
 from embsim.scratch import temporary_folder
@@ -85,11 +86,16 @@ def _factorised(corpus: TokenisedCorpus, vocabulary: WordCounts, statistics: Sta
 
 
 def collect_ppmi(corpus: TokenisedCorpus, vocabulary: WordCounts) -> list[PpmiBlock]:
-    """Weight the counts a block of rows at a time on the engine, and fetch the result."""
+    """Weight the counts a block of rows at a time, on the engine if they are many, and fetch the result."""
     budget = MemoryBudget(corpus.name, len(vocabulary), corpus.settings.dim, corpus.engine.driver_memory)
     budget.require(0)
     smoothing, shift = corpus.settings.smoothing, corpus.settings.shift
-    with count_blocks(corpus, vocabulary, RowPlan.of(corpus, vocabulary)).cached() as counts:
+    plan = RowPlan.of(corpus, vocabulary)
+    summed = count_blocks(corpus, vocabulary, plan)
+    if plan.expected_cells <= CELLS_IN_ONE_FETCH and budget.holds(plan.expected_cells):
+        # Counts take a third of PPMI's bytes, and weighting so few is quicker than caching and fetching them.
+        summed = LocalEngine().distribute(summed.collect())
+    with summed.cached() as counts:
         measured = counts.map(lambda block: (block.counts.cells, block.margins())).collect()
         cells = sum(cells for cells, _ in measured)
         margins = np.zeros(len(vocabulary), np.int64)
