@@ -2,24 +2,23 @@
 
 import mmap
 import os
-import pickle
 import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, starmap
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from embsim import machine
 from embsim.engines.blocks import Blocks, Engine, T, U
+from embsim.engines.packing import pack, unpack
 from embsim.errors import EmbsimError
 from embsim.threads import thread_pool
 
-_ALIGNMENT = 64
 _FEWEST_BYTES_MAPPED = 4 << 20
 """Mapping reads only the arrays that a step uses. But it holds a file descriptor, so small blocks are copied."""
 
@@ -102,55 +101,41 @@ class SpillingBlocks(LocalBlocks[T]):
 
 
 class _Spill:
-    """Pickled blocks in a nameless file, which goes when nothing refers to it, however the process ends."""
+    """Packed blocks in a nameless file, which goes when nothing refers to it, however the process ends."""
 
     def __init__(self, partitions: int) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._extents: list[list[tuple[int, list[int]]]] = [[] for _ in range(partitions)]
+        self._extents: list[list[tuple[int, int]]] = [[] for _ in range(partitions)]
         self._size = 0
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
     def add(self, partition: int, block: object) -> None:
-        """The block's arrays go to the file from where they lie, beside its pickle and not through it."""
-        arrays: list[pickle.PickleBuffer] = []
-        data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL, buffer_callback=arrays.append)
-        pieces = [memoryview(data), *(array.raw() for array in arrays)]
-        sizes = [piece.nbytes for piece in pieces]
-        starts = _aligned_starts(sizes)
+        pieces = pack(block)
+        size = sum(map(len, pieces))
         with self._lock:
             offset = self._size
-            self._extents[partition].append((offset, sizes))
-            self._size += starts[-1]
+            self._extents[partition].append((offset, size))
+            self._size += size
         try:
-            for piece, start in zip(pieces, starts, strict=False):
-                written = 0
-                while written < piece.nbytes:
-                    written += os.pwrite(self._file.fileno(), piece[written:], offset + start + written)
+            for piece in pieces:
+                while piece:
+                    written = os.pwrite(self._file.fileno(), piece, offset)
+                    piece, offset = piece[written:], offset + written
         except OSError as error:
             raise EmbsimError(f"{tempfile.gettempdir()}: {error.strerror}. Point TMPDIR at a larger disk.") from None
 
     def partitions(self) -> list[Iterable[Any]]:
         return [starmap(self._load, extents) for extents in self._extents]
 
-    def _load(self, offset: int, sizes: list[int]) -> Any:
-        starts = _aligned_starts(sizes)
-        content = self._content(offset, max(start + size for start, size in zip(starts, sizes, strict=False) if size))
-        data, *arrays = (content[start : start + size] for start, size in zip(starts, sizes, strict=False))
-        return pickle.loads(data, buffers=arrays)
-
-    def _content(self, offset: int, size: int) -> memoryview:
-        if size >= _FEWEST_BYTES_MAPPED:
-            lead = offset % mmap.ALLOCATIONGRANULARITY
-            mapped = mmap.mmap(self._file.fileno(), lead + size, access=mmap.ACCESS_COPY, offset=offset - lead)
-            return memoryview(mapped)[lead:]
-        content = np.empty(size, np.uint8).data
-        os.preadv(self._file.fileno(), [content], offset)
-        return content
-
-
-def _aligned_starts(sizes: Sequence[int]) -> list[int]:
-    return [0, *accumulate(size + -size % _ALIGNMENT for size in sizes)]
+    def _load(self, offset: int, size: int) -> Any:
+        if size < _FEWEST_BYTES_MAPPED:
+            content = np.empty(size, np.uint8).data
+            os.preadv(self._file.fileno(), [content], offset)
+            return unpack(content)
+        lead = offset % mmap.ALLOCATIONGRANULARITY
+        mapped = mmap.mmap(self._file.fileno(), lead + size, access=mmap.ACCESS_COPY, offset=offset - lead)
+        return unpack(memoryview(mapped)[lead:])
 
 
 def _drained(blocks: list[T]) -> Iterator[T]:

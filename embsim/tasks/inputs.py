@@ -267,6 +267,7 @@ def _size_of(corpus: CorpusInput) -> int:
 
 
 def _load_kernels() -> None:
+    import ftfy  # noqa: F401  (reading will)
     import pandas  # noqa: F401  (Spark and Arrow both will)
 
     from embsim.spaces.ppmi import PpmiBlock, unfold

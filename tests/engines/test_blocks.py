@@ -1,10 +1,13 @@
+import random
+
 import numpy as np
 import pytest
 from pyspark.sql import functions
 
-from embsim import InputError
+from embsim import EmbsimError, InputError
 from embsim.engines.local import LocalEngine
 from embsim.engines.spark.engine import SparkEngine
+from embsim.engines.spark.fragments import fragments_of, reassemble
 from embsim.engines.spark.frame_blocks import routing_keys
 from embsim.engines.spark.rdd_blocks import can_shuffle
 
@@ -43,6 +46,15 @@ def test_bad_input_crosses_a_shuffle_with_its_message_whole(distribute):
 
     with pytest.raises(InputError, match=r"^a.txt is wrong.\nMend it.$"):
         distribute([1]).map(refuse).shuffle(2).reduce_partitions(len).collect()
+
+
+def test_fragments_may_come_in_any_order_but_none_may_be_missing():
+    blocks = [np.arange(size) for size in (0, 2**15 - 24, 100_000)]
+    fragments = [fragment for block in blocks for fragment in fragments_of(0, block)]
+    random.Random(0).shuffle(fragments)
+    assert sorted(map(list, reassemble(fragments))) == list(map(list, blocks))
+    with pytest.raises(EmbsimError, match="only part of a block"):
+        list(reassemble(list(fragments_of(0, blocks[-1]))[1:]))
 
 
 def test_routing_keys_agree_with_sparks_hash(spark):

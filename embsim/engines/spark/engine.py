@@ -17,7 +17,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from embsim import machine
 from embsim.engines.blocks import Blocks, Engine, T
 from embsim.engines.spark.archives import ship_archive
-from embsim.engines.spark.frame_blocks import Batches, FrameBlocks, arrow_schema, packed, persisted, reassemble
+from embsim.engines.spark.fragments import reassemble
+from embsim.engines.spark.frame_blocks import Batches, FrameBlocks, arrow_schema, packed, persisted
 from embsim.engines.spark.rdd_blocks import RddBlocks, can_shuffle, computed
 from embsim.engines.spark.resources import UNKNOWN_CORES, USUAL_PYTHON_BYTES, expected_cores, python_memory, task_memory
 from embsim.engines.spark.session import Cluster, session_of
@@ -116,7 +117,7 @@ class SparkEngine(Engine):
         wanted = arrow_schema(columns)
         pickles = tables.flat_map(lambda table: table.cast(wanted).to_batches(_ROWS_A_BATCH)).map(pickle.dumps)
         if isinstance(pickles, RddBlocks):
-            rows = computed(pickles.map(lambda data: (data,)))
+            rows = computed(pickles, lambda _, data: [(data,)])
             frame = self.session.createDataFrame(rows, "batch binary").mapInArrow(_unpickle_cells, columns)
         else:
             task = as_task(pickles.map(lambda data: (0, data)))

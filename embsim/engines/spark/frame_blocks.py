@@ -1,11 +1,10 @@
 """Blocks as packed rows of a DataFrame, for Spark Connect, which has no RDDs, and for reading users' frames."""
 
 import inspect
-import pickle
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,15 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from embsim.engines.blocks import Blocks, T, U
-from embsim.engines.spark.tasks import arrivals, as_task, explaining_failures
-from embsim.errors import EmbsimError
+from embsim.engines.spark.fragments import fragments_of, reassemble
+from embsim.engines.spark.tasks import as_task, explaining_failures
 
 Batches = Iterable[pa.RecordBatch]
-_SCHEMA = "route int, block long, fragment int, fragments int, data binary"
-_FRAGMENT_BYTES = 1 << 20
-_FRAGMENTS_A_BATCH = 8
+_SCHEMA = "route int, block long, size long, position long, data binary"
+_ARROW_SCHEMA = pa.schema(
+    {"route": pa.int32(), **dict.fromkeys(("block", "size", "position"), pa.int64()), "data": pa.binary()}
+)
+_FRAGMENTS_A_BATCH = 32
 
 
 class FrameBlocks(Blocks[T]):
@@ -58,22 +59,6 @@ def arrow_schema(columns: StructType) -> pa.Schema:
     return to_arrow_schema(columns, **zone)
 
 
-def reassemble(rows: Iterable[Sequence[Any]]) -> Iterator[Any]:
-    """Yield each block once its fragments are there. They may come in any order, but all by one route."""
-    routes = set()
-    waiting: dict[int, dict[int, Any]] = {}
-    for route, block_id, fragment, fragments, data in rows:
-        waiting.setdefault(block_id, {})[fragment] = data
-        if len(waiting[block_id]) == fragments:
-            [block] = arrivals([_unpickle(waiting.pop(block_id))])
-            routes.add(route)
-            if len(routes) > 1:
-                raise EmbsimError("This Spark does not partition by Murmur3, which embsim relies on.")
-            yield block
-    if waiting:
-        raise EmbsimError("Spark delivered only part of a block. Run the job again.")
-
-
 def persisted(frame: DataFrame, level: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> DataFrame:
     """Cache the frame, or fail: without a cache, every pass would read the input again, and might find other rows."""
     with explaining_failures():
@@ -105,23 +90,9 @@ def _packed_routes(routed: Blocks[tuple[int, Any]]) -> DataFrame:
 
 
 def _pack(route: int, block: object) -> Iterator[pa.RecordBatch]:
-    """Cut the block's pickle into rows. The JVM copies a row several times, so a large one can exhaust a small heap."""
-    data = pa.py_buffer(pickle.dumps(block, pickle.HIGHEST_PROTOCOL))
-    bounds = np.append(np.arange(0, len(data), _FRAGMENT_BYTES), len(data))
-    block_id = secrets.randbits(63)
-    fragments = len(bounds) - 1
-    for first in range(0, fragments, _FRAGMENTS_A_BATCH):
-        ends = bounds[first : first + _FRAGMENTS_A_BATCH + 1]
-        rows = len(ends) - 1
-        buffers = [None, pa.py_buffer((ends - ends[0]).astype(np.int32)), data[int(ends[0]) : int(ends[-1])]]
-        columns = {
-            "route": np.full(rows, route, np.int32),
-            "block": np.full(rows, block_id, np.int64),
-            "fragment": np.arange(first, first + rows, dtype=np.int32),
-            "fragments": np.full(rows, fragments, np.int32),
-            "data": pa.Array.from_buffers(pa.binary(), rows, buffers),
-        }
-        yield pa.RecordBatch.from_pydict(columns)
+    fragments = fragments_of(route, block)
+    while batch := list(islice(fragments, _FRAGMENTS_A_BATCH)):
+        yield pa.RecordBatch.from_arrays(list(zip(*batch, strict=True)), schema=_ARROW_SCHEMA)
 
 
 def _unpack(batches: Batches) -> Iterator[Any]:
@@ -131,10 +102,6 @@ def _unpack(batches: Batches) -> Iterator[Any]:
 def _rows(batch: pa.RecordBatch) -> Iterator[Sequence[Any]]:
     headers = (column.to_pylist() for column in batch.columns[:4])
     return zip(*headers, (cell.as_buffer() for cell in batch[4]), strict=True)
-
-
-def _unpickle(fragments: dict[int, Any]) -> Any:
-    return pickle.loads(b"".join(fragments[number] for number in sorted(fragments)))
 
 
 def _murmur3(keys: NDArray[np.uint32]) -> NDArray[np.int32]:

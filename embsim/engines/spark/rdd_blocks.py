@@ -1,10 +1,11 @@
-"""Blocks as pickles in an RDD. The JVM only passes bytes on, so it never has to start Spark SQL or Arrow."""
+"""Blocks as fragments in an RDD. The JVM only passes bytes on, so it never has to start Spark SQL or Arrow."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain, starmap
 from typing import Any
 
 from py4j.java_gateway import JavaClass
@@ -12,7 +13,8 @@ from py4j.protocol import Py4JError
 from pyspark import RDD, StorageLevel, serializers
 
 from embsim.engines.blocks import Blocks, T, U
-from embsim.engines.spark.tasks import arrivals, as_task, explaining_failures
+from embsim.engines.spark.fragments import fragments_of, reassemble
+from embsim.engines.spark.tasks import as_task, explaining_failures
 
 _PARTITIONS_AT_ONCE = 4
 
@@ -48,7 +50,7 @@ class RddBlocks(Blocks[T]):
         keyed = reduce(lambda first, second: first.union(second), map(_keys_and_values, _parts(self)))
         pairs = context._jvm.PairwiseRDD(keyed.rdd()).asJavaPairRDD()
         values = context._jvm.PythonRDD.valueOfPair(pairs.partitionBy(context._jvm.PythonPartitioner(partitions, 0)))
-        return RddBlocks(self.engine, RDD(values, context, serializers.CPickleSerializer()), arrivals)
+        return RddBlocks(self.engine, RDD(values, context, serializers.CPickleSerializer()), reassemble)
 
     def union(self, other: Blocks[T]) -> Blocks[T]:
         return replace(self, united=(*self.united, *_parts(other)))
@@ -58,30 +60,30 @@ class RddBlocks(Blocks[T]):
         """Cache on the executors' disks, which leaves the heap to the blocks in transit."""
         rdd = computed(self).persist(StorageLevel.DISK_ONLY)
         try:
-            yield RddBlocks(self.engine, rdd, arrivals)
+            yield RddBlocks(self.engine, rdd, reassemble)
         finally:
             rdd.unpersist()
 
     def collect(self) -> list[T]:
         with explaining_failures():
-            return list(arrivals(computed(self).collect()))
+            return list(reassemble(computed(self).collect()))
 
     def stream(self) -> Iterator[T]:
         rdd = computed(self)
         partitions = range(rdd.getNumPartitions())
         with explaining_failures():
             for first in partitions[::_PARTITIONS_AT_ONCE]:
-                yield from arrivals(rdd.context.runJob(rdd, iter, partitions[first : first + _PARTITIONS_AT_ONCE]))
+                yield from reassemble(rdd.context.runJob(rdd, iter, partitions[first : first + _PARTITIONS_AT_ONCE]))
 
 
-def computed(blocks: Blocks[Any]) -> Any:
-    """Return the RDD that results from all the steps."""
-    return reduce(RDD.union, map(_apply_steps, _parts(blocks)))
+def computed(blocks: Blocks[T], as_records: Callable[[int, T], Iterable[Any]] = fragments_of) -> Any:
+    """Return the RDD that results from all the steps. `as_records` is given a route, always 0, and a block."""
 
+    def apply_steps(part: Blocks[T]) -> Any:
+        task = as_task(part.map(lambda block: (0, block)))
+        return part.source.mapPartitions(lambda partition: chain.from_iterable(starmap(as_records, task(partition))))
 
-def _apply_steps(part: Blocks[Any]) -> Any:
-    task = as_task(part.map(lambda block: (0, block)))
-    return part.source.mapPartitions(lambda partition: (block for _, block in task(partition)))
+    return reduce(RDD.union, map(apply_steps, _parts(blocks)))
 
 
 def _parts(blocks: Any) -> list[RddBlocks[Any]]:
@@ -89,13 +91,14 @@ def _parts(blocks: Any) -> list[RddBlocks[Any]]:
 
 
 def _keys_and_values(routed: Blocks[tuple[int, Any]]) -> Any:
-    """Return the JVM's own RDD of bytes, in which routes and pickled blocks alternate."""
+    """Return the JVM's own RDD of bytes, in which routes and pickled fragments alternate."""
     task = as_task(routed)
 
     def alternating(partition: Iterable[Any]) -> Iterator[bytes]:
         for route, block in task(partition):
-            yield route.to_bytes(8, "big")
-            yield pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
+            for fragment in fragments_of(route, block):
+                yield route.to_bytes(8, "big")
+                yield pickle.dumps(fragment, pickle.HIGHEST_PROTOCOL)
 
     keyed = routed.source.mapPartitions(alternating)
     keyed._bypass_serializer = True

@@ -3,7 +3,7 @@
 import gc
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -55,14 +55,6 @@ def as_task(routed: Blocks[tuple[int, Any]]) -> Callable[[Any], Iterator[tuple[i
         _freeze_imports(len(sys.modules))
 
     return task
-
-
-def arrivals(blocks: Iterable[Any]) -> Iterator[Any]:
-    """Yield what a task sent, and raise any bad input that it met."""
-    for block in blocks:
-        if isinstance(block, InputError):
-            raise block
-        yield block
 
 
 @contextmanager

@@ -29,7 +29,6 @@ _SMALL_FILE_BYTES = 1 << 20
 _FILES_AT_ONCE = 16
 _ONE_FILE = ReadStats(files=1)
 _NO_TIME = "is neither ISO 8601 nor another usual spelling of a time"
-_LINE_FEED = pa.scalar(b"\n", pa.large_binary())
 
 
 def read_splits(splits: Sequence[Split], schema: CorpusSchema, all_columns: bool = False) -> Iterator[Records]:
@@ -170,7 +169,7 @@ def _texts_of_rows(rows: Rows, columns: Columns, source: Location) -> tuple[pa.A
     text, is_not_text = rows.texts(columns.text[0])
     for path in columns.text[1:]:
         more, more_is_not_text = rows.texts(path)
-        text = pc.coalesce(pc.binary_join_element_wise(text, more, _LINE_FEED), text, more)
+        text = pc.coalesce(pc.binary_join_element_wise(text, more, pa.scalar(b"\n", pa.large_binary())), text, more)
         is_not_text = is_not_text | more_is_not_text
     if columns.whole_text:
         whole, whole_is_not_text = rows.texts(columns.whole_text)

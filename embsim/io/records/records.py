@@ -16,7 +16,7 @@ from embsim.read_stats import ReadStats
 from embsim.threads import lazy
 
 # Exports write these where a record has no id. A blank one is null already.
-_NO_ID = pa.array([b"NULL", b"null", b"None", b"NaN", b"nan", b"N/A", b"n/a", b"NA", b"<NA>"], pa.large_binary())
+_NO_ID = (b"NULL", b"null", b"None", b"NaN", b"nan", b"N/A", b"n/a", b"NA", b"<NA>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +173,7 @@ def ids_in(records: Records, column: str | None) -> pa.Array:
     ids = records.labels.get(column or "")
     if ids is None:
         return pa.nulls(len(records), pa.large_binary())
-    return pc.if_else(pc.is_in(ids, _NO_ID), pa.scalar(None, ids.type), ids)
+    return pc.if_else(pc.is_in(ids, pa.array(_NO_ID, pa.large_binary())), pa.scalar(None, ids.type), ids)
 
 
 def blank_as_null(cells: pa.Array) -> pa.Array:
