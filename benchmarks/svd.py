@@ -12,9 +12,8 @@ from benchmarks.harness import open_locally, report, scratch_folder
 from embsim import machine
 from embsim.arrays import unit_rows
 from embsim.measures.cca import Moments, fit_cca
-from embsim.spaces.ppmi import unfold
-from embsim.spaces.sparse import SparseRows
-from embsim.spaces.svd import arpack_svd, load_kernel, truncated_svd
+from embsim.spaces.folded import FoldedMatrix
+from embsim.spaces.svd import arpack_svd, truncated_svd
 from embsim.tasks.embed.building import collect_ppmi
 from embsim.threads import single_threaded_blas
 
@@ -26,8 +25,9 @@ _FEW_WORDS = 3168
 @click.argument("corpus", required=False)
 def main(corpus: str | None) -> None:
     with scratch_folder() as folder, open_locally(corpus or generate(folder / "text", 40_000_000)) as opened:
-        matrix = unfold(collect_ppmi(opened, opened.stats.vocabulary(opened.settings)))
-    load_kernel(matrix)
+        blocks = collect_ppmi(opened, opened.stats.vocabulary(opened.settings))
+    matrix = FoldedMatrix([block.folded for block in blocks])
+    matrix.filled_rows()  # which loads the kernel
     csr = matrix.to_scipy()
     csr.indices, csr.indptr = csr.indices.astype(np.int32), csr.indptr.astype(np.int32)  # SciPy's fastest form
     ours, theirs = [], []
@@ -43,7 +43,7 @@ def main(corpus: str | None) -> None:
     score = fit_cca(Moments.of(unit_rows(left), unit_rows(exact))).correlations.mean()
     print(f"its space against svds's: cca {score:.7f}")
 
-    few = SparseRows(*(getattr(csr[:_FEW_WORDS, :_FEW_WORDS], part) for part in ("indptr", "indices", "data")))
+    few = FoldedMatrix.of(csr[:_FEW_WORDS, :_FEW_WORDS])
     started = time.perf_counter()
     _, values = truncated_svd(few, 1000, machine.cores())
     between = time.perf_counter()

@@ -7,8 +7,8 @@ import numpy as np
 from embsim.arrays import Floats, unit_rows
 from embsim.errors import TooLittleText
 from embsim.settings import Settings
+from embsim.spaces.folded import FoldedMatrix
 from embsim.spaces.space import Space
-from embsim.spaces.sparse import SparseRows
 from embsim.spaces.svd import truncated_svd
 
 MIN_WORDS_PER_DIMENSION = 4  # with fewer shared words than this, heldout is too noisy to order anything by
@@ -27,10 +27,10 @@ class TooFewWords(TooLittleText):
 
 
 def factorise(
-    name: str, words: Sequence[str], ppmi: SparseRows, settings: Settings, threads: int, hint: Floats | None = None
+    name: str, words: Sequence[str], ppmi: FoldedMatrix, settings: Settings, threads: int, hint: Floats | None = None
 ) -> tuple[Space, Floats]:
     """Return the space and its singular values. Words whose PPMI row is empty have no direction and are dropped."""
-    filled = np.flatnonzero(np.diff(ppmi.offsets))
+    filled = ppmi.filled_rows()
     if len(filled) <= settings.dim:
         raise TooLittleText(
             f"{name}: only {len(filled):,} words have a positive association with another, too few for "

@@ -1,23 +1,20 @@
-"""Positive pointwise mutual information as in Levy et al. (2015), computed on the triangle and then unfolded."""
+"""Positive pointwise mutual information as in Levy et al. (2015), computed on the triangle."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from embsim.arrays import Floats, Ints, offsets_of
-from embsim.compiled import kernel, prefetch
+from embsim.arrays import Floats, Ints
+from embsim.compiled import kernel
 from embsim.spaces.counts import CountBlock
 from embsim.spaces.sparse import Arrays, SparseRows
 
 _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
-_CELLS_A_CACHE_LINE = np.uint64(16)
 
 
 @dataclass(frozen=True, eq=False)
 class PpmiBlock:
-    first_row: int
-    folded: SparseRows  # two values a cell, PPMI(row, column) and PPMI(column, row), which smoothing makes differ
+    folded: SparseRows  # as in a `FoldedMatrix`, since smoothing makes PPMI(row, column) and PPMI(column, row) differ
     nonzero_counts: int
     total_count: int
 
@@ -33,20 +30,7 @@ def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) ->
     forward, mirrored = np.empty((2, len(margins)), np.float32)
     nonzero = _to_ppmi(counts.arrays, first_row, as_word, as_context, _SMALL_LOGS, forward, mirrored, folded.arrays)
     total = int(margins[first_row : block.stop_row].sum())
-    return PpmiBlock(first_row, folded.trimmed(), nonzero, total)
-
-
-def unfold(blocks: Sequence[PpmiBlock]) -> SparseRows:
-    """Build the square PPMI matrix from blocks that together cover its triangle."""
-    lengths = np.zeros(sum(len(block.folded) for block in blocks), np.int64)
-    for block in blocks:
-        _measure_rows(*block.folded.arrays, block.first_row, lengths)
-    bounds = offsets_of(lengths)
-    matrix = SparseRows(bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.float32))
-    cursor = bounds[:-1].copy()
-    for block in sorted(blocks, key=lambda block: block.first_row):
-        _fill_rows(*block.folded.arrays, block.first_row, cursor, matrix.columns, matrix.values)
-    return matrix
+    return PpmiBlock(folded.trimmed(), nonzero, total)
 
 
 @kernel
@@ -80,36 +64,3 @@ def _to_ppmi(
             filled += np.uint64(forward[cell] + mirrored[cell] > 0)
         kept_offsets[local + 1] = filled
     return nonzero
-
-
-@kernel
-def _measure_rows(offsets: Ints, columns: Ints, values: Floats, first_row: int, lengths: Ints) -> None:
-    for local in range(len(offsets) - 1):
-        length = 0
-        for cell in range(offsets[local], offsets[local + 1]):
-            length += values[cell, 0] > 0
-            lengths[columns[cell]] += values[cell, 1] > 0
-        lengths[first_row + local] += length
-
-
-@kernel
-def _fill_rows(
-    offsets: Ints, columns: Ints, values: Floats, first_row: int, cursor: Ints, out_columns: Ints, out_values: Floats
-) -> None:
-    for local in range(len(offsets) - 1):
-        row = first_row + local
-        first, stop = np.uint64(offsets[local]), np.uint64(offsets[local + 1])
-        place = np.uint64(cursor[row])
-        for cell in range(first, stop):
-            if values[cell, 0] > 0:
-                out_columns[place], out_values[place] = columns[cell], values[cell, 0]
-                place += np.uint64(1)
-        cursor[row] = place
-        for cell in range(first, stop):
-            if values[cell, 1] > 0:
-                place = np.uint64(cursor[columns[cell]])
-                out_columns[place], out_values[place] = row, values[cell, 1]
-                cursor[columns[cell]] += 1
-                # Each row is written to now and then, which no processor foresees.
-                prefetch(out_columns, place + _CELLS_A_CACHE_LINE)
-                prefetch(out_values, place + _CELLS_A_CACHE_LINE)

@@ -11,7 +11,7 @@ import numpy as np
 
 from embsim.arrays import Floats
 from embsim.spaces.decompositions import eigh
-from embsim.spaces.sparse import WIDTH, GramProduct, SparseRows
+from embsim.spaces.folded import WIDTH, FoldedMatrix, Products
 from embsim.threads import single_threaded_blas
 
 TOLERANCE = 2e-3  # the largest residual of a wanted eigenpair, relative to its eigenvalue
@@ -22,7 +22,7 @@ _BEST_GAIN_A_STEP = 3  # the factor by which a step can shrink the residual
 _NOISE = 1e-4  # directions this much weaker than the strongest drown in single precision
 
 
-def truncated_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None = None) -> tuple[Floats, Floats]:
+def truncated_svd(matrix: FoldedMatrix, dim: int, threads: int, hint: Floats | None = None) -> tuple[Floats, Floats]:
     """Return the left singular vectors and the values, largest first. `dim` must be below the matrix's size.
 
     A `hint` from a similar matrix saves steps, and changes the result only within the tolerance.
@@ -37,18 +37,12 @@ def truncated_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | Non
     return left * np.where(left.sum(axis=0) < 0, -1, 1).astype(np.float32), values
 
 
-def hint_from(matrix: SparseRows, left: Floats, values: Floats) -> Floats:
+def hint_from(matrix: FoldedMatrix, left: Floats, values: Floats) -> Floats:
     """Fold the right singular vectors into one block, whose columns have about unit length."""
     folds = math.ceil(len(values) / WIDTH)
     scaled = left / np.maximum(values, _NOISE * values[0]).astype(np.float32)
     padded = np.pad(scaled, ((0, 0), (0, folds * WIDTH - len(values))))
-    return matrix.to_scipy().T @ padded.reshape(len(left), folds, WIDTH).sum(axis=1) / folds**0.5
-
-
-def load_kernel(matrix: SparseRows) -> None:
-    """Have numba compile or load the product now, before it is needed."""
-    with ThreadPoolExecutor(1) as pool:
-        GramProduct(matrix, pool, 1)(np.zeros((len(matrix), WIDTH), np.float32))
+    return matrix.times(padded.reshape(len(left), folds, WIDTH).sum(axis=1), transposed=True) / folds**0.5
 
 
 def is_done_densely(size: int, dim: int) -> bool:
@@ -56,15 +50,14 @@ def is_done_densely(size: int, dim: int) -> bool:
     return size < 4 * dim + 8 * WIDTH
 
 
-def dense_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
-    dense = np.zeros((len(matrix),) * 2)
-    dense[np.repeat(np.arange(len(matrix)), np.diff(matrix.offsets)), matrix.columns] = matrix.values
+def dense_svd(matrix: FoldedMatrix, dim: int) -> tuple[Floats, Floats]:
+    dense = matrix.to_scipy().astype(np.float64).toarray()
     dense = dense @ dense.T
     squares, left = eigh(dense)
     return left[:, : -dim - 1 : -1].astype(np.float32), np.sqrt(np.maximum(squares[: -dim - 1 : -1], 0))
 
 
-def arpack_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
+def arpack_svd(matrix: FoldedMatrix, dim: int) -> tuple[Floats, Floats]:
     from scipy.sparse.linalg import svds
 
     start = np.random.default_rng(0).standard_normal(len(matrix))
@@ -73,7 +66,9 @@ def arpack_svd(matrix: SparseRows, dim: int) -> tuple[Floats, Floats]:
     return left[:, order].astype(np.float32), values[order]
 
 
-def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None = None) -> tuple[Floats, Floats] | None:
+def lanczos_svd(
+    matrix: FoldedMatrix, dim: int, threads: int, hint: Floats | None = None
+) -> tuple[Floats, Floats] | None:
     """Return None if the matrix is too degenerate for this method to converge."""
     size = len(matrix)
     largest_basis = min(size, 8 * dim + 40 * WIDTH) // WIDTH * WIDTH
@@ -88,11 +83,12 @@ def lanczos_svd(matrix: SparseRows, dim: int, threads: int, hint: Floats | None 
     next_check = 2 * dim
 
     with ThreadPoolExecutor(threads) as pool:
-        multiply = GramProduct(matrix, pool, threads)
+        products = Products(matrix, pool, threads)
         for used in range(WIDTH, largest_basis + 1, WIDTH):
             newest = slice(used - WIDTH, used)
-            image, remainder = multiply(block)
+            image = products.times(block)
             basis[newest], images[newest] = block.T, image.T
+            remainder = products.times(image, transposed=True)
             # The last two blocks take nearly everything; the pass over all removes what rounding left.
             for against in (slice(max(used - 2 * WIDTH, 0), used), slice(0, used)):
                 projected[against, newest] += _project_out(basis[against], remainder, pool, slabs)

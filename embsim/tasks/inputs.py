@@ -270,8 +270,6 @@ def _load_kernels() -> None:
     import ftfy  # noqa: F401  (reading will)
     import pandas  # noqa: F401  (Spark and Arrow both will)
 
-    from embsim.spaces.ppmi import PpmiBlock, unfold
-    from embsim.spaces.sparse import SparseRows
-    from embsim.spaces.svd import load_kernel
+    from embsim.spaces.folded import FoldedMatrix
 
-    load_kernel(unfold([PpmiBlock(0, SparseRows.allocate(1, 0, ("float32", 2)).trimmed(), 0, 0)]))
+    FoldedMatrix.of([[1.0]]).filled_rows()

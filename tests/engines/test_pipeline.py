@@ -11,7 +11,7 @@ from embsim.io.decoding import CHUNK_BYTES
 from embsim.io.stores.listing import list_files
 from embsim.io.stores.locations import Location
 from embsim.settings import EngineSettings, Settings
-from embsim.spaces.ppmi import unfold
+from embsim.spaces.folded import FoldedMatrix
 from embsim.spaces.sparse import stack
 from embsim.tasks.embed import building
 from tests import oracles
@@ -41,7 +41,7 @@ def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_pat
         vocabulary = corpus.stats.vocabulary(corpus.settings)
         blocks = building.count_blocks(corpus, vocabulary, building.RowPlan.of(corpus, vocabulary)).collect()
         monkeypatch.setattr(building, "CELLS_IN_ONE_FETCH", 0)
-        ppmi = unfold(building.collect_ppmi(corpus, vocabulary))
+        ppmi = FoldedMatrix([block.folded for block in building.collect_ppmi(corpus, vocabulary)])
     assert vocabulary.words.to_pylist() == words
     assert (corpus.stats.lines, corpus.stats.tokens) == (len(lines), sum(map(len, lines)))
     np.testing.assert_array_equal(stack([b.counts for b in blocks], int).to_scipy().toarray(), np.tril(expected))

@@ -2,22 +2,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import scipy.sparse
-from scipy import sparse
 from scipy.sparse.linalg import svds
 
 from embsim import InputError
 from embsim.settings import Settings
 from embsim.spaces.factorise import factorise
-from embsim.spaces.sparse import GramProduct, SparseRows
+from embsim.spaces.folded import FoldedMatrix, Products
 from embsim.spaces.svd import hint_from, lanczos_svd, truncated_svd
 from tests import oracles
 from tests.samples import topical_lines, words
-
-
-def rows_of(matrix):
-    csr = sparse.csr_array(matrix)
-    return SparseRows(csr.indptr.astype(np.int64), csr.indices.astype(np.uint32), csr.data.astype(np.float32))
 
 
 @pytest.fixture(scope="module")
@@ -29,15 +22,17 @@ def ppmi():
 @pytest.mark.parametrize("threads", [1, 3])
 def test_product_equals_numpys(ppmi, threads):
     block = np.random.default_rng(0).standard_normal((len(ppmi), 16)).astype(np.float32)
+    [whole] = FoldedMatrix.of(ppmi).blocks
+    in_blocks = FoldedMatrix([whole.rows(0, 1), whole.rows(1, 500), whole.rows(500, len(whole))])
     with ThreadPoolExecutor(threads) as pool:
-        image, gram = GramProduct(rows_of(ppmi), pool, threads)(block)
-    np.testing.assert_allclose(image, ppmi @ block, atol=1e-3)
-    np.testing.assert_allclose(gram, ppmi.T @ (ppmi @ block), atol=0.05)
+        products = Products(in_blocks, pool, threads)
+        np.testing.assert_allclose(products.times(block), ppmi @ block, atol=1e-3)
+        np.testing.assert_allclose(products.times(block, transposed=True), ppmi.T @ block, atol=1e-3)
 
 
 @pytest.mark.parametrize(("dim", "threads"), [(1, 1), (20, 2), (70, 2)])
 def test_lanczos_equals_svds(ppmi, dim, threads):
-    left, values = lanczos_svd(rows_of(ppmi), dim, threads)
+    left, values = lanczos_svd(FoldedMatrix.of(ppmi), dim, threads)
     exact, exact_values, _ = svds(ppmi, dim)
     np.testing.assert_allclose(values, np.sort(exact_values)[::-1], rtol=1e-4)
     assert oracles.canonical_correlations(left, exact).mean() > 0.9999
@@ -46,8 +41,8 @@ def test_lanczos_equals_svds(ppmi, dim, threads):
 @pytest.mark.parametrize("kept", [slice(0, 20), slice(5, 25), slice(40, 42)])
 def test_a_hint_changes_nothing_even_if_it_misleads(ppmi, kept):
     exact, exact_values, _ = np.linalg.svd(ppmi)
-    hint = hint_from(rows_of(ppmi), exact[:, kept].astype(np.float32), exact_values[kept])
-    left, values = truncated_svd(rows_of(ppmi), 20, 1, hint)
+    hint = hint_from(FoldedMatrix.of(ppmi), exact[:, kept].astype(np.float32), exact_values[kept])
+    left, values = truncated_svd(FoldedMatrix.of(ppmi), 20, 1, hint)
     np.testing.assert_allclose(values, exact_values[:20], rtol=1e-4)
     assert oracles.canonical_correlations(left, exact[:, :20]).mean() > 0.9999
 
@@ -56,27 +51,26 @@ def test_a_hint_changes_nothing_even_if_it_misleads(ppmi, kept):
 def test_tiny_and_low_rank_matrices_are_solved_too(size):
     rng = np.random.default_rng(0)
     matrix = rng.random((size, 8)) @ rng.random((8, size))
-    np.testing.assert_allclose(truncated_svd(rows_of(matrix), 5, 2)[1], np.linalg.svd(matrix)[1][:5], rtol=1e-4)
+    np.testing.assert_allclose(truncated_svd(FoldedMatrix.of(matrix), 5, 2)[1], np.linalg.svd(matrix)[1][:5], rtol=1e-4)
 
 
 def test_a_word_with_an_empty_row_is_dropped(ppmi):
     matrix = ppmi.copy()
     matrix[3] = 0
-    space, _ = factorise("corpus", words(len(matrix)), rows_of(matrix), Settings(dim=10), 2)
+    space, _ = factorise("corpus", words(len(matrix)), FoldedMatrix.of(matrix), Settings(dim=10), 2)
     assert set(words(len(matrix))) - set(space.words) == {words(4)[3]}
     np.testing.assert_allclose(np.linalg.norm(space.vectors, axis=1), 1, atol=1e-5)
 
 
 def test_too_low_a_rank_is_refused():
     with pytest.raises(InputError, match="Lower `dim`"):
-        factorise("corpus", words(300), rows_of(np.ones((300, 300))), Settings(dim=5), 2)
+        factorise("corpus", words(300), FoldedMatrix.of(np.ones((300, 300))), Settings(dim=5), 2)
 
 
 def test_few_words_in_many_dimensions_equal_lapack():
     dense = np.random.default_rng(0).random((150, 150)).astype(np.float32)
     dense[dense < 0.8] = 0
-    csr = scipy.sparse.csr_array(dense)
-    left, values = truncated_svd(SparseRows(csr.indptr, csr.indices, csr.data), 100, 2)
+    left, values = truncated_svd(FoldedMatrix.of(dense), 100, 2)
     expected_left, expected, _ = np.linalg.svd(dense.astype(float))
     np.testing.assert_allclose(values, expected[:100], rtol=1e-9)
     np.testing.assert_allclose(np.abs(left), np.abs(expected_left[:, :100]), atol=1e-6)

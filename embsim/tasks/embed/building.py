@@ -21,7 +21,8 @@ from embsim.progress import stage
 from embsim.scratch import temporary_folder
 from embsim.spaces.counts import CountBlock, add, count_windows, expected_cells
 from embsim.spaces.factorise import TooFewWords, factorise, require_enough_words
-from embsim.spaces.ppmi import PpmiBlock, to_ppmi, unfold
+from embsim.spaces.folded import FoldedMatrix
+from embsim.spaces.ppmi import PpmiBlock, to_ppmi
 from embsim.spaces.space import Space, Statistics
 from embsim.spaces.sparse import balanced_bounds
 from embsim.spaces.svd import is_done_densely
@@ -32,8 +33,8 @@ _MOST_CORES = 32
 _FEWEST_CELLS_A_BLOCK = 500_000
 _CELLS_BEFORE_SUMMING = 16_000_000
 CELLS_IN_ONE_FETCH = 32_000_000
-_BYTES_A_CELL = 28
-"""For a cell of the triangle: 12 as collected, and 8 for each of its two places in the square matrix."""
+_BYTES_A_CELL = 20
+"""For a cell of the triangle: 12 for its column and PPMI both ways, and 8 for its count while that is weighted."""
 _LANCZOS_VECTORS_A_DIMENSION = 10
 _DENSE_COPIES = 10
 """LAPACK's five, in double precision."""
@@ -78,8 +79,7 @@ def _factorised(corpus: TokenisedCorpus, vocabulary: WordCounts, statistics: Sta
     nonzero = sum(block.nonzero_counts for block in blocks)
     total = sum(block.total_count for block in blocks)
     with stage(f"{corpus.name}: SVD"):
-        ppmi = unfold(blocks)
-        del blocks
+        ppmi = FoldedMatrix([block.folded for block in blocks])
         space, values = factorise(corpus.name, vocabulary.words.to_pylist(), ppmi, corpus.settings, machine.cores())
     statistics = replace(statistics, nonzero_counts=nonzero, total_count=total, singular_values=tuple(values.tolist()))
     return replace(space, statistics=statistics)

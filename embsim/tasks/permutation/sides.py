@@ -10,9 +10,10 @@ from embsim.corpus.statistics import WordCounts
 from embsim.settings import Settings
 from embsim.spaces.counts import CountBlock
 from embsim.spaces.factorise import factorise, require_enough_words
-from embsim.spaces.ppmi import to_ppmi, unfold
+from embsim.spaces.folded import WIDTH, FoldedMatrix
+from embsim.spaces.ppmi import to_ppmi
 from embsim.spaces.space import Space
-from embsim.spaces.sparse import WIDTH, SparseRows
+from embsim.spaces.sparse import SparseRows
 from embsim.spaces.svd import hint_from, truncated_svd
 
 
@@ -43,13 +44,14 @@ class SideEmbedder:
         hint = None if self.hint is None else self.hint[rows]
         return factorise(name, self.vocabulary.words.take(rows).to_pylist(), ppmi, self.settings, 1, hint)[0]
 
-    def _ppmi_of(self, name: str, whole: CountBlock, without: CountBlock | None) -> tuple[Ints, SparseRows]:
+    def _ppmi_of(self, name: str, whole: CountBlock, without: CountBlock | None) -> tuple[Ints, FoldedMatrix]:
         """Return the rows that are kept, and their PPMI matrix."""
         occurrences = whole.occurrences - (without.occurrences if without else 0)
         rows = self.rows(occurrences)
         require_enough_words(name, len(rows), self.settings)
         side = CountBlock(0, _sub_matrix(whole.counts, rows, without.counts if without else None), occurrences[rows])
-        return rows, unfold([to_ppmi(side, side.margins(), self.settings.smoothing, self.settings.shift)])
+        ppmi = to_ppmi(side, side.margins(), self.settings.smoothing, self.settings.shift)
+        return rows, FoldedMatrix([ppmi.folded])
 
 
 def _sub_matrix(counts: SparseRows, rows: Ints, without: SparseRows | None) -> SparseRows:

@@ -1,0 +1,194 @@
+"""A square matrix that is folded along its diagonal, and its product with a block of vectors.
+
+Words come by falling count, so in the lower triangle a cell's column is the commoner of its two words. The rows of the
+vectors that a product reaches at random are then few, and stay in the processor's cache.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+from embsim.arrays import Floats, Ints
+from embsim.compiled import kernel, prefetch
+from embsim.spaces.sparse import SparseRows, balanced_bounds, stack
+
+WIDTH = 16  # columns that are multiplied at once
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_CACHE_LINE = 64
+_TWO, _STEP, _LANES = map(np.uint64, (2, 8, WIDTH))
+_WORDS_AHEAD, _CELLS_AHEAD = map(np.uint64, (16, 256))
+
+
+@dataclass(frozen=True, eq=False)
+class FoldedMatrix:
+    blocks: Sequence[SparseRows]
+    """The rows of the lower triangle, in order. A cell has two values, M[row, column] and M[column, row].
+
+    On the diagonal the second is 0. None is negative.
+    """
+
+    @classmethod
+    def of(cls, matrix: Any) -> "FoldedMatrix":
+        """Fold a SciPy matrix or a NumPy array."""
+        import scipy.sparse as sp
+
+        square = sp.csr_array(matrix)
+        both = sp.csr_array(sp.tril(square) + 1j * sp.tril(square.T, -1), dtype=np.complex64)
+        values = both.data.view(np.float32).reshape(-1, 2)
+        return cls([SparseRows(both.indptr.astype(np.int64), both.indices.astype(np.uint32), values)])
+
+    def __len__(self) -> int:
+        return sum(map(len, self.blocks))
+
+    def to_scipy(self) -> Any:
+        whole = stack(self.blocks)
+        lower, upper = (SparseRows(whole.offsets, whole.columns, values).to_scipy() for values in whole.values.T)
+        return lower + upper.T
+
+    def times(self, block: Floats, transposed: bool = False) -> Floats:
+        with ThreadPoolExecutor(1) as pool:
+            return Products(self, pool, 1).times(block, transposed)
+
+    def filled_rows(self) -> Ints:
+        return np.flatnonzero(self.times(np.ones((len(self), WIDTH), np.float32))[:, 0])
+
+    def pieces(self, start: int, stop: int) -> list[tuple[int, SparseRows]]:
+        """Return these rows as parts of the blocks, each with the number of its first row."""
+        pieces = []
+        first_row = 0
+        for block in self.blocks:
+            first, last = max(start - first_row, 0), min(stop - first_row, len(block))
+            if first < last:
+                pieces.append((first_row + first, block.rows(first, last)))
+            first_row += len(block)
+        return pieces
+
+
+class Products:
+    """Those of one matrix M with blocks X of `WIDTH` columns. Each thread takes a slab of the triangle's rows."""
+
+    def __init__(self, matrix: FoldedMatrix, pool: Executor, threads: int) -> None:
+        lengths = np.concatenate([np.diff(block.offsets) for block in matrix.blocks])
+        bounds = balanced_bounds(lengths, threads)
+        self._pool = pool
+        self._slabs = [matrix.pieces(start, stop) for start, stop in pairwise(bounds)]
+        self._input = _aligned_block(len(matrix))
+        self._partial_sums = [_aligned_block(stop) for stop in bounds[1:]]
+
+    def times(self, block: Floats, transposed: bool = False) -> Floats:
+        """Return M X, or Mᵀ X. The next call overwrites it."""
+        self._input[:] = block
+        *others, total = self._pool.map(partial(self._of_slab, transposed), self._slabs, self._partial_sums)
+        for other in others:
+            total[: len(other)] += other
+        return total
+
+    def _of_slab(self, transposed: bool, slab: Sequence[tuple[int, SparseRows]], out: Floats) -> Floats:
+        out[:] = 0
+        for first_row, rows in slab:
+            values = rows.values.ravel()
+            lower, upper = (values[1:], values) if transposed else (values, values[1:])
+            _multiply(rows.offsets, rows.columns, lower, upper, first_row, self._input, out)
+        return out
+
+
+def _aligned_block(rows: int) -> Floats:
+    """Each row fills exactly one cache line."""
+    raw = np.empty(rows * WIDTH * 4 + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + rows * WIDTH * 4].view(np.float32).reshape(rows, WIDTH)
+
+
+class _Lanes(types.Type):
+    """LLVM does not vectorise the plain loops, so a row of X is declared to it as one 16-float vector.
+
+    The intrinsics share this file with the kernel because numba's cache watches only the kernel's file.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("float32x16")
+
+
+_lanes = _Lanes()
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    row = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+
+
+@intrinsic
+def _zero(_: Any) -> Any:
+    return _lanes(), lambda *_: ir.Constant(_VECTOR, [0.0] * WIDTH)
+
+
+@intrinsic
+def _load(_: Any, block: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, signature, arguments), typ=_VECTOR, align=4)
+
+    return _lanes(block, row), generate
+
+
+@intrinsic
+def _store(_: Any, block: Any, row: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _row_pointer(context, builder, signature, arguments), align=4)
+
+    return types.void(block, row, value), generate
+
+
+@intrinsic
+def _add_scaled(_: Any, total: Any, scale: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first_lane = builder.insert_element(ir.Constant(_VECTOR, None), arguments[1], ir.IntType(32)(0))
+        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), None)
+        scales = builder.shuffle_vector(first_lane, first_lane, everywhere)
+        scaled = builder.fmul(scales, arguments[2], flags=["contract"])
+        return builder.fadd(arguments[0], scaled, flags=["contract"])
+
+    return _lanes(total, types.float32, vector), generate
+
+
+@kernel
+def _multiply(
+    offsets: Ints, columns: Ints, lower: Floats, upper: Floats, first_row: int, x: Floats, out: Floats
+) -> None:
+    """Add the product to `out`. A cell's two values are at twice its number in `lower` and `upper`."""
+    last_step = np.uint64(len(columns)) - _STEP
+    for local in range(len(offsets) - 1):
+        row = first_row + local
+        own = _load(x, row)
+        total, other_total = _zero(), _zero()  # two chains hide the additions' latency
+        start, stop = np.uint64(offsets[local]), np.uint64(offsets[local + 1])
+        while start + _STEP <= stop:  # a step of fixed length is unrolled
+            prefetch(columns, start + _CELLS_AHEAD)
+            prefetch(lower, _TWO * (start + _CELLS_AHEAD))
+            ahead = min(start + _WORDS_AHEAD, last_step)
+            for place in range(_STEP):
+                coming, cell = _LANES * columns[ahead + place], start + place
+                prefetch(x, coming)
+                prefetch(out, coming)
+                column = columns[cell]
+                total, other_total = other_total, _add_scaled(total, lower[_TWO * cell], _load(x, column))
+                _store(out, column, _add_scaled(_load(out, column), upper[_TWO * cell], own))
+            start += _STEP
+        for rest in range(start, stop):
+            total = _add_scaled(total, lower[_TWO * rest], _load(x, columns[rest]))
+            _store(out, columns[rest], _add_scaled(_load(out, columns[rest]), upper[_TWO * rest], own))
+        _store(out, row, _add_scaled(_add_scaled(total, 1.0, other_total), 1.0, _load(out, row)))
