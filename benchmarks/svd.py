@@ -13,6 +13,7 @@ from embsim import machine
 from embsim.arrays import unit_rows
 from embsim.measures.cca import Moments, fit_cca
 from embsim.spaces.folded import FoldedMatrix
+from embsim.spaces.ppmi import as_matrix
 from embsim.spaces.svd import arpack_svd, truncated_svd
 from embsim.tasks.embed.building import collect_ppmi
 from embsim.threads import single_threaded_blas
@@ -25,8 +26,7 @@ _FEW_WORDS = 3168
 @click.argument("corpus", required=False)
 def main(corpus: str | None) -> None:
     with scratch_folder() as folder, open_locally(corpus or generate(folder / "text", 40_000_000)) as opened:
-        blocks = collect_ppmi(opened, opened.stats.vocabulary(opened.settings))
-    matrix = FoldedMatrix([block.folded for block in blocks])
+        matrix = as_matrix(collect_ppmi(opened, opened.stats.vocabulary(opened.settings)))
     matrix.filled_rows()  # which loads the kernel
     csr = matrix.to_scipy()
     csr.indices, csr.indptr = csr.indices.astype(np.int32), csr.indptr.astype(np.int32)  # SciPy's fastest form

@@ -6,7 +6,7 @@ from embsim import InputError
 from embsim.corpus import statistics, tokenised
 from embsim.engines.choice import start_engine
 from embsim.settings import EngineSettings
-from embsim.tasks.embed import building
+from embsim.tasks.embed.memory import needed_bytes
 from tests import oracles
 from tests.engines.corpora import opened
 from tests.samples import SMALL, topical_lines, words, write_lines
@@ -16,7 +16,7 @@ LINES = topical_lines(500)
 
 def test_a_matrix_too_large_for_the_driver_is_refused_before_it_is_fetched(engine, tmp_path, monkeypatch):
     start_engine(EngineSettings(engine))  # before the machine shrinks, since Spark is sized to it
-    monkeypatch.setattr("embsim.machine.memory_bytes", lambda: building.needed_bytes(300, 1000, 10))
+    monkeypatch.setattr("embsim.machine.memory_bytes", lambda: needed_bytes(300, 1000, 10))
     monkeypatch.delattr("embsim.tasks.embed.building.fetch")
     with pytest.raises(InputError, match="Raise `min_count`, set `max_vocab`"):
         embsim.embed(write_lines(tmp_path / "a.txt", LINES), engine=engine, **SMALL)
@@ -26,8 +26,8 @@ def test_a_matrix_fits_if_the_cells_that_ppmi_keeps_do(engine, tmp_path, monkeyp
     lines = oracles.clean(LINES)
     counts = oracles.window_counts(lines, oracles.vocabulary(lines, 5), 5)
     ppmi = oracles.ppmi(counts, shift=3)
-    room = building.needed_bytes(len(counts), np.count_nonzero(np.tril(ppmi + ppmi.T)), SMALL["dim"])
-    assert room < building.needed_bytes(len(counts), np.count_nonzero(np.tril(counts)), SMALL["dim"])
+    room = needed_bytes(len(counts), np.count_nonzero(np.tril(ppmi + ppmi.T)), SMALL["dim"])
+    assert room < needed_bytes(len(counts), np.count_nonzero(np.tril(counts)), SMALL["dim"])
     monkeypatch.setattr("embsim.machine.memory_bytes", lambda: room)
     assert embsim.embed(write_lines(tmp_path / "a.txt", LINES), engine=engine, **SMALL, shift=3).dim == SMALL["dim"]
 

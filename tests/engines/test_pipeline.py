@@ -11,9 +11,10 @@ from embsim.io.decoding import CHUNK_BYTES
 from embsim.io.stores.listing import list_files
 from embsim.io.stores.locations import Location
 from embsim.settings import EngineSettings, Settings
-from embsim.spaces.folded import FoldedMatrix
+from embsim.spaces.ppmi import as_matrix
 from embsim.spaces.sparse import stack
-from embsim.tasks.embed import building
+from embsim.tasks.embed.building import collect_ppmi
+from embsim.tasks.embed.counting import RowPlan, count_blocks
 from tests import oracles
 from tests.engines.corpora import opened
 from tests.samples import SMALL, topical_lines, write_lines
@@ -29,7 +30,7 @@ def lines_of(corpus):
     ("partitions", "chosen"), [(1, {}), (2, {}), (7, {}), (2, {"drop_rare": True, "keep_duplicates": True})]
 )
 def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_path, monkeypatch, partitions, chosen):
-    monkeypatch.setattr(building, "_FEWEST_CELLS_A_BLOCK", 100)
+    monkeypatch.setattr("embsim.tasks.embed.counting._FEWEST_CELLS_A_BLOCK", 100)
     shuffled = random.Random(partitions).sample(LINES, len(LINES))
     for part in range(partitions):
         write_lines(tmp_path / f"part-{part}.txt", shuffled[part::partitions])
@@ -39,9 +40,10 @@ def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_pat
 
     with opened(engine, tmp_path, partitions, **chosen) as corpus:
         vocabulary = corpus.stats.vocabulary(corpus.settings)
-        blocks = building.count_blocks(corpus, vocabulary, building.RowPlan.of(corpus, vocabulary)).collect()
-        monkeypatch.setattr(building, "CELLS_IN_ONE_FETCH", 0)
-        ppmi = FoldedMatrix([block.folded for block in building.collect_ppmi(corpus, vocabulary)])
+        blocks = count_blocks(corpus, vocabulary, RowPlan.of(corpus, vocabulary)).collect()
+        for module in ("building", "memory"):
+            monkeypatch.setattr(f"embsim.tasks.embed.{module}.CELLS_IN_ONE_FETCH", 0)
+        ppmi = as_matrix(collect_ppmi(corpus, vocabulary))
     assert vocabulary.words.to_pylist() == words
     assert (corpus.stats.lines, corpus.stats.tokens) == (len(lines), sum(map(len, lines)))
     np.testing.assert_array_equal(stack([b.counts for b in blocks], int).to_scipy().toarray(), np.tril(expected))

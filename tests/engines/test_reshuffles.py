@@ -10,7 +10,7 @@ import pytest
 import embsim
 from embsim.engines.local import LocalEngine
 from embsim.spaces.counts import assemble
-from embsim.tasks.embed.building import RowPlan, count_blocks
+from embsim.tasks.embed.counting import RowPlan, count_blocks
 from embsim.tasks.permutation.pooling import open_pool
 from embsim.tasks.permutation.reshuffles import Reshuffler, by_reshuffle, draw_samples
 from embsim.tasks.permutation.sides import SideEmbedder

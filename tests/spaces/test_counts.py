@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from embsim.corpus.statistics import WordCounts
 from embsim.spaces import counts as windows
 from embsim.spaces.counts import CountBlock, add, assemble
-from embsim.spaces.folded import FoldedMatrix
-from embsim.spaces.ppmi import to_ppmi
+from embsim.spaces.ppmi import as_matrix, to_ppmi
 from embsim.spaces.sparse import SparseRows
 from tests import oracles
 from tests.samples import encoded, topical_lines, words
@@ -45,7 +44,7 @@ def test_counts_of_very_common_words_equal_brute_force(monkeypatch):
     triangle, expected = count(topical_lines(6000, size=80), 2, 100, 5, False)
     assert expected.max() > 4096
     np.testing.assert_array_equal(triangle.counts.to_scipy().toarray(), np.tril(expected))
-    ppmi = FoldedMatrix([to_ppmi(triangle, triangle.margins(), 0.75, 1).folded])
+    ppmi = as_matrix([to_ppmi(triangle, triangle.margins(), 0.75, 1)])
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(expected), atol=1e-6)
 
 
@@ -56,7 +55,7 @@ def test_ppmi_equals_the_formula(lines, smoothing, shift, cut):
     cut, sums = min(cut, triangle.stop_row), triangle.margins()
     ranges = (cut, triangle.stop_row), (0, cut)
     blocks = [to_ppmi(triangle.rows(start, stop), sums, smoothing, shift) for start, stop in ranges]
-    ppmi = FoldedMatrix([block.folded for block in reversed(blocks)])
+    ppmi = as_matrix(blocks)
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(counts, smoothing, shift), atol=1e-6)
     lower, upper = (triangle.rows(*rows).margins() for rows in ranges)
     np.testing.assert_array_equal(lower + np.pad(upper, (0, len(sums) - cut)), counts.sum(axis=1))

@@ -27,15 +27,8 @@ from embsim.progress import log
 from embsim.settings import Settings
 from embsim.spaces.counts import CountBlock, assemble, count_windows
 from embsim.spaces.space import Space
-from embsim.tasks.embed.building import (
-    CELLS_IN_ONE_FETCH,
-    MemoryBudget,
-    RowPlan,
-    count_blocks,
-    fetch,
-    needed_bytes,
-    sum_blocks,
-)
+from embsim.tasks.embed.counting import RowPlan, count_blocks, sum_blocks
+from embsim.tasks.embed.memory import CELLS_IN_ONE_FETCH, MemoryBudget, fetch, needed_bytes
 from embsim.tasks.permutation.pooling import Pool, PooledLines
 from embsim.tasks.permutation.sides import SideEmbedder
 from embsim.threads import single_threaded_blas, thread_pool
