@@ -18,21 +18,21 @@ from numba.extending import intrinsic, models, register_model
 
 from embsim.arrays import Floats, Ints
 from embsim.compiled import kernel, prefetch
-from embsim.spaces.sparse import SparseRows, balanced_bounds, stack
+from embsim.spaces.sparse import SparseRows, balanced_bounds
+from embsim.spaces.strips import STEP, Strip, cut_into_strips
 
 WIDTH = 16  # columns that are multiplied at once
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _CACHE_LINE = 64
-_TWO, _STEP, _LANES = map(np.uint64, (2, 8, WIDTH))
-_WORDS_AHEAD, _CELLS_AHEAD = map(np.uint64, (16, 256))
+_TWO, _STEP, _CELLS_AHEAD = map(np.uint64, (2, STEP, 256))
 
 
 @dataclass(frozen=True, eq=False)
 class FoldedMatrix:
-    blocks: Sequence[SparseRows]
-    """The rows of the lower triangle, in order. A cell has two values, M[row, column] and M[column, row].
+    strips: Sequence[Strip]
+    """Those of each block of the lower triangle's rows, in order.
 
-    On the diagonal the second is 0. None is negative.
+    A cell has two values, M[row, column] and M[column, row]. On the diagonal the second is 0. None is negative.
     """
 
     @classmethod
@@ -43,14 +43,19 @@ class FoldedMatrix:
         square = sp.csr_array(matrix)
         both = sp.csr_array(sp.tril(square) + 1j * sp.tril(square.T, -1), dtype=np.complex64)
         values = both.data.view(np.float32).reshape(-1, 2)
-        return cls([SparseRows(both.indptr.astype(np.int64), both.indices.astype(np.uint32), values)])
+        rows = SparseRows(both.indptr.astype(np.int64), both.indices.astype(np.uint32), values)
+        return cls(cut_into_strips(0, rows))
 
     def __len__(self) -> int:
-        return sum(map(len, self.blocks))
+        return max(strip.stop_row for strip in self.strips)
 
     def to_scipy(self) -> Any:
-        whole = stack(self.blocks)
-        lower, upper = (SparseRows(whole.offsets, whole.columns, values).to_scipy() for values in whole.values.T)
+        import scipy.sparse as sp
+
+        rows = np.concatenate([np.repeat(strip.rows, strip.lengths) for strip in self.strips])
+        columns = np.concatenate([strip.sparse.columns for strip in self.strips])
+        values = np.concatenate([strip.sparse.values for strip in self.strips])
+        lower, upper = (sp.csr_array((side, (rows, columns)), (len(self), len(self))) for side in values.T)
         return lower + upper.T
 
     def times(self, block: Floats, transposed: bool = False) -> Floats:
@@ -60,26 +65,21 @@ class FoldedMatrix:
     def filled_rows(self) -> Ints:
         return np.flatnonzero(self.times(np.ones((len(self), WIDTH), np.float32))[:, 0])
 
-    def pieces(self, start: int, stop: int) -> list[tuple[int, SparseRows]]:
-        """Return these rows as parts of the blocks, each with the number of its first row."""
-        pieces = []
-        first_row = 0
-        for block in self.blocks:
-            first, last = max(start - first_row, 0), min(stop - first_row, len(block))
-            if first < last:
-                pieces.append((first_row + first, block.rows(first, last)))
-            first_row += len(block)
-        return pieces
+    def row_lengths(self) -> Ints:
+        lengths = np.zeros(len(self), np.int64)
+        for strip in self.strips:
+            lengths[strip.rows] += strip.lengths
+        return lengths
 
 
 class Products:
     """Those of one matrix M with blocks X of `WIDTH` columns. Each thread takes a slab of the triangle's rows."""
 
     def __init__(self, matrix: FoldedMatrix, pool: Executor, threads: int) -> None:
-        lengths = np.concatenate([np.diff(block.offsets) for block in matrix.blocks])
-        bounds = balanced_bounds(lengths, threads)
+        bounds = balanced_bounds(matrix.row_lengths(), threads)
         self._pool = pool
-        self._slabs = [matrix.pieces(start, stop) for start, stop in pairwise(bounds)]
+        parts = ([strip.within(start, stop) for strip in matrix.strips] for start, stop in pairwise(bounds))
+        self._slabs = [[strip for strip in slab if strip.sparse.cells] for slab in parts]
         self._input = _aligned_block(len(matrix))
         self._partial_sums = [_aligned_block(stop) for stop in bounds[1:]]
 
@@ -91,12 +91,13 @@ class Products:
             total[: len(other)] += other
         return total
 
-    def _of_slab(self, transposed: bool, slab: Sequence[tuple[int, SparseRows]], out: Floats) -> Floats:
+    def _of_slab(self, transposed: bool, slab: Sequence[Strip], out: Floats) -> Floats:
         out[:] = 0
-        for first_row, rows in slab:
-            values = rows.values.ravel()
+        for strip in slab:
+            offsets, columns, pairs = strip.sparse.arrays
+            values = pairs.ravel()
             lower, upper = (values[1:], values) if transposed else (values, values[1:])
-            _multiply(rows.offsets, rows.columns, lower, upper, first_row, self._input, out)
+            _multiply(offsets, columns, lower, upper, strip.first_row, self._input, out)
         return out
 
 
@@ -170,25 +171,18 @@ def _multiply(
     offsets: Ints, columns: Ints, lower: Floats, upper: Floats, first_row: int, x: Floats, out: Floats
 ) -> None:
     """Add the product to `out`. A cell's two values are at twice its number in `lower` and `upper`."""
-    last_step = np.uint64(len(columns)) - _STEP
     for local in range(len(offsets) - 1):
         row = first_row + local
         own = _load(x, row)
         total, other_total = _zero(), _zero()  # two chains hide the additions' latency
         start, stop = np.uint64(offsets[local]), np.uint64(offsets[local + 1])
-        while start + _STEP <= stop:  # a step of fixed length is unrolled
+        while start < stop:
             prefetch(columns, start + _CELLS_AHEAD)
             prefetch(lower, _TWO * (start + _CELLS_AHEAD))
-            ahead = min(start + _WORDS_AHEAD, last_step)
-            for place in range(_STEP):
-                coming, cell = _LANES * columns[ahead + place], start + place
-                prefetch(x, coming)
-                prefetch(out, coming)
+            for place in range(_STEP):  # a loop of fixed length is unrolled
+                cell = start + place
                 column = columns[cell]
                 total, other_total = other_total, _add_scaled(total, lower[_TWO * cell], _load(x, column))
                 _store(out, column, _add_scaled(_load(out, column), upper[_TWO * cell], own))
             start += _STEP
-        for rest in range(start, stop):
-            total = _add_scaled(total, lower[_TWO * rest], _load(x, columns[rest]))
-            _store(out, columns[rest], _add_scaled(_load(out, columns[rest]), upper[_TWO * rest], own))
         _store(out, row, _add_scaled(_add_scaled(total, 1.0, other_total), 1.0, _load(out, row)))

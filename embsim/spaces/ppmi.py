@@ -1,6 +1,6 @@
 """Positive pointwise mutual information as in Levy et al. (2015), computed on the triangle."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from embsim.compiled import kernel
 from embsim.spaces.counts import CountBlock
 from embsim.spaces.folded import FoldedMatrix
 from embsim.spaces.sparse import Arrays, SparseRows
+from embsim.spaces.strips import Strip, cut_into_strips
 
 _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
 
@@ -17,9 +18,13 @@ _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
 @dataclass(frozen=True, eq=False)
 class PpmiBlock:
     first_row: int
-    folded: SparseRows  # as in a `FoldedMatrix`, since smoothing makes PPMI(row, column) and PPMI(column, row) differ
+    strips: Sequence[Strip]  # as in a `FoldedMatrix`: smoothing makes PPMI(row, column) and PPMI(column, row) differ
     nonzero_counts: int
     total_count: int
+
+    @property
+    def cells(self) -> int:
+        return sum(strip.sparse.cells for strip in self.strips)
 
 
 def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) -> PpmiBlock:
@@ -33,12 +38,13 @@ def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) ->
     forward, mirrored = np.empty((2, len(margins)), np.float32)
     nonzero = _to_ppmi(counts.arrays, first_row, as_word, as_context, _SMALL_LOGS, forward, mirrored, folded.arrays)
     total = int(margins[first_row : block.stop_row].sum())
-    return PpmiBlock(first_row, folded.trimmed(), nonzero, total)
+    return PpmiBlock(first_row, cut_into_strips(first_row, folded.trimmed()), nonzero, total)
 
 
 def as_matrix(blocks: Iterable[PpmiBlock]) -> FoldedMatrix:
     """Join blocks that together cover the triangle."""
-    return FoldedMatrix([block.folded for block in sorted(blocks, key=lambda block: block.first_row)])
+    ordered = sorted(blocks, key=lambda block: block.first_row)
+    return FoldedMatrix([strip for block in ordered for strip in block.strips])
 
 
 @kernel

@@ -110,7 +110,7 @@ def lanczos_svd(
                 left = pool.map(np.matmul, [images[:used, slab].T for slab in slabs], repeat(weights))
                 return np.concatenate(list(left)), values
             # Skip the checks that could not pass even if every step gained the most.
-            next_check = used + WIDTH * int(np.log(residual / TOLERANCE) / np.log(_BEST_GAIN_A_STEP))
+            next_check = used + WIDTH * math.ceil(math.log(residual / TOLERANCE, _BEST_GAIN_A_STEP))
             if used > _DEAR_TO_CHECK:
                 next_check = min(max(next_check, used + used // 5), largest_basis)
     return None

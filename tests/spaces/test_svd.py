@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -22,8 +23,10 @@ def ppmi():
 @pytest.mark.parametrize("threads", [1, 3])
 def test_product_equals_numpys(ppmi, threads):
     block = np.random.default_rng(0).standard_normal((len(ppmi), 16)).astype(np.float32)
-    [whole] = FoldedMatrix.of(ppmi).blocks
-    in_blocks = FoldedMatrix([whole.rows(0, 1), whole.rows(1, 500), whole.rows(500, len(whole))])
+    whole = FoldedMatrix.of(ppmi)
+    in_blocks = FoldedMatrix([strip.within(*rows) for rows in pairwise([0, 1, 500, 900]) for strip in whole.strips])
+    np.testing.assert_array_equal(in_blocks.times(block), whole.times(block))
+    np.testing.assert_array_equal(in_blocks.to_scipy().toarray(), ppmi.astype(np.float32))
     with ThreadPoolExecutor(threads) as pool:
         products = Products(in_blocks, pool, threads)
         np.testing.assert_allclose(products.times(block), ppmi @ block, atol=1e-3)

@@ -82,5 +82,5 @@ def collect_ppmi(corpus: TokenisedCorpus, vocabulary: WordCounts) -> list[PpmiBl
 
         weighted = counts.map(lambda block: to_ppmi(block, margins, smoothing, shift))
         if not budget.holds(cells):  # PPMI keeps only some of the cells, which may yet fit
-            budget.require(sum(weighted.map(lambda block: block.folded.cells).collect()))
+            budget.require(sum(weighted.map(lambda block: block.cells).collect()))
         return fetch(weighted, cells)

@@ -51,7 +51,7 @@ class SideEmbedder:
         require_enough_words(name, len(rows), self.settings)
         side = CountBlock(0, _sub_matrix(whole.counts, rows, without.counts if without else None), occurrences[rows])
         ppmi = to_ppmi(side, side.margins(), self.settings.smoothing, self.settings.shift)
-        return rows, FoldedMatrix([ppmi.folded])
+        return rows, FoldedMatrix(ppmi.strips)
 
 
 def _sub_matrix(counts: SparseRows, rows: Ints, without: SparseRows | None) -> SparseRows:
