@@ -63,7 +63,7 @@ def translate(lines: Lines, translations: Mapping[str, str]) -> Lines:
 
 def cut_into_pieces(data: bytes | bytearray, separators: bytes) -> Pieces:
     """`data` is valid UTF-8 that ends with a line feed, and `separators` are ASCII."""
-    text = np.frombuffer(data + bytes(8), np.uint8)
+    text = np.append(np.frombuffer(data, np.uint8), np.zeros(8, np.uint8))
     octets: Hashes = np.ndarray(len(data), "<u8", text.data, strides=(1,))  # the eight bytes from each place on
     in_piece = np.ones(256, np.uint8)
     in_piece[list(separators + _WHITE_SPACE)] = 0
@@ -87,6 +87,7 @@ def cut_into_pieces(data: bytes | bytearray, separators: bytes) -> Pieces:
 
 
 def _count_letters(strings: pa.Array) -> Ints:
+    strings = pc.replace_substring(strings, "_", "")  # which spares most names in code the slow pattern
     counts = pc.utf8_length(strings).to_numpy().astype(np.int64)
     mixed = np.flatnonzero(~pc.utf8_is_alpha(strings).to_numpy(zero_copy_only=False))
     counts[mixed] = pc.utf8_length(pc.replace_substring_regex(strings.take(mixed), r"[^\pL\pM]+", "")).to_numpy()

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 from backports import zstd
 
@@ -105,7 +106,8 @@ def drop_invalid_bytes(data: bytes, encoding: str, location: Location, size: int
     """Return valid UTF-8, and the number of bytes skipped. `size` is how much text these bytes are judged against."""
     try:
         if not data.isascii():
-            pa.array([data], pa.large_binary()).cast(pa.large_string())
+            bounds = pa.py_buffer(np.array([0, len(data)], np.int64))
+            pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)
     except pa.ArrowInvalid:
         clean = data.decode("utf-8", "ignore").encode()
         strays = len(data) - len(clean)
