@@ -44,6 +44,16 @@ def unit_rows(vectors: Floats) -> Floats:
     return vectors / np.where(lengths > 0, lengths, 1)
 
 
+def with_values(matrix: Any, values: Floats) -> Any:
+    """Return a sparse matrix that has these values in the cells of another."""
+    return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def presence_in(counts: Any) -> Any:
+    """Return a sparse matrix with a 1 for each count. SciPy's `sign` would first sort every row."""
+    return with_values(counts, np.ones(len(counts.data), np.float32))
+
+
 def _widened(narrow: Ints, places: Ints, large: Ints) -> Ints:
     values = narrow.astype(large.dtype)
     values[places] = large

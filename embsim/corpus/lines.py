@@ -91,12 +91,6 @@ class Lines:
         counts = self.as_counts(np.argsort(alphabetical), len(alphabetical))
         return counts.sorted_indices(), self.words.take(alphabetical)
 
-    def as_presence(self, columns: Ints, width: int) -> Any:
-        """Return `as_counts` with a 1 for any count."""
-        presence = self.as_counts(columns, width)
-        presence.data[:] = 1
-        return presence
-
     def without_repeated_words(self) -> "Lines":
         _, ids, lengths = _counted_by_line(self.ids, self.offsets, len(self.words))
         return replace(self, ids=ids.copy(), lengths=lengths)

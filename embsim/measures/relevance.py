@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from embsim.arrays import Floats, Mask
+from embsim.arrays import Floats, Mask, presence_in, with_values
 
 _INVERSE_PENALTY = 0.5
 _TARGET_SHARE = 0.2  # of the mixture that smooths the ratio of frequencies
@@ -63,20 +63,11 @@ def _fit_logistic(features: sp.csr_matrix, is_target: Mask) -> tuple[Floats, flo
     return fitted[:-1], float(fitted[-1])
 
 
-def presence_in(counts: sp.csr_matrix) -> sp.csr_matrix:
-    """Return a 1 for each count. SciPy's `sign` would first sort every row."""
-    return _with_values(counts, np.ones(len(counts.data), np.float32))
-
-
 def _tf_and_lengths(counts: sp.csr_matrix, idf: Floats) -> tuple[sp.csr_matrix, Floats]:
     """Return the damped counts, and the length of each document's tf-idf vector."""
     damped = 1 + np.log(counts.data, dtype=np.float64)
-    lengths = np.sqrt(_with_values(counts, damped**2) @ idf**2)
-    return _with_values(counts, damped), np.maximum(lengths, 1e-9)
-
-
-def _with_values(counts: sp.csr_matrix, values: Floats) -> sp.csr_matrix:
-    return sp.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
+    lengths = np.sqrt(with_values(counts, damped**2) @ idf**2)
+    return with_values(counts, damped), np.maximum(lengths, 1e-9)
 
 
 def _mean_over_words(counts: sp.csr_matrix, values: Floats) -> Floats:

@@ -70,7 +70,6 @@ MARGIN = 256  # characters on each side of an excerpt that are searched too; the
 _LETTER = r"A-Za-z\u00c0-\u052f"
 _MAILBOX = rf"[{_LETTER}0-9_.+%'=-]"
 _EMAIL = re.compile(rf"(?<!{_MAILBOX}){_MAILBOX}+(?:[@\uff20]|%40)(?:[{_LETTER}0-9-]+\.)+[{_LETTER}]{{2,}}")
-# Most words and lines have none of these, and need no closer look.
 _SUSPECT = re.compile(r"[\d@\uff20]|[!-~]{16}|PRIVATE KEY")
 _PREFIXED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
@@ -209,8 +208,7 @@ class Masker:
         return self._masked_part(text, 0, len(text), labelled=False)
 
     def _masked_part(self, text: str, start: int, stop: int, labelled: bool = True) -> str:
-        is_row_number = text.isdecimal() and len(text) < _NATIONAL_DIGITS.start
-        if self.show_personal or is_row_number or not _SUSPECT.search(text):
+        if self.show_personal or not _may_be_personal(text):
             return text[start:stop]
         pieces: list[str] = []
         position = start
@@ -222,6 +220,12 @@ class Masker:
                 pieces += [text[position:match_start], label if labelled else " "]
             position = match_stop
         return "".join(pieces) + text[position:stop]
+
+
+def _may_be_personal(text: str) -> bool:
+    """Most words, lines and ids need no closer look."""
+    is_row_number = text.isdecimal() and len(text) < _NATIONAL_DIGITS.start
+    return not is_row_number and bool(_SUSPECT.search(text))
 
 
 def _find_personal(text: str) -> list[tuple[int, int, str]]:

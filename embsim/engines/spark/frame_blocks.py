@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from embsim.engines.blocks import Blocks, T, U
@@ -20,8 +20,7 @@ from embsim.engines.spark.fragments import fragments_of, reassemble
 from embsim.engines.spark.tasks import as_task, explaining_failures
 
 Batches = Iterable[pa.RecordBatch]
-_SCHEMA = "route int, block long, size long, position long, data binary"
-_ARROW_SCHEMA = pa.schema(
+_FRAGMENT = pa.schema(
     {"route": pa.int32(), **dict.fromkeys(("block", "size", "position"), pa.int64()), "data": pa.binary()}
 )
 _FRAGMENTS_A_BATCH = 32
@@ -86,13 +85,17 @@ def routing_keys(partitions: int) -> list[int]:
 
 def _packed_routes(routed: Blocks[tuple[int, Any]]) -> DataFrame:
     task = as_task(routed)
-    return routed.source.mapInArrow(lambda source: (batch for pair in task(source) for batch in _pack(*pair)), _SCHEMA)
+
+    def pack_all(source: Batches) -> Iterator[pa.RecordBatch]:
+        return (batch for route, block in task(source) for batch in _pack(route, block))
+
+    return routed.source.mapInArrow(pack_all, from_arrow_schema(_FRAGMENT))
 
 
 def _pack(route: int, block: object) -> Iterator[pa.RecordBatch]:
     fragments = fragments_of(route, block)
     while batch := list(islice(fragments, _FRAGMENTS_A_BATCH)):
-        yield pa.RecordBatch.from_arrays(list(zip(*batch, strict=True)), schema=_ARROW_SCHEMA)
+        yield pa.RecordBatch.from_arrays(list(zip(*batch, strict=True)), schema=_FRAGMENT)
 
 
 def _unpack(batches: Batches) -> Iterator[Any]:

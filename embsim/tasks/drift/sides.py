@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from embsim.arrays import Ints
+from embsim.arrays import Ints, presence_in
 from embsim.corpus.documents import Documents
 from embsim.corpus.hashing import bucket_of, hash_strings
 from embsim.corpus.identity import shown_ids
@@ -140,7 +140,7 @@ def _count(block: Documents, sample: DocumentSample, tokenizer: Tokenizer) -> _C
     block = block.tokenised(tokenizer)
     lines = block.token_lists
     buckets, bucket_of_word = np.unique(buckets_of(lines.words), return_inverse=True)
-    presence = lines.as_presence(bucket_of_word, len(buckets))
+    presence = presence_in(lines.as_counts(bucket_of_word, len(buckets)))
     counted = count_ids(presence.indices, len(buckets)), count_runs(presence.indices, presence.indptr, len(buckets))
     frequencies = sp.vstack([sp.csr_matrix((row, buckets, [0, len(buckets)]), (1, BUCKETS)) for row in counted], "csr")
     read_stats = lines.read_stats + ReadStats(wordless_documents=int((lines.lengths == 0).sum()))

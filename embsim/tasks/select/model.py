@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from embsim.arrays import Floats, Ints, Mask
+from embsim.arrays import Floats, Ints, Mask, presence_in
 from embsim.corpus.documents import Documents
 from embsim.corpus.lines import Lines
 from embsim.corpus.statistics import WordCounts
-from embsim.measures.relevance import Relevance, fit_relevance, presence_in
+from embsim.measures.relevance import Relevance, fit_relevance
 from embsim.measures.subjects import Facets, FacetWords, Gauge, fit_facet_words, subjects_of_facets, topic_points
 from embsim.measures.vector_scores import FacetVectors, fit_facet_vectors, vector_points
 from embsim.measures.vector_words import TABLES, WORDS, vector_words

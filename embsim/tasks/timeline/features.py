@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from embsim.arrays import Floats, Ints, Mask
+from embsim.arrays import Floats, Ints, Mask, presence_in
 from embsim.corpus.documents import Documents
 from embsim.corpus.encoding import encode_cells
 from embsim.corpus.hashing import hash_strings, scramble
@@ -55,7 +55,7 @@ class Features:
         texts = records["text"]
         lines = records.token_lists
         words, firsts, columns = np.unique(_short(hash_strings(lines.words)), return_index=True, return_inverse=True)
-        presence = lines.as_presence(columns, len(words))
+        presence = presence_in(lines.as_counts(columns, len(words)))
         messages = np.where(lines.lengths > 0, lines.keys, records["wording"])
         is_garbled = np.asarray(pc.match_substring_regex(texts, _GARBLED))
         table, vectors = records.table, None
