@@ -10,9 +10,12 @@ MOST_BROKEN = 0.05
 _MANY_LETTERS = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class ReadStats:
-    """Sums that travel with the data, so a retried task is never counted twice."""
+    """Sums that travel with the data, so a retried task is never counted twice.
+
+    They are never changed. But a frozen class takes four times as long to make, and each file makes several.
+    """
 
     files: int = 0
     records: int = 0

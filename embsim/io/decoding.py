@@ -64,6 +64,7 @@ def by_start(meanings: Mapping[bytes, T]) -> Callable[[bytes], T | None]:
 
 
 opener_for = by_start(dict(_CODECS.values()))
+_marked_encoding = by_start(dict(_BYTE_ORDER_MARKS))
 
 
 @contextmanager
@@ -98,8 +99,7 @@ def create_compressed(location: Location) -> Iterator[IO[bytes]]:
 
 def encoding_of(head: bytes, asked: str | None) -> str:
     """A byte order mark is certain, so it wins over the option, which may be meant for other files."""
-    marked = (name for mark, name in _BYTE_ORDER_MARKS if head.startswith(mark))
-    return next(marked, codecs.lookup(asked or "utf-8").name.removesuffix("-sig"))
+    return _marked_encoding(head) or codecs.lookup(asked or "utf-8").name.removesuffix("-sig")
 
 
 def drop_invalid_bytes(data: bytes, encoding: str, location: Location, size: int) -> tuple[bytes, int]:

@@ -15,7 +15,7 @@ from embsim.io.stores.locations import Location
 from embsim.read_stats import ReadStats
 from embsim.threads import lazy
 
-_BYTES_IN_CACHE = 1 << 20
+_FEW_BYTES, _BYTES_IN_CACHE = 1 << 14, 1 << 20
 # Exports write these where a record has no id. A blank one is null already.
 _NO_ID = (b"NULL", b"null", b"None", b"NaN", b"nan", b"N/A", b"n/a", b"NA", b"<NA>")
 
@@ -43,7 +43,9 @@ def join_texts(texts: Sequence[Text]) -> Text:
 
 
 def count_lines(data: bytes | bytearray) -> int:
-    """NumPy is quicker than `bytes.count`, and lets other threads run."""
+    """On much text NumPy is quicker than `bytes.count`, and lets other threads run."""
+    if len(data) < _FEW_BYTES:
+        return data.count(b"\n")
     text = np.frombuffer(data, np.uint8)
     starts = range(0, len(text), _BYTES_IN_CACHE)
     return sum(int(np.count_nonzero(text[start : start + _BYTES_IN_CACHE] == ord("\n"))) for start in starts)

@@ -73,7 +73,7 @@ class Location:
     def __truediv__(self, name: str) -> "Location":
         return Location(f"{self.url.rstrip('/')}/{name}")
 
-    @property
+    @lazy
     def is_local(self) -> bool:
         return self.url.startswith("/") or not _SCHEME.match(self.url)
 
