@@ -105,11 +105,15 @@ class Lines:
 def concatenate(blocks: Sequence[Lines]) -> Lines:
     merged = pc.dictionary_encode(pa.concat_arrays([block.words for block in blocks]))
     renumbering = np.split(merged.indices.to_numpy().copy(), np.cumsum([len(block.words) for block in blocks])[:-1])
+    bounds = offsets_of(np.array([len(block.ids) for block in blocks]))
+    ids = np.empty(bounds[-1], np.int32)
+    for new_ids, block, part in zip(renumbering, blocks, np.split(ids, bounds[1:-1]), strict=True):
+        _renumber(new_ids, block.ids, part)
     by_document = any(block.documents is not None for block in blocks)
     places = [block.places for block in blocks if block.places is not None]
     return Lines(
         words=merged.dictionary,
-        ids=np.concatenate([_renumbered(new, block.ids) for new, block in zip(renumbering, blocks, strict=True)]),
+        ids=ids,
         lengths=np.concatenate([block.lengths for block in blocks]),
         keys=np.concatenate([block.keys for block in blocks]),
         documents=np.concatenate([block.units for block in blocks]) if by_document else None,

@@ -72,13 +72,13 @@ def lanczos_svd(
     """Return None if the matrix is too degenerate for this method to converge."""
     size = len(matrix)
     largest_basis = min(size, 8 * dim + 40 * WIDTH) // WIDTH * WIDTH
-    # One vector a row: the pages of vectors that are never needed are never touched.
+    # One vector a row: BLAS is quicker so, and the pages of vectors that are never needed are never touched.
     basis = np.empty((largest_basis, size), np.float32)
     images = np.empty((largest_basis, size), np.float32)
     projected = np.zeros((largest_basis, largest_basis))
     # The noise stays, so that a direction which the hint lacks is found all the same.
     noise = np.random.default_rng(0).standard_normal((size, WIDTH), np.float32)
-    block = np.linalg.qr(noise if hint is None else noise + _HINT_STRENGTH * size**0.5 * hint)[0]
+    block = np.linalg.qr(noise if hint is None else noise + _HINT_STRENGTH * size**0.5 * hint)[0].T
     slabs = [slice(size * part // threads, size * (part + 1) // threads) for part in range(threads)]
     next_check = 2 * dim
 
@@ -86,12 +86,12 @@ def lanczos_svd(
         products = Products(matrix, pool, threads)
         for used in range(WIDTH, largest_basis + 1, WIDTH):
             newest = slice(used - WIDTH, used)
-            image = products.times(block)
-            basis[newest], images[newest] = block.T, image.T
-            remainder = products.times(image, transposed=True)
+            image = products.times(block.T)
+            basis[newest], images[newest] = block, image.T
+            remainder = products.times(image, transposed=True).T.copy()
             # The last two blocks take nearly everything; the pass over all removes what rounding left.
             for against in (slice(max(used - 2 * WIDTH, 0), used), slice(0, used)):
-                projected[against, newest] += _project_out(basis[against], remainder, pool, slabs)
+                projected[against, newest] += _project_out(basis[against], remainder, pool, slabs).T
             factors = _orthonormalise(remainder, floor=_NOISE * np.abs(projected[:used, :used]).max())
             if factors is None:
                 return None
@@ -117,21 +117,21 @@ def lanczos_svd(
 
 
 def _project_out(basis: Floats, block: Floats, pool: Executor, slabs: Sequence[slice]) -> Floats:
-    """Take from `block` what lies along the rows of `basis`, and say how much that was."""
-    overlap = reduce(np.add, pool.map(lambda slab: basis[:, slab] @ block[slab], slabs))
+    """Take from the rows of `block` what lies along those of `basis`, and say how much that was."""
+    overlap = reduce(np.add, pool.map(lambda slab: block[:, slab] @ basis[:, slab].T, slabs))
 
     def subtract(slab: slice) -> None:
-        block[slab] -= basis[:, slab].T @ overlap
+        block[:, slab] -= overlap @ basis[:, slab]
 
     list(pool.map(subtract, slabs))
     return overlap
 
 
 def _orthonormalise(block: Floats, floor: float) -> tuple[Floats, Floats] | None:
-    """Return the QR factors, by Cholesky's method in double precision, or None if the block has lost rank."""
+    """Return Qᵀ and R of the block's transpose, by Cholesky's method in double precision, or None if it lost rank."""
     precise = block.astype(np.float64)
-    gram = precise.T @ precise
+    gram = precise @ precise.T
     if eigh(gram)[0][0] <= floor**2:
         return None
-    triangle = np.linalg.cholesky(gram).T
-    return (precise @ np.linalg.inv(triangle)).astype(np.float32), triangle
+    triangle = np.linalg.cholesky(gram)
+    return (np.linalg.inv(triangle) @ precise).astype(np.float32), triangle.T

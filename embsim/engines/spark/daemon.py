@@ -17,6 +17,7 @@ if __name__ == "__main__":
         sys.path[:] = others
         sys.path_importer_cache.clear()
     gc.disable()
+    import_module("pandas")  # Arrow would, in each worker
     import_module("embsim.corpus.tokenised")
     import_module("embsim.corpus.hashing").hash_of("")  # numba sets itself up for the first kernel that it loads
     gc.freeze()
