@@ -19,12 +19,10 @@ _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
 class PpmiBlock:
     first_row: int
     strips: Sequence[Strip]  # as in a `FoldedMatrix`: smoothing makes PPMI(row, column) and PPMI(column, row) differ
+    cells: int
+    """Those that PPMI keeps."""
     nonzero_counts: int
     total_count: int
-
-    @property
-    def cells(self) -> int:
-        return sum(strip.sparse.cells for strip in self.strips)
 
 
 def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) -> PpmiBlock:
@@ -38,7 +36,8 @@ def to_ppmi(block: CountBlock, margins: Ints, smoothing: float, shift: float) ->
     forward, mirrored = np.empty((2, len(margins)), np.float32)
     nonzero = _to_ppmi(counts.arrays, first_row, as_word, as_context, _SMALL_LOGS, forward, mirrored, folded.arrays)
     total = int(margins[first_row : block.stop_row].sum())
-    return PpmiBlock(first_row, cut_into_strips(first_row, folded.trimmed()), nonzero, total)
+    kept = folded.trimmed()
+    return PpmiBlock(first_row, cut_into_strips(first_row, kept), kept.cells, nonzero, total)
 
 
 def as_matrix(blocks: Iterable[PpmiBlock]) -> FoldedMatrix:
