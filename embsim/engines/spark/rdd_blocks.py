@@ -78,12 +78,12 @@ class RddBlocks(Blocks[T]):
 
 def computed(blocks: Blocks[T], as_records: Callable[[int, T], Iterable[Any]] = fragments_of) -> Any:
     """Return the RDD that results from all the steps. `as_records` is given a route, always 0, and a block."""
+    return reduce(RDD.union, (_records(part.map(lambda block: (0, block)), as_records) for part in _parts(blocks)))
 
-    def apply_steps(part: Blocks[T]) -> Any:
-        task = as_task(part.map(lambda block: (0, block)))
-        return part.source.mapPartitions(lambda partition: chain.from_iterable(starmap(as_records, task(partition))))
 
-    return reduce(RDD.union, map(apply_steps, _parts(blocks)))
+def _records(routed: Blocks[tuple[int, T]], as_records: Callable[[int, T], Iterable[Any]]) -> Any:
+    task = as_task(routed)
+    return routed.source.mapPartitions(lambda partition: chain.from_iterable(starmap(as_records, task(partition))))
 
 
 def _parts(blocks: Any) -> list[RddBlocks[Any]]:
@@ -92,14 +92,12 @@ def _parts(blocks: Any) -> list[RddBlocks[Any]]:
 
 def _keys_and_values(routed: Blocks[tuple[int, Any]]) -> Any:
     """Return the JVM's own RDD of bytes, in which routes and pickled fragments alternate."""
-    task = as_task(routed)
-
-    def alternating(partition: Iterable[Any]) -> Iterator[bytes]:
-        for route, block in task(partition):
-            for fragment in fragments_of(route, block):
-                yield route.to_bytes(8, "big")
-                yield pickle.dumps(fragment, pickle.HIGHEST_PROTOCOL)
-
-    keyed = routed.source.mapPartitions(alternating)
+    keyed = _records(routed, _alternating)
     keyed._bypass_serializer = True
     return keyed._jrdd
+
+
+def _alternating(route: int, block: object) -> Iterator[bytes]:
+    for fragment in fragments_of(route, block):
+        yield route.to_bytes(8, "big")
+        yield pickle.dumps(fragment, pickle.HIGHEST_PROTOCOL)
