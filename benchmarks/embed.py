@@ -40,16 +40,19 @@ def write_tokenised(corpus: str, folder: Path) -> Path:
 def main(corpus: str | None, tokens: int, hyperhyper: bool) -> None:
     with scratch_folder() as folder:
         corpus = corpus or str(generate(folder / "corpus.txt", tokens))
-        embed = partial(run_embsim, "embed", corpus, "--out", folder / "space")
+        little = generate(folder / "little.txt", 1_000_000)
+        embed = partial(run_embsim, "embed", "--out", folder / "space")
+        as_paper = partial(embed, "--preset", "paper", "--engine")
         ways = {
-            "local": partial(embed, "--preset", "paper", "--engine", "local"),
-            "spark": partial(embed, "--preset", "paper", "--engine", "spark"),
-            "defaults": embed,
+            # Kernels compile once. But a system may drop idle files from memory during each of the baseline's runs.
+            "warm-up": partial(embed, corpus, "--engine", "spark"),
+            "local": partial(as_paper, "local", corpus),
+            "spark": partial(as_paper, "spark", corpus),
+            "defaults": partial(embed, corpus),
+            "little, local": partial(as_paper, "local", little),
+            "little, spark": partial(as_paper, "spark", little),
             "baseline": partial(run_module, "benchmarks.baseline", corpus),
         }
-        # Kernels are compiled once per installation, and only a first run finds the files cold.
-        for name in ("defaults", "spark"):
-            ways[name]()
         rounds = [{name: run() for name, run in ways.items()} for _ in range(ROUNDS)]
         local, spark, baseline = (rounds[0][name].result for name in ("local", "spark", "baseline"))
         assert all(local[key] == spark[key] for key in ("tokens", "vocabulary", "nonzero_counts", "total_count"))
@@ -58,11 +61,16 @@ def main(corpus: str | None, tokens: int, hyperhyper: bool) -> None:
         report_ratios("the baseline over embed in process", seconds["baseline"], seconds["local"])
         report_ratios("the baseline over embed on Spark", seconds["baseline"], seconds["spark"])
         report_ratios("no options over the paper's", seconds["defaults"], seconds["local"])
+        for engine in ("local", "spark"):
+            report_ratios(f"1M tokens over the corpus, {engine}", seconds[f"little, {engine}"], seconds[engine])
         print("peaks:", ", ".join(f"{name} {run.peak_gb:.1f} GB" for name, run in rounds[-1].items()))
 
-        stages = partial(run_module, "benchmarks.spark_stages", generate(folder / "warm-up.txt", 1_000_000), corpus)
-        cpu = [[stages("--engine", name).result["cpu_seconds"] for name in ("spark", "local")] for _ in range(ROUNDS)]
-        report_ratios("the CPU time of Spark's stages over that in process", *zip(*cpu, strict=True))
+        stages = partial(run_module, "benchmarks.spark_stages", little, corpus, "--engine")
+        staged = [(stages("spark").result, stages("local").result) for _ in range(ROUNDS)]
+        in_process = [local["cpu_seconds"] for _, local in staged]
+        for whose, key in (("Spark's stages", "cpu_seconds"), ("their JVM alone", "jvm_cpu_seconds")):
+            on_spark = [spark[key] for spark, _ in staged]
+            report_ratios(f"the CPU time of {whose} over that in process", on_spark, in_process)
         if hyperhyper:
             tokenised = write_tokenised(corpus, folder / "tokenised")
             other = run_module("benchmarks.hyperhyper_recipe", tokenised, local["vocabulary"])

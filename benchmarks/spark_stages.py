@@ -6,6 +6,7 @@ import time
 from statistics import fmean
 
 import click
+import psutil
 from pyspark import SparkContext
 
 import embsim
@@ -19,11 +20,18 @@ class StageTimes(logging.Handler):
         super().__init__()
         self.seconds: dict[str, float] = {}
         self.cpu_at_end: dict[str, float] = {}
+        self.jvm_cpu_at_end: dict[str, float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "stage"):
             name = record.stage.split(": ")[-1].split()[0]
             self.seconds[name], self.cpu_at_end[name] = record.seconds, cpu_seconds()
+            self.jvm_cpu_at_end[name] = jvm_cpu_seconds()
+
+
+def jvm_cpu_seconds() -> float:
+    descendants = psutil.Process().children(recursive=True)
+    return sum(sum(each.cpu_times()[:2]) for each in descendants if each.name() == "java")
 
 
 def listed(sequence) -> list:
@@ -60,11 +68,12 @@ def main(warm_up: str, corpus: str, executors: int | None, engine: str) -> None:
     earlier = len(shuffles(context)) if context else 0
     log.setLevel(logging.DEBUG)
     log.addHandler(times := StageTimes())
-    cpu_before = cpu_seconds()
+    cpu_before, jvm_cpu_before = cpu_seconds(), jvm_cpu_seconds()
     summary = embsim.embed(corpus, preset="paper", engine=engine).summary()
     measured = {
         "spark_seconds": times.seconds["tokenising"] + times.seconds["counting"],
         "cpu_seconds": times.cpu_at_end["counting"] - cpu_before,
+        "jvm_cpu_seconds": times.jvm_cpu_at_end["counting"] - jvm_cpu_before,
         "svd_seconds": times.seconds["SVD"],
     }
     if read := context and shuffles(context)[earlier:]:
