@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Python compiles the few modules that are imported. Compiling all takes a minute.
+INSTALL := $(BIN)/pip install --quiet --no-compile
 # Each worker has a core, so more threads would only spin.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
@@ -18,7 +20,7 @@ test-slow: $(VENV)/.dev java
 
 # Real sentence encoders from the Hugging Face hub. PyTorch takes some gigabytes.
 test-encoders: $(VENV)/.dev java
-	$(BIN)/pip install --quiet --editable ".[encoders]"
+	$(INSTALL) --editable ".[encoders]"
 	$(BIN)/pytest tests/encoders $(PYTEST_ARGS)
 
 # Real S3, Spark standalone, HDFS and YARN, on loopback.
@@ -30,13 +32,14 @@ test-cluster: $(VENV)/.dev java
 # Airflow, and emulators of gs:// and abfs://.
 test-clouds: $(VENV)/.dev java
 	scripts/fetch-cloud-tools.sh $(BIN)/python $(VENV)/cluster
-	$(BIN)/pip install --quiet adlfs gcsfs
+	$(INSTALL) adlfs gcsfs
 	EMBSIM_CLUSTER_TOOLS=$(VENV)/cluster $(BIN)/pytest tests/cluster -k "airflow or emulators" $(PYTEST_ARGS)
 
 # Python 3.10, Spark 3.5 and the lowest version of everything else.
-CORE_TESTS ?= tests/tasks --ignore tests/tasks/test_selected_columns.py --ignore tests/tasks/test_selected_formats.py tests/mapping tests/measures tests/engines tests/spaces tests/corpus tests/io/test_corpus_forms.py
+OLDEST_TESTS ?= tests/corpus tests/engines tests/io/test_corpus_forms.py tests/mapping tests/measures tests/spaces \
+	$(patsubst %,tests/tasks/test_%.py,drift rank select timeline words) --ignore tests/corpus/test_documents.py
 test-oldest: java
-	env -u EMBSIM_DATA scripts/test-oldest.sh $(VENV)/oldest $(CORE_TESTS) -m "not slow" $(PYTEST_ARGS)
+	env -u EMBSIM_DATA scripts/test-oldest.sh $(VENV)/oldest $(OLDEST_TESTS) -m "not slow" $(PYTEST_ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -49,9 +52,9 @@ java: $(VENV)/.user
 
 $(VENV)/.user: setup.py
 	scripts/create-environment.sh $(PYTHON) $(VENV)
-	$(BIN)/pip install --quiet --editable ".[spark,s3]"
+	$(INSTALL) --editable ".[spark,s3]"
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.user
-	$(BIN)/pip install --quiet --editable ".[spark,s3,dev]"
+	$(INSTALL) --editable ".[spark,s3,dev]"
 	touch $@

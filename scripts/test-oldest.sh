@@ -16,14 +16,14 @@ sed -n 's/.*"\([a-z][a-z0-9.-]*\)\(\[[a-z]*\]\)\{0,1\}>=\([0-9.]*\).*/\1==\3/p' 
 rm -rf "$folder/source"
 mkdir "$folder/source"
 cp -r README.md deploy embsim pyproject.toml setup.py "$folder/source/"
-PIP_CONSTRAINT=$folder/lowest.txt PYTHON=$folder/python/bin/python \
+PIP_COMPILE=no PIP_CONSTRAINT=$folder/lowest.txt PYTHON=$folder/python/bin/python \
     "$folder/source/deploy/pack-environment.sh" "$folder/packed.tar.gz"
 rm -rf "$folder/environment"
 mkdir "$folder/environment"
 tar -xzf "$folder/packed.tar.gz" -C "$folder/environment"
 
 # What a cluster would bring, and what the tests need, stay outside the environment.
-[ -d "$folder/beside" ] || "$folder/python/bin/python" -m pip install --quiet --target "$folder/beside" \
+[ -d "$folder/beside" ] || "$folder/python/bin/python" -m pip install --quiet --no-compile --target "$folder/beside" \
     --constraint "$folder/lowest.txt" pyspark pytest hypothesis
 rm -rf "$folder/tests"
 cp -r tests pyproject.toml "$folder/"

@@ -18,7 +18,7 @@ import pyspark
 SPARK_HOME = Path(pyspark.__file__).parent
 ROOT = Path(__file__).parents[2]
 LOOPBACK = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost", "SPARK_HOME": str(SPARK_HOME)}
-QUICK = "-XX:TieredStopAtLevel=1"
+QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 ON_LOOPBACK = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 SMALL_WORKERS = {
     **ON_LOOPBACK,
@@ -108,7 +108,7 @@ def standalone_cluster(folder):
     port = free_port()
     url = f"spark://127.0.0.1:{port}"
     environment = {**LOOPBACK, "PYSPARK_PYTHON": sys.executable, "SPARK_DAEMON_MEMORY": "512m"}
-    environment["SPARK_DAEMON_JAVA_OPTS"] = "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false"
+    environment["SPARK_DAEMON_JAVA_OPTS"] = f"{QUICK} -Dspark.master.rest.enabled=false"
 
     def daemon(role, name, *arguments):
         command = [SPARK_HOME / "bin/spark-class", f"org.apache.spark.deploy.{role}", "--host", "127.0.0.1"]
@@ -131,7 +131,7 @@ def connect_server(folder):
     settings = {
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": port,
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.driver.extraJavaOptions": QUICK,
         "spark.sql.shuffle.partitions": 2,
         "spark.ui.enabled": "false",
     }
@@ -147,7 +147,7 @@ def connect_server(folder):
 def hadoop_cluster(tools, folder, security):
     """See MiniHadoop.java."""
     packages = ("java.base/java.lang", "java.base/java.net", "java.security.jgss/sun.security.krb5")
-    command = [Path(os.environ["JAVA_HOME"], "bin/java"), "-Xmx1g", "-XX:TieredStopAtLevel=1"]
+    command = [Path(os.environ["JAVA_HOME"], "bin/java"), "-Xmx1g", *QUICK.split()]
     command += [*(f"--add-opens={each}=ALL-UNNAMED" for each in packages), "-cp", f"{tools}/hadoop/*"]
     command += [Path(__file__).with_name("MiniHadoop.java"), folder, security, tools / "environment.tar.gz"]
     with running(command, folder / "hadoop.log", LOOPBACK, cwd=folder) as process:
