@@ -24,6 +24,8 @@ from embsim.spaces.strips import STEP, Strip, cut_into_strips
 WIDTH = 16  # columns that are multiplied at once
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _CACHE_LINE = 64
+_COST_OF_A_ROW = 75
+"""In cells. It is visited once for each strip."""
 _TWO, _STEP, _CELLS_AHEAD = map(np.uint64, (2, STEP, 256))
 
 
@@ -76,7 +78,7 @@ class Products:
     """Those of one matrix M with blocks X of `WIDTH` columns. Each thread takes a slab of the triangle's rows."""
 
     def __init__(self, matrix: FoldedMatrix, pool: Executor, threads: int) -> None:
-        bounds = balanced_bounds(matrix.row_lengths(), threads)
+        bounds = balanced_bounds(matrix.row_lengths() + _COST_OF_A_ROW, threads)
         self._pool = pool
         parts = ([strip.within(start, stop) for strip in matrix.strips] for start, stop in pairwise(bounds))
         self._slabs = [[strip for strip in slab if strip.sparse.cells] for slab in parts]
