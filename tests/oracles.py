@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 
 import numpy as np
+import scipy.sparse as sp
 from gensim.corpora.wikicorpus import tokenize
 from scipy.linalg import subspace_angles
 
@@ -41,3 +42,7 @@ def ppmi(counts, smoothing=0.75, shift=1):
 def canonical_correlations(x, y):
     x, y = np.asarray(x, float), np.asarray(y, float)
     return np.sort(np.cos(subspace_angles(x - x.mean(axis=0), y - y.mean(axis=0))))[::-1]
+
+
+def as_dense(rows):
+    return sp.csr_array((rows.values, rows.columns, rows.offsets), (len(rows), len(rows))).toarray()

@@ -52,11 +52,6 @@ class SparseRows:
         cells = slice(self.offsets[start], self.offsets[stop])
         return SparseRows(self.offsets[start : stop + 1] - cells.start, self.columns[cells], self.values[cells])
 
-    def to_scipy(self) -> Any:
-        from scipy.sparse import csr_array
-
-        return csr_array((self.values, self.columns, self.offsets), shape=(len(self), len(self)))
-
 
 def stack(blocks: Sequence[SparseRows], dtype: type | None = None) -> SparseRows:
     """Put blocks one below the other."""

@@ -46,7 +46,7 @@ def test_counts_equal_brute_force_for_any_partitioning_and_order(engine, tmp_pat
         ppmi = as_matrix(collect_ppmi(corpus, vocabulary))
     assert vocabulary.words.to_pylist() == words
     assert (corpus.stats.lines, corpus.stats.tokens) == (len(lines), sum(map(len, lines)))
-    np.testing.assert_array_equal(stack([b.counts for b in blocks], int).to_scipy().toarray(), np.tril(expected))
+    np.testing.assert_array_equal(oracles.as_dense(stack([b.counts for b in blocks], int)), np.tril(expected))
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(expected), atol=1e-6)
 
 

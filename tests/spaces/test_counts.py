@@ -35,7 +35,7 @@ def test_counts_equal_brute_force(lines, parts, min_count, window, drop_rare, co
         patch.setattr(windows, "COMMON_WORDS", common)
         triangle, expected = count(lines, parts, min_count, window, drop_rare)
     assume(len(expected))
-    np.testing.assert_array_equal(triangle.counts.to_scipy().toarray(), np.tril(expected))
+    np.testing.assert_array_equal(oracles.as_dense(triangle.counts), np.tril(expected))
     np.testing.assert_array_equal(triangle.margins(), expected.sum(axis=1))
 
 
@@ -43,7 +43,7 @@ def test_counts_of_very_common_words_equal_brute_force(monkeypatch):
     monkeypatch.setattr(windows, "COMMON_WORDS", 5)
     triangle, expected = count(topical_lines(6000, size=80), 2, 100, 5, False)
     assert expected.max() > 4096
-    np.testing.assert_array_equal(triangle.counts.to_scipy().toarray(), np.tril(expected))
+    np.testing.assert_array_equal(oracles.as_dense(triangle.counts), np.tril(expected))
     ppmi = as_matrix([to_ppmi(triangle, triangle.margins(), 0.75, 1)])
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(expected), atol=1e-6)
 
