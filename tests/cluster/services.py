@@ -18,15 +18,17 @@ import pyspark
 SPARK_HOME = Path(pyspark.__file__).parent
 ROOT = Path(__file__).parents[2]
 LOOPBACK = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost", "SPARK_HOME": str(SPARK_HOME)}
-QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+QUICK_COMPILER = "-XX:TieredStopAtLevel=1"
+QUICK = f"{QUICK_COMPILER} -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 ON_LOOPBACK = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 SMALL_WORKERS = {
     **ON_LOOPBACK,
     "spark.executor.memory": "1g",
     "spark.executor.cores": 1,
     "spark.executor.instances": 2,
-    "spark.driver.extraJavaOptions": QUICK,
-    "spark.executor.extraJavaOptions": QUICK,
+    # These go through SPARK_OPTIONS, which is split at spaces.
+    "spark.driver.extraJavaOptions": QUICK_COMPILER,
+    "spark.executor.extraJavaOptions": QUICK_COMPILER,
 }
 
 
