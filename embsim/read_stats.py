@@ -10,12 +10,9 @@ MOST_BROKEN = 0.05
 _MANY_LETTERS = 0.1
 
 
-@dataclass(unsafe_hash=True)
+@dataclass(frozen=True)
 class ReadStats:
-    """Sums that travel with the data, so a retried task is never counted twice.
-
-    They are never changed. But a frozen class takes four times as long to make, and each file makes several.
-    """
+    """Sums that travel with the data, so a retried task is never counted twice."""
 
     files: int = 0
     records: int = 0
