@@ -67,6 +67,13 @@ TABLE_COMMANDS = (
     "select local://inputs/news.txt local://inputs/2026-01-01.jsonl --documents 10 --out selection",
     "run study.yaml --date 2026-01-02",
 )
+REPORTED = {
+    "drift": "drift local://inputs/2026-01-01.jsonl local://inputs/2026-01-02.jsonl --group-by product",
+    "no-drift": "drift local://inputs/2026-01-02.jsonl local://inputs/2026-01-03.jsonl --hide-text",
+    "words": "words local://inputs/news.txt space --top 5 --min-count 2 --dim 3",
+    "rank": "rank space local://inputs/news.txt local://inputs/2026-01-01.jsonl --min-count 2 --dim 3",
+}
+"""Only their results are kept."""
 
 
 def write_tables():
@@ -87,10 +94,17 @@ def record_tables():
     for command in TABLE_COMMANDS:
         with suppress(SystemExit):
             main(command.split())
+    record_results()
     identity = Path("store/studies/study.json")  # the one file that says where it was recorded
     identity.write_text(identity.read_text().replace(str(Path.cwd()), "/recorded"))
     for drawn in [*Path().rglob("*.html"), *Path().rglob("*.tex"), *Path().rglob("*.csv")]:
         drawn.unlink()
+
+
+def record_results():
+    for name, command in REPORTED.items():
+        Path("results", name).mkdir(parents=True)
+        Path("results", name, "results.json").write_text(json.dumps(output_of(command)) + "\n")
 
 
 def record_commands():

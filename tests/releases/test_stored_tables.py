@@ -48,6 +48,17 @@ def test_a_selection_an_export_and_an_outcome_are_still_known(cli):
     assert (outcome.status, "tickets has drifted" in outcome.out) == (3, True)
 
 
+def test_every_result_is_drawn_again(cli):
+    stored = {file: json.loads(file.read_text()) for file in Path().rglob("results.json")}
+    assert {result["command"] for result in stored.values()} >= {"drift", "embed", "rank", "run", "select", "words"}
+    for number, (file, result) in enumerate(stored.items()):
+        assert cli("report", file, "--out", f"drawn-{number}", "--figures", "svg").status == 0, file
+        page = Path(f"drawn-{number}/report.html").read_text()
+        for drift in [result] if result["command"] == "drift" else result.get("drifts", ()):
+            told = f"About {drift['new_share']:.0%} of its 100 documents are unlike the reference"
+            assert (told in page) == drift["different"], file
+
+
 def test_what_came_from_tables_is_made_again_once_and_plain_text_is_reused(cli):
     first = run(cli, 2)
     assert (first.json["built"], first.json["reused"]) == (["tickets", "baseline"], ["news"])

@@ -68,7 +68,7 @@ class DriftView(View):
         if low >= _NEARLY_ALL:
             return f"Nearly all {documents} are unlike any in the reference, by subject or by source."
         share = f"About {drift['new_share']:.0%} {documents}"
-        if "shifted_share" not in drift:  # a stored result from before the two were told apart
+        if "shifted_share" not in _labels_of_shares(drift):
             return f"{share} are unlike the reference ({low:.0%} to {high:.0%})."
         shifted_low, shifted_high = drift["shifted_share_interval"]
         if low == shifted_low == 0 and min(high, shifted_high) > _TOO_VAGUE:
@@ -205,12 +205,19 @@ def drift_tables(views: Sequence[DriftView]) -> dict[str, Table]:
     for view in views:
         names = {key: view.result[key] for key in ("new", "reference")}
         figures = ("documents", "new_share", "shifted_share", "p_value", "different")
-        verdicts.append(names | {key: view.result[key] for key in figures})
+        verdicts.append(names | {key: view.result.get(key) for key in figures})
         examples += [{**names, **row} for row in view.summary().rows]
         segments += [{**names, **row} for row in view._segments().rows]
-    shares = Column("new_share", "new subjects", ".1%"), Column("shifted_share", "more of known ones", ".1%")
-    columns = *shares, Column("p_value", "p", ".2g")
+    labels = _labels_of_shares(views[0].result) if views else {}
+    columns = *(Column(key, label, ".1%") for key, label in labels.items()), Column("p_value", "p", ".2g")
     return {"drifts": Table.of(verdicts, *columns), "examples": Table.of(examples), "segments": Table.of(segments)}
+
+
+def _labels_of_shares(drift: Record) -> dict[str, str]:
+    """A stored result may be from before new subjects were told from known ones that grew."""
+    if "shifted_share" not in drift:
+        return {"new_share": "unlike the reference"}
+    return {"new_share": "new subjects", "shifted_share": "more of known subjects"}
 
 
 def _changed_share(part: Record) -> float:
@@ -221,11 +228,12 @@ def _bars(drift: Record, changed: list[Record], figure: Any) -> None:
     axes = figure.subplots()
     rows = range(1 + len(changed))
     bars = []
-    for key, offset, colour in (("new_share", -_BAR / 2, BLUE), ("shifted_share", _BAR / 2, LIGHT_GREY)):
+    labels = _labels_of_shares(drift)
+    for key, offset, colour in zip(labels, (-_BAR / 2, _BAR / 2), (BLUE, LIGHT_GREY), strict=False):
         shares = [part[key] for part in (drift, *changed)]
         bars.append(axes.barh([row + offset for row in rows], shares, _BAR, color=colour))
         axes.plot(drift[f"{key}_interval"], [offset, offset], "|-", color="black")
     axes.set_yticks(rows, [short(drift["new"]), *(short(segment["name"]) for segment in changed)])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, max(0.1, axes.get_xlim()[1])))
     axes.xaxis.set_major_formatter("{x:.0%}")
-    legend(figure, bars, ["new subjects", "more of known subjects"], 2)
+    legend(figure, bars, list(labels.values()), 2)
