@@ -9,10 +9,11 @@
 #   EMBSIM_IMAGE            for Kubernetes: the image built from deploy/Dockerfile
 #   EMBSIM_SERVICE_ACCOUNT  for Kubernetes: one that may create pods; by default, spark
 #   SPARK_OPTIONS           further spark-submit options. They win over conf/spark-defaults.conf and over the
-#                           cluster's own spark-defaults.conf.
+#                           cluster's own spark-defaults.conf. Spaces divide them, so a value that holds one belongs
+#                           in either of those files.
 set -euo pipefail
 if [ $# -lt 2 ]; then
-    sed -n 's/^# \{0,1\}//; 2,12p' "$0" >&2
+    sed -n 's/^# \{0,1\}//; 2,13p' "$0" >&2
     exit 2
 fi
 project=$(cd "$(dirname "$0")/.." && pwd)

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-__all__ = ["lazy", "single_threaded_blas", "taking_turns", "thread_pool"]
+__all__ = ["lazy", "side_by_side", "single_threaded_blas", "taking_turns", "thread_pool"]
 
 T = TypeVar("T")
+_REQUESTS_AT_ONCE = 8
 _lock = threading.Lock()
 _turn = threading.Lock()
 _blas_limit = ExitStack()
@@ -32,6 +33,12 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         raise
     finally:
         pool.shutdown(wait=not interrupted, cancel_futures=True)
+
+
+def side_by_side(work: Callable[..., T], *arguments: Iterable[Any], threads: int = _REQUESTS_AT_ONCE) -> list[T]:
+    """Return what `map` would, from several threads. Their default number suits work that waits for a store."""
+    with thread_pool(threads) as pool:
+        return list(pool.map(work, *arguments))
 
 
 def taking_turns(items: Iterable[T]) -> Iterator[T]:

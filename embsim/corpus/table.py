@@ -24,11 +24,12 @@ from embsim.errors import CodedWarning, InputError, NoText
 from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE
 from embsim.io.records.finding_documents import find_in_files, find_in_table
 from embsim.io.records.id_columns import naming_column
+from embsim.io.records.origins import Origin
 from embsim.io.records.reading import extract_records, read_splits
 from embsim.io.records.records import Records, Rows, Text, join_texts
 from embsim.io.records.samples import Sample
 from embsim.io.records.schema import CorpusSchema, infer_schema, infer_table_schema
-from embsim.io.records.splits import LARGEST_TASK_BYTES, Origin, parts_for, plan_tasks
+from embsim.io.records.splits import LARGEST_TASK_BYTES, parts_for, plan_tasks
 from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.read_stats import ReadStats

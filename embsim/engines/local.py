@@ -17,7 +17,7 @@ from embsim import machine
 from embsim.engines.blocks import Blocks, Engine, T, U
 from embsim.engines.packing import pack, unpack
 from embsim.errors import EmbsimError
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side
 
 _FEWEST_BYTES_MAPPED = 4 << 20
 """Mapping reads only the arrays that a step uses. But it holds a file descriptor, so small blocks are copied."""
@@ -74,8 +74,7 @@ class LocalBlocks(Blocks[T]):
                 yield from partition
 
     def _evaluate(self, partitions: Sequence[Any]) -> list[list[T]]:
-        with thread_pool(self.engine.cores) as pool:
-            return list(pool.map(lambda partition: list(self.read(partition)), partitions))
+        return side_by_side(lambda partition: list(self.read(partition)), partitions, threads=self.engine.cores)
 
 
 class SpillingBlocks(LocalBlocks[T]):
@@ -95,8 +94,7 @@ class SpillingBlocks(LocalBlocks[T]):
             for block in self.read(partitions[number]):
                 spill.add(number, block)
 
-        with thread_pool(self.engine.cores) as pool:
-            list(pool.map(keep, range(len(partitions))))
+        side_by_side(keep, range(len(partitions)), threads=self.engine.cores)
         return nullcontext(SpillingBlocks(self.engine, spill.partitions, iter))
 
 

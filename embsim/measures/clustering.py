@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from embsim.arrays import Floats, Ints, unit_rows
+from embsim.measures.sparse_rows import unit_vectors
 from embsim.spaces.decompositions import eigh
 
 _FEWEST_DOCUMENTS_OF_TOPIC_WORD = 3
@@ -20,14 +21,13 @@ def tf_idf_topics(counts: sp.csr_matrix, topics: int, rng: np.random.Generator) 
     document_frequency = counts.getnnz(0)
     is_stop_word = document_frequency > max(size / 5, _STOP_WORD_DOCUMENTS)
     kept = np.flatnonzero((document_frequency >= _FEWEST_DOCUMENTS_OF_TOPIC_WORD) & ~is_stop_word)
-    tf_idf = counts[:, kept] @ sp.diags(np.log(size / document_frequency[kept]).astype(np.float32))
-    vectors = latent_topics(tf_idf, topics, rng)
+    idf = np.log(size / document_frequency[kept]).astype(np.float32)
+    vectors = latent_topics(unit_vectors(counts[:, kept], idf), topics, rng)
     return unit_rows(vectors - vectors.mean(axis=0))
 
 
 def latent_topics(weights: sp.spmatrix, topics: int, rng: np.random.Generator) -> Floats:
-    """Embed documents by latent semantic analysis of their words' weights, which are first scaled to length 1."""
-    weights = sp.diags(1 / np.sqrt(np.maximum(weights.multiply(weights).sum(axis=1).A1, 1e-9))) @ weights
+    """Embed documents by latent semantic analysis of their words' weights."""
     size = weights.shape[0]
     # This is a randomised SVD: power iteration finds the leading subspace, in which the problem is small.
     basis = rng.standard_normal((size, min(topics + _SPARE_TOPICS, size)), np.float32)
@@ -36,6 +36,12 @@ def latent_topics(weights: sp.spmatrix, topics: int, rng: np.random.Generator) -
     projected = weights.T @ basis
     eigenvalues, eigenvectors = eigh((projected.T @ projected).astype(np.float64))
     return (basis @ (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0)))[:, -topics:]).astype(np.float32)
+
+
+def in_leading_directions(vectors: Floats, count: int) -> Floats:
+    """Project vectors onto the directions in which they spread most from the origin, and scale them to length 1."""
+    _, directions = eigh((vectors.T @ vectors).astype(float))
+    return unit_rows(vectors @ directions[:, -count:].astype(np.float32))
 
 
 def spherical_k_means(points: Floats, most_clusters: int, rng: np.random.Generator) -> Ints:

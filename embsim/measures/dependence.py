@@ -18,7 +18,7 @@ import scipy.sparse as sp
 
 from embsim.arrays import Floats, Hashes, Ints, Mask
 from embsim.measures.deviance import signed_deviance
-from embsim.measures.text_sample import sum_rows
+from embsim.measures.sparse_rows import row_products, sum_rows, unit_vectors
 
 LINES_TO_TELL = 100
 """Fewer may all be of one page, and then neighbours are no more alike than any two lines."""
@@ -133,16 +133,6 @@ def equal_stretches(sizes: Floats | Ints, count: int) -> Ints:
     return np.minimum(middles * count / max(sizes.sum(), 1), count - 1).astype(np.int64)
 
 
-def unit_vectors(matrix: sp.csr_matrix, weights: Floats) -> sp.csr_matrix:
-    weighted = matrix @ sp.diags(weights)
-    lengths = np.sqrt(_row_products(weighted, weighted))
-    return (sp.diags(1 / np.maximum(lengths, 1e-9)) @ weighted).tocsr()
-
-
-def _row_products(first: sp.csr_matrix, second: sp.csr_matrix) -> Floats:
-    return first.multiply(second).sum(axis=1).A1
-
-
 def _word_weights(*sides: OrderedLines) -> Floats:
     """A word of only one line makes no two alike, so it weighs nothing."""
     document_frequency = sum(side.counts.getnnz(0) for side in sides)
@@ -167,7 +157,7 @@ def _likeness(lines: OrderedLines, weights: Floats) -> _Likeness:
     anchors = unit_vectors(lines.counts[lines.anchors[pairs]].sign(), weights)
     successors = unit_vectors(lines.successors[pairs].sign(), weights)
     far = np.roll(np.arange(len(pairs)), len(pairs) // 3)
-    excesses = _row_products(anchors, successors) - _row_products(anchors, successors[far])
+    excesses = row_products(anchors, successors) - row_products(anchors, successors[far])
     excess = float(np.median([part.mean() for part in np.array_split(excesses, _PARTS)]))
     error = _MEDIAN_ERROR * excesses.std() / np.sqrt(len(pairs))
     return _Likeness(excess, bool(excess > _CERTAIN_Z * error))
@@ -189,7 +179,7 @@ def _likeness_across(small: OrderedLines, large: OrderedLines, weights: Floats) 
     pairs = (own[probes] + own[probes + 1]) / 2
     matches = (other[starts + 1] + other[starts + 2]) / 2  # the middle of the match
     by_chance = pairs @ other.mean(axis=0).A1
-    return float(np.mean(_row_products(pairs, matches) - by_chance))
+    return float(np.mean(row_products(pairs, matches) - by_chance))
 
 
 def _burst_within(lines: OrderedLines) -> float:

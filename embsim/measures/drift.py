@@ -5,9 +5,10 @@
    If the documents have vectors, the sum is set against two statistics of those, and the most surprising counts.
 3. The test's p-value is the share of labellings whose sum is at least that of the real one.
 
-`combined_statistic` takes steps 1 and 2, and `p_values` step 3. What the statistics rest on, such as each document's
-neighbours, is worked out without the labels, so the test is exact. Throughout, `labels` has a row for each document
-and a column for each labelling, with 1 for new and 0 for reference; and `by_word` is a matrix of words by documents.
+`combined_statistic` takes steps 1 and 2, and `adjusted_p_values` step 3. What the statistics rest on, such as each
+document's neighbours, is worked out without the labels, so the test is exact. Throughout, `labels` has a row for each
+document and a column for each labelling, with 1 for new and 0 for reference; and `by_word` is a matrix of words by
+documents.
 """
 
 from collections.abc import Callable, Sequence

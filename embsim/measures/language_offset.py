@@ -4,7 +4,7 @@ import numpy as np
 
 from embsim.arrays import Floats, Mask, unit_rows
 from embsim.mapping.lmd import mutual_neighbours
-from embsim.spaces.decompositions import eigh
+from embsim.measures.clustering import in_leading_directions
 
 _MOST_PAIRED = 3000
 _DIRECTIONS = 32
@@ -20,6 +20,4 @@ def without_language_offset(vectors: Floats, is_second: Mask) -> Floats:
     first_rows, second_rows = mutual_neighbours(first, second)
     offset = (second[second_rows] - first[first_rows]).mean(axis=0)
     moved = unit_rows(vectors - np.outer(is_second, offset))
-    centred = moved - moved.mean(axis=0)
-    _, directions = eigh((centred.T @ centred).astype(float))
-    return unit_rows(centred @ directions[:, -_DIRECTIONS:].astype(np.float32))
+    return in_leading_directions(moved - moved.mean(axis=0), _DIRECTIONS)

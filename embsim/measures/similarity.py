@@ -16,7 +16,8 @@ from scipy.special import stdtrit
 
 from embsim.arrays import Floats, Hashes, Ints, Mask, unit_rows
 from embsim.measures.dependence import equal_stretches
-from embsim.measures.text_sample import TextSample, sum_rows
+from embsim.measures.sparse_rows import row_products, sum_rows, unit_vectors
+from embsim.measures.text_sample import TextSample
 from embsim.spaces.profile import Profile
 
 # A word's damped frequency is its chance of being among this many tokens.
@@ -172,11 +173,10 @@ def _are_neighbours_alike(counts: sp.csr_matrix, rng: np.random.Generator) -> bo
     rows = np.array([rng.permutation(part)[:probed] for part in parts])
 
     def tf_idf(chosen: Ints) -> sp.csr_matrix:
-        weighted = counts[chosen.ravel()].sign().multiply(rarity).tocsr()
-        return sp.diags(1 / (sp.linalg.norm(weighted, axis=1) + _TINY)) @ weighted
+        return unit_vectors(counts[chosen.ravel()].sign(), rarity)
 
     others = np.roll(rows, 1, axis=1)
-    gains = np.asarray(tf_idf(rows).multiply(tf_idf(rows + 1) - tf_idf(others)).sum(axis=1)).reshape(rows.shape)
+    gains = row_products(tf_idf(rows), tf_idf(rows + 1) - tf_idf(others)).reshape(rows.shape)
     errors = gains.std(axis=1, ddof=1) / np.sqrt(probed)
     return bool(np.median(gains.mean(axis=1) - errors) > 0)
 

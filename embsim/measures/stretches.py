@@ -18,8 +18,8 @@ import scipy.sparse as sp
 from scipy.special import stdtr, stdtrit
 
 from embsim.arrays import Floats, Ints
-from embsim.measures.dependence import equal_stretches, unit_vectors
-from embsim.measures.text_sample import sum_rows
+from embsim.measures.dependence import equal_stretches
+from embsim.measures.sparse_rows import sum_rows, unit_vectors
 
 STRETCHES = 16
 """Of a side, for words and for intervals."""

@@ -7,6 +7,7 @@
 A selection then matches the target's shares of these, as CRISP does with clusters (Grangier et al. 2025).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ import scipy.sparse as sp
 from embsim.arrays import Floats, Ints, Mask, unit_rows
 from embsim.measures.clustering import latent_topics, spherical_k_means
 from embsim.measures.deviance import poisson_deviance
+from embsim.measures.sparse_rows import unit_vectors
 
 _MOST_FACETS, _DOCUMENTS_OF_A_FACET = 16, 6
 TOPICS = 20
@@ -25,7 +27,7 @@ _TELLING_DEVIANCE = 4
 _WEIGHT_OF_ALL_WORDS = 2
 """Against that of the telling words, which keep chance out but miss a subject of a few documents."""
 _LENGTH_PRIOR = 5
-FOLDS = 5
+_FOLDS = 5
 _TYPICAL_SHARE = 0.25
 """Of a facet's own documents, this share passes its threshold when they are held out."""
 _SAME_SUBJECT = 0.5
@@ -54,9 +56,17 @@ class Facets:
     def shares(self) -> Floats:
         return np.bincount(self.of_document) / len(self.of_document)
 
-    def dealt(self, hands: int) -> Ints:
-        """Deal the documents out so that each hand gets its share of each facet."""
-        return np.argsort(np.argsort(self.of_document, kind="stable")) % hands
+    def stratified_folds(self, count: int) -> Ints:
+        """Return each document's fold. Every fold has its share of each facet."""
+        return np.argsort(np.argsort(self.of_document, kind="stable")) % count
+
+    def held_out_scores(self, score: Callable[[Mask, Mask], Floats]) -> Floats:
+        """Cross-validate. `score` learns from the first rows that it is given, and scores the second for each facet."""
+        scores = np.zeros(self.membership.shape)
+        folds = self.stratified_folds(_FOLDS)
+        for fold in range(_FOLDS):
+            scores[folds == fold] = score(folds != fold, folds == fold)
+        return scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +122,7 @@ def topic_points(target: sp.csr_matrix, pool: sp.csr_matrix, rng: np.random.Gene
     weights = idf * np.sqrt(_LEAST_WEIGHT_OF_A_WORD + enrichment)
     weights[-1] = 0
     recurring = np.flatnonzero(in_target > 1)
-    return unit_rows(latent_topics(target[:, recurring] @ sp.diags(weights[recurring]), TOPICS, rng))
+    return unit_rows(latent_topics(unit_vectors(target[:, recurring], weights[recurring]), TOPICS, rng))
 
 
 def fit_facet_words(
@@ -135,10 +145,7 @@ def fit_facet_words(
     def combined(telling: Floats, of_all: Floats) -> FacetWords:
         return FacetWords((telling * scale_of_telling + of_all * scale_of_all).astype(np.float32))
 
-    held_out_scores = np.zeros(facets.membership.shape)
-    folds = facets.dealt(FOLDS)
-    for fold in range(FOLDS):
-        held_out_scores[folds == fold] = combined(*weights_from(folds != fold)).scores(target[folds == fold])
+    held_out_scores = facets.held_out_scores(lambda train, test: combined(*weights_from(train)).scores(target[test]))
     return combined(telling, of_all), held_out_scores
 
 

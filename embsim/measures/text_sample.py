@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from embsim.arrays import Floats, Hashes, Ints
+from embsim.arrays import Hashes
+from embsim.measures.sparse_rows import sum_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +27,3 @@ class TextSample:
         record = np.cumsum(np.append(False, self.documents[1:] != self.documents[:-1]))
         counts = sum_rows(self.counts, record, record[-1] + 1)
         return TextSample(counts, self.words, None)
-
-
-def sum_rows(matrix: sp.csr_matrix, groups: Ints, count: int, weights: Floats | None = None) -> sp.csr_matrix:
-    """Return a row for each of `count` groups, which is the weighted sum of its rows."""
-    if weights is None:
-        weights = np.ones(len(groups), np.float32)
-    return sp.csr_matrix((weights, (groups, np.arange(len(groups)))), (count, len(groups))) @ matrix

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from embsim.arrays import Floats, Mask, unit_rows
-from embsim.measures.subjects import FOLDS, TOPICS, Facets
-from embsim.spaces.decompositions import eigh
+from embsim.measures.clustering import in_leading_directions
+from embsim.measures.subjects import TOPICS, Facets
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +25,7 @@ class FacetVectors:
 
 def vector_points(target: Floats, centre: Floats) -> Floats:
     """Return the target's vectors in their leading directions, in which its subjects differ."""
-    centred = unit_rows(target - centre)
-    _, directions = eigh((centred.T @ centred).astype(float))
-    return unit_rows(centred @ directions[:, -TOPICS:].astype(np.float32))
+    return in_leading_directions(unit_rows(target - centre), TOPICS)
 
 
 def fit_facet_vectors(target: Floats, pool: Floats, facets: Facets, is_seen: Mask) -> tuple[FacetVectors, Floats]:
@@ -41,8 +39,4 @@ def fit_facet_vectors(target: Floats, pool: Floats, facets: Facets, is_seen: Mas
         spreads = (centred_pool @ directions).std(axis=0)
         return FacetVectors(centre, directions / np.where(spreads > 0, spreads, np.inf))
 
-    held_out_scores = np.zeros(membership.shape)
-    folds = facets.dealt(FOLDS)
-    for fold in range(FOLDS):
-        held_out_scores[folds == fold] = fitted(folds != fold).scores(target[folds == fold])
-    return fitted(is_seen), held_out_scores[:, :-1]
+    return fitted(is_seen), facets.held_out_scores(lambda train, test: fitted(train).scores(target[test])[:, :-1])

@@ -41,26 +41,27 @@ class Chart:
     """It is given an empty matplotlib figure."""
 
     def figure(self) -> Any:
-        from matplotlib.figure import Figure
-
-        with _styled(self.name):
-            figure = Figure((WIDTH, self.height), layout="constrained")
-            self.draw(figure)
+        with self._drawn() as figure:
             figure.draw_without_rendering()  # so that the ticks are made in this style too
         # Without pyplot, a notebook does not know how to show a figure.
         vars(figure)["_repr_svg_"] = lambda: self.render("svg").decode()
         return figure
 
     def render(self, kind: str) -> bytes:
-        from matplotlib.figure import Figure
-
         stream = io.BytesIO()
-        with _styled(self.name):
-            figure = Figure((WIDTH, self.height), layout="constrained")
-            self.draw(figure)
+        with self._drawn() as figure:
             silent = dict.fromkeys(("Date", "Creator", "Format", "Type")) if kind == "svg" else None
             figure.savefig(stream, format=kind, dpi=250, metadata=silent)
         return stream.getvalue()
+
+    @contextmanager
+    def _drawn(self) -> Iterator[Any]:
+        from matplotlib.figure import Figure
+
+        with _styled(self.name):
+            figure = Figure((WIDTH, self.height), layout="constrained")
+            self.draw(figure)
+            yield figure
 
 
 def short(text: str, length: int = 22) -> str:

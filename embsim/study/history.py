@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
@@ -20,6 +19,7 @@ from embsim.measures.catalogue import MEASURES, Measure, columns_of, measure_ver
 from embsim.settings import Settings
 from embsim.study.plan import PlannedCorpus, PlannedPair
 from embsim.study.work import Outcome
+from embsim.threads import side_by_side
 
 FORMAT_VERSION = 3
 _LAST_VERSION_UNMASKED = 2
@@ -101,8 +101,7 @@ class History:
         """Return the rows of the latest runs up to `day`, oldest first, and the files that cannot be trusted."""
         pattern = re.compile(re.escape(self.study) + r"-\d{4}-\d\d-\d\d\.parquet")
         names = [n for n in (self.store / "history").children() if pattern.fullmatch(n) and n <= self._file(day).name]
-        with ThreadPoolExecutor(8) as pool:
-            read = list(pool.map(_read, (self.store / "history" / name for name in names[-_RUNS_READ - 1 :])))
+        read = side_by_side(_read, (self.store / "history" / name for name in names[-_RUNS_READ - 1 :]))
         rows = [row for content in read if isinstance(content, list) for row in content]
         return rows, [content for content in read if isinstance(content, LeftOut)]
 

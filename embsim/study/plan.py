@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -22,8 +21,8 @@ from embsim.study.cache import Cache
 from embsim.study.model import CorpusEntry, Induced, PairEntry, Study, path_on
 from embsim.tasks.embed.embedding import Embedding
 from embsim.tasks.inputs import CorpusInput, Input, input_from_files
+from embsim.threads import side_by_side
 
-_LISTINGS_AT_ONCE = 8
 _HASHED_AT_ONCE = 1 << 20
 
 
@@ -232,9 +231,8 @@ def make_plan(study: Study, day: date) -> Plan:
     order = list(study.corpora)
     compared = {side for pair in study.pairs for side in _sides(pair)}
     needed = sorted(compared | inducing, key=lambda side: (order.index(side[0]), side[1]))
-    with ThreadPoolExecutor(_LISTINGS_AT_ONCE) as pool:
-        corpora = dict(zip(needed, pool.map(lambda side: plan_corpus(*side), needed), strict=True))
-        dictionaries = dict(zip(used, pool.map(plan_dictionary, used), strict=True))
+    corpora = dict(zip(needed, side_by_side(lambda side: plan_corpus(*side), needed), strict=True))
+    dictionaries = dict(zip(used, side_by_side(plan_dictionary, used), strict=True))
     pairs = tuple(
         PlannedPair(corpora[p.a, 0], corpora[p.b, p.days_ago], p, tuple(dictionaries[leg.key] for leg in p.route))
         for p in study.pairs

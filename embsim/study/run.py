@@ -1,7 +1,6 @@
 """Running a study for a date or a range of them, and the commands that look after its store."""
 
 import datetime
-import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -188,7 +187,6 @@ def run(study: str, date: str | None, until: str | None, dry_run: bool, out: str
     if dry_run:
         return Preview.of(make_plan(with_pins(read_study(Location.of(study))), days_between(date, until)[0]))
     check_out(StudyRun, out, options, None, RECORDS_FILE)
-    gc.set_threshold(20_000)  # thousands of pairs are millions of small objects, none of them garbage
     return saved(run_study(study, date, until, **options), out, options)
 
 

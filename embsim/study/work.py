@@ -27,13 +27,12 @@ from embsim.tasks.compare.pairs import score_many, score_pair
 from embsim.tasks.embed.embedding import Embedding, completed_from, embed_input, succeeded
 from embsim.tasks.inputs import CorpusInput, Input, on_one_engine, with_text
 from embsim.tasks.permutation.run import added_figures, open_for_testing, run_test
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side
 
 T = TypeVar("T")
 _SMALL_BYTES = 32 << 20
 _SMALL_AT_ONCE = 4
 _SPACES_IN_MEMORY = 6
-_LOOK_UPS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -93,24 +92,23 @@ class CachedWork:
             rounds["repeated" if is_repeated else "small" if corpus.size < _SMALL_BYTES else "large"].append(corpus)
         prepared: dict[str, Prepared | EmbsimError] = {}
         for kind, group in rounds.items():
-            with thread_pool(_SMALL_AT_ONCE if kind == "small" else 1) as pool:
-                outcomes = pool.map(partial(attempt, self._prepare), group)
-                prepared |= {corpus.name: outcome for corpus, outcome in zip(group, outcomes, strict=True)}
+            threads = _SMALL_AT_ONCE if kind == "small" else 1
+            outcomes = side_by_side(partial(attempt, self._prepare), group, threads=threads)
+            prepared |= {corpus.name: outcome for corpus, outcome in zip(group, outcomes, strict=True)}
         return {corpus.name: prepared[corpus.name] for corpus in corpora}
 
     def examine_all(self, pairs: Sequence[PlannedPair], prepared: Preparations) -> list[Outcome]:
         outcomes = list(map(Outcome, pairs))
         self._planned |= {source.key: source for pair in pairs for source in pair.dictionaries}
-        with thread_pool(_LOOK_UPS_AT_ONCE) as pool:
-            list(pool.map(partial(self._look_up, prepared=prepared), outcomes))
+        side_by_side(partial(self._look_up, prepared=prepared), outcomes)
         unscored = [outcome for outcome in outcomes if outcome.is_pending and not outcome.pair.entry.has_test]
         failure = attempt(partial(self._score_in_tiles, prepared=prepared), unscored) if unscored else None
         for outcome in unscored:
             if outcome.is_pending:
                 outcome.score_failure = failure
-        with thread_pool(min(machine.cores(), _SMALL_AT_ONCE)) as pool:
-            needing_text = (o for o in outcomes if o.is_pending or o.pair.entry.has_direction)
-            list(pool.map(partial(self._examine_text, prepared=prepared), needing_text))
+        needing_text = [outcome for outcome in outcomes if outcome.is_pending or outcome.pair.entry.has_direction]
+        threads = min(machine.cores(), _SMALL_AT_ONCE)
+        side_by_side(partial(self._examine_text, prepared=prepared), needing_text, threads=threads)
         return outcomes
 
     def _look_up(self, outcome: Outcome, prepared: Preparations) -> None:

@@ -1,13 +1,13 @@
 """How lists of records name each one, and which of their words may name a group of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
 
 from embsim.corpus.identity import shown_ids
-from embsim.corpus.tokenizers import Tokenizer
 from embsim.report.masking import Masker
 
 _TEXTS_ASKED = 5
@@ -29,14 +29,19 @@ class Naming:
         return self.ids(records.drop_columns("id").append_column("id", pa.nulls(len(records))))
 
 
-def used_openly(
-    words: Sequence[str], presence: Any, texts: pa.Array, tokenizer: Tokenizer, masker: Masker
-) -> list[str]:
-    """Return those of the words that stand outside of personal data, which a tokeniser cuts into what seem words.
+def are_used_openly(
+    words: Sequence[str], presence: Any, texts: pa.Array, tokenise: Callable[[str], Iterable[str]], masker: Masker
+) -> Iterator[bool]:
+    """Tell, word by word, whether it stands outside of personal data.
 
-    `presence` has a row for each text and a column for each word. A few texts that hold a word are asked.
+    A tokeniser cuts jane.doe@example.com into words that no pattern could tell from others, so a few texts that hold a
+    word are asked where it stands. `presence` has a row for each text and a column for each word.
     """
-    asked = sorted({row for holders in presence.T.tolil().rows for row in holders[:_TEXTS_ASKED]})
-    masked = (masker.without_personal(texts[row].as_py()) for row in asked)
-    open_words = set(tokenizer.tokens("\n".join(masked)))
-    return [word for word in words if word in open_words]
+
+    @cache
+    def open_words(row: int) -> set[str]:
+        return set(tokenise(masker.without_personal(texts[row].as_py())))
+
+    by_word = presence.tocsc()
+    for word, start, stop in zip(words, by_word.indptr, by_word.indptr[1:], strict=False):
+        yield any(word in open_words(row) for row in by_word.indices[start:stop][:_TEXTS_ASKED].tolist())

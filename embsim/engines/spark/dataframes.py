@@ -12,11 +12,11 @@ from embsim.engines.spark.engine import SparkEngine
 from embsim.engines.spark.frame_blocks import Batches, arrow_schema
 from embsim.engines.spark.session import cluster_of
 from embsim.io.records.finding_documents import find_in_table
+from embsim.io.records.origins import Origin
 from embsim.io.records.reading import extract_records
 from embsim.io.records.records import Records, Rows
 from embsim.io.records.samples import Sample
 from embsim.io.records.schema import CorpusSchema, infer_table_schema
-from embsim.io.records.splits import Origin
 from embsim.io.stores.locations import Location
 from embsim.settings import ReadSettings
 

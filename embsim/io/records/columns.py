@@ -199,8 +199,8 @@ def _require_one_name(source: object, sample: Sample, text: Path, others: Sequen
     if 2 * len(lacking) <= len(sample.records):
         return
     for other in others:
-        holders = [record for record in sample.records if text_at(record, other)]
-        if 2 * len(holders) > len(lacking) and not any(text_at(record, text) for record in holders):
+        with_other = [record for record in sample.records if text_at(record, other)]
+        if 2 * len(with_other) > len(lacking) and not any(text_at(record, text) for record in with_other):
             names = _dotted(text), _dotted(other)
             raise InputError(
                 f"{source}: some records have their text in {names[0]!r}, and most in {names[1]!r}. "

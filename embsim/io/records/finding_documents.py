@@ -18,21 +18,21 @@ import numpy as np
 
 from embsim.io.records.document_files import are_documents
 from embsim.io.records.id_columns import says_id_of_what
+from embsim.io.records.origins import Origin
 from embsim.io.records.reading import extract_records, read_records
 from embsim.io.records.records import Records, Rows, ids_in
 from embsim.io.records.schema import CorpusSchema
-from embsim.io.records.splits import Origin, Split, text_bytes
+from embsim.io.records.splits import Split, text_bytes
 from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.progress import log
 from embsim.settings import ALL_DAYS, ReadSettings, Settings
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side
 
 _RECORDS_JUDGED = 20_000
 _FEWEST_DOCUMENTS = 10
 """Fewer values are a category, and fewer documents could not be tested."""
 _FILES_JUDGED = 32
-_FILES_AT_ONCE = 8
 _BYTES_JUDGED = 8 << 20
 _CHUNKS_OF_A_HEAD = 8
 _BYTES_A_TOKEN = 6
@@ -73,8 +73,7 @@ def find_in_files(name: str, schema: CorpusSchema, files: Sequence[File]) -> Cor
     def heads(probe: CorpusSchema) -> list[list[Records]]:
         by_size = sorted(files, key=lambda file: -file.size)  # so that their names do not matter
         picked = by_size[:: -(-len(files) // _FILES_JUDGED)]
-        with thread_pool(_FILES_AT_ONCE) as pool:
-            return list(pool.map(partial(_head_of, schema=probe, files=len(picked)), picked))
+        return side_by_side(partial(_head_of, schema=probe, files=len(picked)), picked)
 
     return _find_in_records(name, schema, heads)
 

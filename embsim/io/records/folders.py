@@ -3,7 +3,6 @@
 import glob
 import re
 from collections.abc import Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
 
 from embsim.errors import InputError
 from embsim.io.records.formats import format_by_name
@@ -14,6 +13,7 @@ from embsim.io.saved.selections import LEFT_OUT, PART, require_finished
 from embsim.io.stores.listing import File, list_with_markers, no_files_error
 from embsim.io.stores.locations import Location
 from embsim.progress import log
+from embsim.threads import side_by_side
 
 # What stands beside the tables of a Hugging Face dataset, in a repository or saved to disk.
 _ABOUT_TABLES = re.compile(
@@ -97,8 +97,7 @@ def _around(location: Location, top: Location, files: Sequence[File]) -> list[Lo
         except InputError:  # access may have been granted to the partition alone
             return []
 
-    with ThreadPoolExecutor(8) as pool:
-        return [child for children in pool.map(look, folders) for child in children]
+    return [child for children in side_by_side(look, folders) for child in children]
 
 
 def _may_be_iceberg(files: Sequence[File]) -> bool:

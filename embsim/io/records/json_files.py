@@ -14,8 +14,9 @@ from embsim.errors import InputError
 from embsim.io.decoding import LONGEST_LINE, read_pieces, wrong_encoding_error
 from embsim.io.records.arrow_tables import schema_of, storable_schema
 from embsim.io.records.cells import JSON_DECODER, Path, decode_json, fields_of
+from embsim.io.records.origins import FileOrigin
 from embsim.io.records.records import Rows
-from embsim.io.records.splits import FileOrigin, Split
+from embsim.io.records.splits import Split
 from embsim.io.records.text_files import read_text
 from embsim.read_stats import ReadStats
 

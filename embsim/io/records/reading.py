@@ -15,10 +15,11 @@ from embsim.errors import InputError
 from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE, drop_invalid_bytes, too_long_error
 from embsim.io.records.columns import Columns
 from embsim.io.records.embeddings import stand_ins, vectors_in
+from embsim.io.records.origins import FileOrigin, Origin
 from embsim.io.records.records import Records, Rows, Text, blank_as_null
 from embsim.io.records.samples import unnested
 from embsim.io.records.schema import CorpusSchema
-from embsim.io.records.splits import FileOrigin, Origin, Split
+from embsim.io.records.splits import Split
 from embsim.io.records.text_files import read_text
 from embsim.io.records.times import days_of
 from embsim.io.stores.locations import Location

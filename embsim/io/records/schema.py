@@ -23,7 +23,7 @@ from embsim.io.records.text_files import read_articles, read_text
 from embsim.io.records.times import infer_day_first
 from embsim.io.stores.listing import File
 from embsim.settings import ReadSettings
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side
 
 _FILES_SAMPLED = 8
 _SAMPLE_BYTES = 1 << 18
@@ -182,9 +182,8 @@ def _sampled(files: Sequence[File], settings: ReadSettings) -> dict[File, str]:
     """Return the largest file and others spread over the listing, each with its own format."""
     spread = files[:: -(-len(files) // (_FILES_SAMPLED - 1))]
     picked = list(dict.fromkeys([max(files, key=lambda file: file.size), *spread]))
-    with thread_pool(_FILES_SAMPLED) as pool:
-        kinds = pool.map(lambda file: _own_format(Split(file), settings), picked)
-        return {file: kind for file, kind in zip(picked, kinds, strict=True) if kind}
+    kinds = side_by_side(lambda file: _own_format(Split(file), settings), picked)
+    return {file: kind for file, kind in zip(picked, kinds, strict=True) if kind}
 
 
 def _layout(

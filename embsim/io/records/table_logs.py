@@ -7,7 +7,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from urllib.parse import unquote, urlsplit
@@ -19,6 +18,7 @@ from embsim.io.records.partitions import values_in_path
 from embsim.io.stores.listing import File, Partition, files_in
 from embsim.io.stores.locations import Location, without_secrets
 from embsim.io.stores.remote import object_store_options
+from embsim.threads import side_by_side
 
 Snapshot = Mapping[Location, Partition]
 """A snapshot has the files that a table consists of at present, each with its partition."""
@@ -28,7 +28,6 @@ _BATCH = re.compile(r"([0-9]+)(\.compact)?")
 _JOB_MARKER = re.compile(r"_(started|committed)_(.+)")
 _JOB_OF_FILE = re.compile(r"-tid-([^-]+)-")
 _ICEBERG = re.compile(r".*\.metadata\.json(\.gz)?")
-_REQUESTS_AT_ONCE = 8
 _AS_A_FRAME = "Load it with Spark, and pass the DataFrame to embsim or save it as plain Parquet."
 
 
@@ -59,8 +58,7 @@ def live_files(files: Sequence[File], markers: Sequence[Location], around: Seque
 
 def _sink_snapshot(table: Location, listed: Container[Location]) -> Snapshot:
     """Return the files that a streaming query has committed."""
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        batches = list(pool.map(_read_batch, _current_batches(table / _SINK_LOG)))
+    batches = side_by_side(_read_batch, _current_batches(table / _SINK_LOG))
     last_action = dict(chain.from_iterable(batches))
     locations = [_locate_in_sink(uri, table, listed) for uri, action in last_action.items() if action != "delete"]
     return {location: values_in_path(location.parent) for location in locations}
@@ -115,9 +113,8 @@ def _without_unfinished_jobs(files: Sequence[File], beside: Collection[Location]
     for file in files:
         if file.location.parent in markers:
             names[file.location.parent].append(file.location.name)
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        by_folder = pool.map(lambda folder: _hidden_in(folder, names[folder], markers[folder]), names)
-        hidden = set().union(*by_folder)
+    by_folder = side_by_side(lambda folder: _hidden_in(folder, names[folder], markers[folder]), names)
+    hidden = set().union(*by_folder)
     return [file for file in files if file.location not in hidden]
 
 
@@ -158,9 +155,8 @@ def _refuse_other_tables(files: Sequence[File], beside: Collection[Location]) ->
 
 def _look_up(locations: Sequence[Location], table: Location) -> dict[Location, File]:
     """List the files that lie in the source of a shallow clone, or were committed after the table was listed."""
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        listings = pool.map(files_in, {location.parent for location in locations})
-        files = {file.location: file for listing in listings for file in listing}
+    listings = side_by_side(files_in, {location.parent for location in locations})
+    files = {file.location: file for listing in listings for file in listing}
     for location in locations:
         if location not in files:
             raise InputError(f"{location} is in the log of {table} and was not found. Run again, or restore it.")

@@ -24,7 +24,7 @@ from embsim.io.saved.swapping import swap_in
 from embsim.io.stores.locations import Location
 from embsim.io.stores.permissions import Restriction, current_restrictions, restricted
 from embsim.scratch import is_draft, remove_abandoned_drafts, removed_if_stopped
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side
 
 SELECTION = Format("embsim selection", 2)
 SELECTED = "selected"
@@ -37,7 +37,6 @@ LEFT_OUT = "left-out.embsim.csv"
 PART = re.compile(r"part-\d{5,}\.embsim\.(parquet|jsonl|csv)")
 _STAGE = re.compile(r"\.embsim-staged-[0-9a-f]{32}")
 _READY = ".ready"
-_COPIES_AT_ONCE = 8
 _COPIES_WITHIN = ("s3://", "s3a://", "gs://")
 """These stores have finished a copy when they answer. Azure's may still be at it."""
 
@@ -195,9 +194,8 @@ def _copy_parts(staged: Parts, published: Parts) -> None:
     names = list(staged.listed())
     for name in set(published.names()) - set(names[:1]):
         (published.folder / name).remove()
-    with thread_pool(_COPIES_AT_ONCE) as pool:
-        for batch in (names[:1], names[1:]):
-            list(pool.map(lambda name: _copy(staged.folder / name, published.folder / name), batch))
+    for batch in (names[:1], names[1:]):
+        side_by_side(lambda name: _copy(staged.folder / name, published.folder / name), batch)
 
 
 def _copy(source: Location, target: Location) -> None:

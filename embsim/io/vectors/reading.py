@@ -29,6 +29,7 @@ from embsim.spaces.space import UNSURE_KEYS, Space
 Keys = PathLike | Sequence[Any]
 Loader = Callable[[], Space]
 _EMPTY_ARCHIVE_BYTES = 64
+_SUPERVISED = 3  # fastText's number for that kind of model
 
 
 def keys_for_each(keys: Keys | None, inputs: int) -> list[Keys | None]:
@@ -130,9 +131,6 @@ def _shows_vectors(table: pa.Table, settings: Settings) -> bool:
 def _is_word2vec_with_tabs(head: pa.Table) -> bool:
     """Such a table has no header, and a word first in each row."""
     return bool(head.num_columns) and head.column_names[0] == "column 0." and numbers_in(head[0]) is None
-
-
-_SUPERVISED = 3
 
 
 def read_vectors(location: Location, name: str, kind: str, settings: Settings) -> Space:

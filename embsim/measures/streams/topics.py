@@ -28,12 +28,12 @@ _RARE_IN_A_GROUP = 0.04
 _WORDS_AT_FULL_WEIGHT = 40
 """Beyond these a score grows with the root of the length, since a long document's words are not independent."""
 _OF_THE_MEAN_SCORE = 0.35
-_FEWEST_HOLDERS = 5
+_LEAST_DOCUMENT_FREQUENCY = 5
 _DEVIANCE_BY_CHANCE = 3
 _SHORTEST_DOCUMENT = 6
 _MOST_NATS_A_WORD = 1.5
 _KEY_WORDS = 20
-_SMALLER_PART, _STRAY_HOLDERS = 0.2, 0.1
+_SMALLER_PART, _STRAY_DOCUMENTS = 0.2, 0.1
 _OF_ITS_OWN_FIT = 0.25
 
 
@@ -133,15 +133,15 @@ class Bursts:
         Two topics that are both foreign to a stream share some words, such as "I" and "my", and so grow together.
         """
         key_columns = np.searchsorted(self.words, list(topic.key_words))
-        holders = self.presence[topic.members][:, key_columns].toarray() > 0
-        sizes = holders.sum(0)
-        is_common = sizes >= max(_FEWEST_HOLDERS, _SMALLER_PART * len(holders))
-        are_apart = holders.T.astype(int) @ holders <= _STRAY_HOLDERS * np.minimum.outer(sizes, sizes)
+        presence = self.presence[topic.members][:, key_columns].toarray().astype(int)
+        frequency = presence.sum(0)
+        is_common = frequency >= max(_LEAST_DOCUMENT_FREQUENCY, _SMALLER_PART * len(presence))
+        are_apart = presence.T @ presence <= _STRAY_DOCUMENTS * np.minimum.outer(frequency, frequency)
         pairs = np.argwhere(are_apart & np.outer(is_common, is_common))
         if not len(pairs):
             return topic
         first, second = self._grown(key_columns[pairs[np.argmin(pairs.sum(1))]], competing=True)
-        if min(first.members.sum(), second.members.sum()) < _SMALLER_PART * len(holders):
+        if min(first.members.sum(), second.members.sum()) < _SMALLER_PART * len(presence):
             return topic
         if self.is_part_of(first, second.model) or self.is_part_of(second, first.model):
             return topic
@@ -151,7 +151,7 @@ class Bursts:
         """Tell whether another topic's model explains this one's documents a fair part as well as their own does."""
         presence, lengths = self.presence[topic.members], self.lengths[topic.members]
         own, other = (
-            model.nats_a_word(columns_of(presence, self.words, model.words), lengths).mean()
+            model.nats_a_word(presence_of(presence, self.words, model.words), lengths).mean()
             for model in (topic.model, whole)
         )
         return bool(other >= _OF_ITS_OWN_FIT * own)
@@ -189,7 +189,7 @@ class Bursts:
                 break
 
         counts = self.presence.T @ is_member.astype(np.float32)
-        held_by_group = np.minimum(2 * counts / self.counts[:, None], 1) * (counts >= _FEWEST_HOLDERS)
+        held_by_group = np.minimum(2 * counts / self.counts[:, None], 1) * (counts >= _LEAST_DOCUMENT_FREQUENCY)
         evidence = np.maximum(self.deviance - _DEVIANCE_BY_CHANCE, 0) @ held_by_group
         unusualness = np.clip(nats / np.maximum(lengths, _SHORTEST_DOCUMENT), 0, _MOST_NATS_A_WORD)
         strength = (unusualness**2 * is_member).sum(0)
@@ -210,7 +210,7 @@ class Bursts:
         return dict(zip(self.words[heaviest].tolist(), np.round(contributions[heaviest], 3).tolist(), strict=True))
 
 
-def columns_of(presence: Any, words: Ints, wanted: Ints) -> Any:
+def presence_of(presence: Any, words: Ints, wanted: Ints) -> Any:
     """Return a column for each wanted word, even one that `presence` lacks. Its own `words` are in rising order."""
     if not len(words):
         return sp.csr_matrix((presence.shape[0], len(wanted)), dtype=np.float32)
@@ -221,7 +221,7 @@ def columns_of(presence: Any, words: Ints, wanted: Ints) -> Any:
     return columns
 
 
-def likeness(first: Mapping[int, float], second: Mapping[int, float]) -> float:
+def key_word_cosine(first: Mapping[int, float], second: Mapping[int, float]) -> float:
     """Return the cosine of two topics' key words."""
     product = sum(weight * second.get(word, 0) for word, weight in first.items())
     lengths = [np.linalg.norm(list(key_words.values())) for key_words in (first, second)]

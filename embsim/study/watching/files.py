@@ -14,12 +14,12 @@ from embsim.io.stores.locations import Location
 from embsim.study.model import DeclaredCorpus, path_on
 from embsim.study.plan import version_of
 from embsim.tasks.timeline.calendar import Calendar
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side
 
 _EARLIEST = date(1900, 1, 1)
 _LONGEST_GAP = 400
 """The past ends with this many days that have no file."""
-_DAYS_AT_ONCE, _LISTINGS_AT_ONCE = 32, 8
+_DAYS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,8 @@ def files_between(
             spans_periods = period_of.setdefault(location, calendar.start_of(day)) != calendar.start_of(day)
             if spans_periods and not corpus.is_cut_by_time:
                 raise InputError(f"{path} names the same files in more than one {calendar.unit}. Add `time_column`.")
-        with thread_pool(_LISTINGS_AT_ONCE) as pool:
-            listings = pool.map(partial(_listed, is_dated_by_path=not corpus.is_cut_by_time), day_of, day_of.values())
-            found = [file for listing in listings for file in listing]
+        listings = side_by_side(partial(_listed, is_dated_by_path=not corpus.is_cut_by_time), day_of, day_of.values())
+        found = [file for listing in listings for file in listing]
         gap = 0 if found else gap + len(batch)
         files += found
     return files

@@ -21,13 +21,12 @@ from embsim.io.stores.locations import Location
 from embsim.measures.streams.tally import Tally
 from embsim.tasks.timeline.record_list import RECORDS
 from embsim.tasks.timeline.summary import Example, Finding, Summary
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side
 
 SUMMARY = Format("embsim period summary", 1)
 RECORD_IDS = Format("embsim incident records", 1)
 LEDGER = Format("embsim watch", 1)
 _SUMMARY_NAME = re.compile(r"(\d{4}-\d\d-\d\d)\.json")
-_FILES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,13 @@ class Memory:
         return {date.fromisoformat(match[1]) for match in matches if match}
 
     def summaries(self, starts: Iterable[date]) -> list[Summary]:
-        with thread_pool(_FILES_AT_ONCE) as pool:
-            return list(pool.map(lambda start: _decoded(_read(SUMMARY, self._file("periods", start))), starts))
+        return side_by_side(lambda start: _decoded(_read(SUMMARY, self._file("periods", start))), starts)
 
     def records(self, starts: Iterable[date]) -> list[pa.Table]:
         def read(start: date) -> pa.Table:
             return pa.table(_read(RECORD_IDS, self._file("records", start))).select(RECORDS.names).cast(RECORDS)
 
-        with thread_pool(_FILES_AT_ONCE) as pool:
-            return list(pool.map(read, starts))
+        return side_by_side(read, starts)
 
     def keep(self, summary: Summary, records: pa.Table | None) -> None:
         if records is not None:

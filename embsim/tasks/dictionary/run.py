@@ -44,15 +44,15 @@ class DictionaryView(View):
 
     def answer(self) -> list[str]:
         result = self.result
+        sure = sum(entry["sure"] for entry in result["entries"])
         if result["start"] == "encoder":
             return [
                 f"{len(result['entries']):,} words of {result['a']} were paired with {result['b']} by the encoder.",
-                f"In the first {sum(entry['sure'] for entry in result['entries']):,} pairs each word is the other's "
-                "nearest. Those are the surest, and many of the others are wrong.",
+                f"In the first {sure:,} pairs each word is the other's nearest. "
+                "Those are the surest, and many of the others are wrong.",
             ]
         by_spelling = f"{result['spelled_alike']:,} words spelled alike"
         start = by_spelling if result["start"] == "spelling" else "the spaces' shapes"
-        sure = sum(entry["sure"] for entry in result["entries"])
         return [
             f"{len(result['entries']):,} words of {result['a']} were paired with {result['b']}, starting from {start}.",
             "The dictionary is {verdict}: its trust is {trust:.2f} of 1. Fits on two halves of the words agree on "

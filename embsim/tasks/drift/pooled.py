@@ -1,13 +1,12 @@
 """Both sides' samples as one table of counts and vectors, and which of its words may be quoted."""
 
 import unicodedata
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import scipy.sparse as sp
 
 from embsim.arrays import Ints, Mask
 from embsim.corpus.documents import Documents
@@ -21,6 +20,7 @@ from embsim.measures.vector_words import centre_of, vector_words
 from embsim.report.masking import Masker
 from embsim.tasks.document_map import DOCUMENTS_OF_A_GROUP, DocumentMap, map_documents
 from embsim.tasks.drift.sides import NO_WORDS, Side
+from embsim.tasks.naming import are_used_openly
 
 _WORDS_LISTED = 20
 
@@ -37,7 +37,6 @@ class PooledSample:
     masker: Masker
     features: str
     """What the test goes by: "words", "vectors" or "both"."""
-    _open_words_by_row: dict[int, set[str]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -82,39 +81,21 @@ class PooledSample:
         return map_documents(shown.presence, shown.vectors, shown.is_new.astype(int), names, spell, seed)
 
     def quotable_words(self, columns: Ints, among: Mask) -> tuple[str, ...]:
-        """Return the first of these words that the documents `among` use outside of personal data.
-
-        A tokeniser cuts jane.doe@example.com into words that no pattern could tell from others, so the documents
-        that hold a word are asked where it stands.
-        """
+        """Return the first of these words that the documents `among` use outside of personal data, or their masks."""
+        words = self.words.take(columns).to_pylist()
+        presence, texts = self.counts.presence[among][:, columns], self.details["text"].filter(among)
+        openness = are_used_openly(words, presence, texts, self._tokens_and_symbols, self.masker)
         listed: list[str] = []
-        for column in columns.tolist():
-            word = self.words[column].as_py()
+        for word, is_open in zip(words, openness, strict=True):
             shown = self.masker.mask(word)
-            if shown not in listed and (shown != word or self._is_used_openly(column, among)):
+            if shown not in listed and (is_open or shown != word):
                 listed.append(shown)
             if len(listed) == _WORDS_LISTED:
                 break
         return tuple(listed)
 
-    def _is_used_openly(self, column: int, among: Mask) -> bool:
-        word = self.words[column].as_py()
-        rows = self._by_word[:, column].indices
-        return word == NO_WORDS or any(word in self._open_words(row) for row in rows[among[rows]].tolist())
-
-    @cached_property
-    def _by_word(self) -> sp.csc_matrix:
-        return self.counts.presence.tocsc()
-
-    def _open_words(self, row: int) -> set[str]:
-        """Return the words that this document has outside of personal data."""
-        if row not in self._open_words_by_row:
-            text = self.masker.without_personal(self.details["text"][row].as_py())
-            self._open_words_by_row[row] = {
-                *self.tokenizer.tokens(text),
-                *_symbols_in(text),
-            }
-        return self._open_words_by_row[row]
+    def _tokens_and_symbols(self, text: str) -> list[str]:
+        return [*self.tokenizer.tokens(text), *_symbols_in(text), NO_WORDS]
 
 
 def _with_symbols_as_words(documents: Documents) -> Lines:

@@ -20,7 +20,7 @@ from embsim.spaces.profile import Profile
 from embsim.spaces.space import Space
 from embsim.tasks.arguments import Source
 from embsim.tasks.inputs import CorpusInput, Input, resolve
-from embsim.threads import thread_pool
+from embsim.threads import side_by_side, thread_pool
 
 if TYPE_CHECKING:
     from embsim.corpus.tokenised import TokenisedCorpus
@@ -179,8 +179,7 @@ def attempt_each(work: Callable[[T], U], items: Sequence[T | InputError]) -> lis
         except InputError as error:
             return error
 
-    with thread_pool(_AT_ONCE) as pool:
-        return list(pool.map(attempt, items))
+    return side_by_side(attempt, items, threads=_AT_ONCE)
 
 
 def succeeded(outcome: Embedding | InputError) -> Embedding:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from embsim.corpus.tokenizers import Tokenizer
 from embsim.measures.subjects import marking_words
 from embsim.report.masking import Masker
 from embsim.tasks.document_map import DOCUMENTS_OF_A_GROUP, DocumentMap, map_documents
-from embsim.tasks.naming import used_openly
+from embsim.tasks.naming import are_used_openly
 
 _WORDS_OF_A_SUBJECT = 6
 
@@ -57,8 +58,8 @@ class Described:
         _, all_words = self._counts_and_words
         rows = np.arange(len(self._documents))[among]
         words, texts = all_words.take(columns).to_pylist(), self._documents["text"].take(rows)
-        open_words = used_openly(words, self._presence[rows][:, columns], texts, self.tokenizer, self.masker)
-        return [word.lower() for word in open_words]
+        is_open = are_used_openly(words, self._presence[rows][:, columns], texts, self.tokenizer.tokens, self.masker)
+        return [word.lower() for word in compress(words, is_open)]
 
 
 def few_of(documents: Documents, seed: int) -> Documents:

@@ -153,7 +153,7 @@ class TargetModel:
 
 def _seen(facets: Facets) -> Mask:
     is_too_small = len(facets.of_document) < FEWEST_TO_HOLD_OUT
-    return (facets.dealt(_ONE_HELD_OUT_IN) != _ONE_HELD_OUT_IN // 2) | is_too_small
+    return (facets.stratified_folds(_ONE_HELD_OUT_IN) != _ONE_HELD_OUT_IN // 2) | is_too_small
 
 
 def _counts(lines: Lines, words: pa.Array) -> sp.csr_matrix:

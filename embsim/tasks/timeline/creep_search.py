@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from embsim.measures.streams.creep import crept_words, have_grown, onset
-from embsim.measures.streams.topics import likeness
+from embsim.measures.streams.topics import key_word_cosine
 from embsim.tasks.timeline.summary import CREEP, TOPIC, Finding
 from embsim.tasks.timeline.topic_search import EVIDENCE_TO_GO_ON, SAME_TOPIC, TopicSearch
 
@@ -36,7 +36,7 @@ def find_creep(search: TopicSearch) -> Finding | None:
         leading = next((word for word in topic.key_words if word in seeds), None)
         if leading is None or topic.evidence < EVIDENCE_TO_GO_ON:
             continue
-        alike = [finding for finding in known if likeness(finding.key_words, topic.key_words) >= SAME_TOPIC]
+        alike = [finding for finding in known if key_word_cosine(finding.key_words, topic.key_words) >= SAME_TOPIC]
         alike += [finding for finding in known if leading in finding.key_words]
         if any(finding.cause == TOPIC for finding in alike):
             continue

@@ -19,7 +19,7 @@ from embsim.corpus.repeats import copy_numbers
 from embsim.corpus.tokenizers import Tokenizer
 from embsim.encoders.encoder import Encode, encode_column
 from embsim.errors import InputError
-from embsim.measures.streams.topics import TopicModel, columns_of
+from embsim.measures.streams.topics import TopicModel, presence_of
 from embsim.measures.vector_words import vector_words
 
 # UTF-8 that was read as Latin-1 or Windows-1252, the mark for an undecodable byte, or a control character.
@@ -121,9 +121,9 @@ class Features:
 
     def holding(self, words: Ints) -> Any:
         """Return `presence` with a column for each of these words, whether or not any record has it."""
-        return columns_of(self.presence, self.words, words)
+        return presence_of(self.presence, self.words, words)
 
-    def count_holders(self, words: Ints) -> int:
+    def document_frequency(self, words: Ints) -> int:
         """Count the records that hold all of these words."""
         return int((self.holding(words).getnnz(1) == len(words)).sum())
 

@@ -32,7 +32,7 @@ class Judgement:
     judged: Sequence[date]
     records: dict[date, pa.Table] = field(default_factory=dict)
     """Of the incidents, by period."""
-    holders: dict[date, Counter[str]] = field(default_factory=dict)
+    document_frequency: dict[date, Counter[str]] = field(default_factory=dict)
     """By period, the records that hold each word that is followed."""
 
 
@@ -70,12 +70,12 @@ def judge_periods(
 
     centres = {start: summaries[start].centre for start in starts if summaries[start].has(TOPIC)}
     tables: dict[date, list[pa.Table]] = defaultdict(list)
-    holders: dict[date, Counter[str]] = defaultdict(Counter)
+    document_frequency: dict[date, Counter[str]] = defaultdict(Counter)
     segments: dict[tuple[date, str], Counter[str]] = defaultdict(Counter)
     with stage(f"{stream.corpus.name}: listing the records of incidents"):
         for listed in list_records(stream, rules, centres, words, masker):
             tables[listed.start].append(listed.records)
-            holders[listed.start].update(listed.holders)
+            document_frequency[listed.start].update(listed.document_frequency)
             for incident, counts in listed.segments.items():
                 segments[listed.start, incident].update(counts)
     for start in starts:
@@ -87,7 +87,7 @@ def judge_periods(
         )
         summaries[start] = replace(summaries[start], findings=tuple(counted))
     records = {start: in_order(parts) for start, parts in tables.items() if rules[start]}
-    return Judgement(dict(sorted(summaries.items())), starts, records, holders)
+    return Judgement(dict(sorted(summaries.items())), starts, records, document_frequency)
 
 
 def judge_without_records(

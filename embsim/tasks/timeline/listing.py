@@ -30,7 +30,7 @@ class Listed:
     records: pa.Table
     segments: Mapping[str, Counter[str]]
     """By incident, its records in each segment."""
-    holders: Counter[str]
+    document_frequency: Counter[str]
     """For each word that is followed, the records that hold it."""
 
 
@@ -81,5 +81,5 @@ class _Listing:
             columns = [incident] * len(members), members["day"], self.naming.ids(members), self.naming.places(members)
             tables.append(pa.table(list(columns), schema=RECORDS))
             segments[incident] = Counter(name.decode(errors="replace") for name in members["segment"].to_pylist())
-        holders = {word: features.count_holders(parts) for word, parts in self.followed.items()}
-        return Listed(start, in_order(tables), segments, Counter(holders))
+        document_frequency = {word: features.document_frequency(parts) for word, parts in self.followed.items()}
+        return Listed(start, in_order(tables), segments, Counter(document_frequency))

@@ -4,18 +4,18 @@ import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import count, islice
+from itertools import compress, count, islice
 
 import numpy as np
 
 from embsim.arrays import Mask
 from embsim.corpus.tokenizers import Tokenizer
 from embsim.measures.streams.tally import Tally
-from embsim.measures.streams.topics import likeness
+from embsim.measures.streams.topics import key_word_cosine
 from embsim.measures.subjects import marking_words
 from embsim.measures.vector_words import centre_of
 from embsim.report.masking import Masker
-from embsim.tasks.naming import used_openly
+from embsim.tasks.naming import are_used_openly
 from embsim.tasks.timeline.creep_search import find_creep
 from embsim.tasks.timeline.faults import Faults
 from embsim.tasks.timeline.features import Features, Rule
@@ -24,7 +24,7 @@ from embsim.tasks.timeline.topic_search import SAME_TOPIC, TopicSearch
 from embsim.tasks.timeline.volume import expected_volume, has_stopped, volume_fault
 
 _WORDS_LISTED = 8
-_FEWEST_HOLDERS, _OF_THE_LEADING_WORD = 3, 0.1
+_FEWEST_RECORDS, _OF_THE_LEADING_WORD = 3, 0.1
 _EXPLAIN_A_JUMP = (TOPIC, "flood", "duplicates", "redelivered", "empty")
 _DAYS_OF_A_WEEKEND = 2
 _LETTERS = frozenset(string.ascii_letters)
@@ -129,19 +129,20 @@ class Monitor:
         counts = sample.presence[members & sample.is_evidence].getnnz(0)
         if finding.cause == TOPIC and sample.vectors is not None:  # whose key words are mostly made up
             columns = marking_words(sample.presence[members & sample.is_evidence], sample.presence)
-            columns = columns[counts[columns] >= _FEWEST_HOLDERS]
+            columns = columns[counts[columns] >= _FEWEST_RECORDS]
         elif finding.cause in (TOPIC, CREEP):
             key_words = np.array(list(finding.key_words))
             columns = np.searchsorted(sample.words, key_words[np.isin(key_words, sample.words)])
-            columns = columns[counts[columns] >= max(_FEWEST_HOLDERS, _OF_THE_LEADING_WORD * counts[columns[:1]].sum())]
+            columns = columns[counts[columns] >= max(_FEWEST_RECORDS, _OF_THE_LEADING_WORD * counts[columns[:1]].sum())]
         elif finding.cause in ("flood", "language"):
             columns = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 2 * _WORDS_LISTED)]
         else:
             return ()
         words = sample.spellings.take(columns).to_pylist()
         texts = sample.table["text"].filter(members)
-        open_words = used_openly(words, sample.presence[members][:, columns], texts, self.tokenizer, self.masker)
-        quotable = (word for word in open_words if word not in _LETTERS)
+        presence = sample.presence[members][:, columns]
+        is_open = are_used_openly(words, presence, texts, self.tokenizer.tokens, self.masker)
+        quotable = (word for word in compress(words, is_open) if word not in _LETTERS)
         return tuple(dict.fromkeys(word.lower() for word in islice(quotable, _WORDS_LISTED)))
 
 
@@ -197,7 +198,9 @@ def _named(finding: Finding, known: Sequence[Finding], others: Sequence[Finding]
         return finding
     taken = {other.id for other in others}
     for old in known:
-        is_alike = finding.cause not in (TOPIC, CREEP) or likeness(finding.key_words, old.key_words) >= SAME_TOPIC
+        is_alike = (
+            finding.cause not in (TOPIC, CREEP) or key_word_cosine(finding.key_words, old.key_words) >= SAME_TOPIC
+        )
         if old.cause == finding.cause and is_alike and old.id not in taken:
             return replace(finding, id=old.id)
     taken |= {old.id for old in known}

@@ -118,7 +118,7 @@ def timeline(
     shown_words = Masker(options["show_personal"]).mask_names(followed)
     rates = {
         shown_words[word]: tuple(
-            judgement.holders[summary.start][word] / summary.documents if summary.documents else None
+            judgement.document_frequency[summary.start][word] / summary.documents if summary.documents else None
             for summary in summaries
         )
         for word in followed

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from embsim.arrays import Floats, Ints, Mask
-from embsim.measures.streams.topics import Bursts, Topic, TopicModel, likeness
+from embsim.measures.streams.topics import Bursts, Topic, TopicModel, key_word_cosine
 from embsim.tasks.timeline import FALSE_ALERTS
 from embsim.tasks.timeline.features import Features, Rule, on_topic
 from embsim.tasks.timeline.summary import TOPIC, Finding, Past, WordHistory, sightings_in
@@ -100,7 +100,7 @@ class TopicSearch:
         alike = [
             topic
             for topic in topics
-            if topic.evidence >= EVIDENCE_TO_GO_ON and likeness(first.key_words, topic.key_words) >= SAME_TOPIC
+            if topic.evidence >= EVIDENCE_TO_GO_ON and key_word_cosine(first.key_words, topic.key_words) >= SAME_TOPIC
         ]
         return max(alike, key=lambda topic: (topic.strength, topic.evidence), default=None)
 
@@ -223,5 +223,5 @@ class TopicSearch:
 
 
 def _is_part_of(topic: Topic, sighted: Sighted, bursts: Bursts) -> bool:
-    is_alike = likeness(topic.key_words, sighted.finding.key_words) >= SAME_TOPIC
+    is_alike = key_word_cosine(topic.key_words, sighted.finding.key_words) >= SAME_TOPIC
     return is_alike or bursts.is_part_of(topic, sighted.models[0])
