@@ -21,7 +21,7 @@ from embsim.corpus.shingles import NEGATION
 from embsim.corpus.tokenizers import TOKENIZERS
 
 _COPIES, _SHOWN = 200, 12
-_FEWEST_TO_EDIT, _FEWEST_TO_CONTAIN = 20, 10
+_FEWEST_TO_EDIT, _FEWEST_TO_CONTAIN, _FEWEST_TO_HALVE = 20, 10, 24
 _HEADER = "Posted by user{} on 12 March 2024 in General discussion\n"
 _UNSPACED = ("zho", "jpn", "th")
 
@@ -103,6 +103,12 @@ def measure(name: str, labels: dict[str, str], show: bool) -> str:
     tests = long_enough(target[20:], _FEWEST_TO_CONTAIN)
     pages = [" ".join(rng.permutation(np.array([*rng.choice(pool, 8), text], object))) for text in tests]
     figures.append(f"contained {share_left_out(target[:20], pool, pages, pages, exclude=tests):.1%} of {len(pages)}")
+    halved = long_enough(tests, _FEWEST_TO_HALVE)
+    halves = [text[: len(text) // 2] for text in halved]
+    if halves:
+        figures.append(
+            f"halves {share_left_out(target[:20], pool, halves, halves, exclude=halved):.1%} of {len(halves)}"
+        )
 
     as_copies = pairs_left_out(embsim.select(target, pool, all=True), {"in_target": target, "near_copies": pool}, pool)
     tested = embsim.select(target[:20], pool, all=True, exclude=target[20:])

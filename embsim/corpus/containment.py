@@ -1,6 +1,7 @@
 """An index of some texts, such as a test set, that finds the documents which copy or contain one of them.
 
-It holds a few shingles of each text, so it is small enough to go to every executor.
+It holds a sample of each text's shingles, so it is small enough to go to every executor. A leak of a test set costs
+more than a lost document, so its index also finds excerpts of its texts, and copies with more changes.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from embsim.corpus.documents import Documents
 from embsim.corpus.repeats import copy_numbers, passages_in
 from embsim.corpus.shingles import (
     FEWEST_WORDS,
+    LEAST_SHARED,
     OVERLAP,
     SHORT,
     Outlines,
@@ -33,6 +35,10 @@ _TEXTS_OF_A_SHINGLE = 200
 _SLOTS_FOR_A_SHINGLE = 16
 _FEWEST_SHINGLES = FEWEST_WORDS - OVERLAP
 _SHINGLES_OF_A_WORD = OVERLAP + 1
+_LEAST_SHARED_WITH_A_TEST = 0.5
+_SHARE_OF_AN_EXCERPT, _SHINGLES_OF_AN_EXCERPT = 0.9, 8
+"""A long text holds many of any sentence's shingles by chance, so an excerpt needs nearly all, and more than a few."""
+_NO_LIMIT = np.iinfo(np.uint64).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +74,13 @@ class IndexPart:
     """Of each text's shingles."""
     passages: Postings
     shingles: Postings
+    limits: Hashes
+    """Each text's shingles are here up to this hash."""
 
     @classmethod
-    def of(cls, documents: Documents, is_test_set: bool) -> "IndexPart":
+    def of(cls, documents: Documents, is_test_set: bool, sampling_rate: float) -> "IndexPart":
         shingles = Shingles.of(documents["text"])
-        sampled = _least_of_each(shingles)
+        sampled, limits = _least_of_each(shingles.distinct(), sampling_rate)
         outlines = Outlines.of(documents["text"], shingles.words)
         passages = Postings(*passages_in(documents["text"]))
         is_kept = is_test_set & (shingles.words >= FEWEST_WORDS) & (shingles.words < SHORT)
@@ -83,6 +91,7 @@ class IndexPart:
             shingles.counts,
             passages,
             sampled,
+            limits,
         )
 
 
@@ -96,11 +105,13 @@ class TextIndex:
     shingles: Postings
     indexed: Ints
     """How many shingles of each text are there."""
+    limits: Hashes
     is_slot_used: Ints
     """A bit for each value of a shingle's last bits, which spares most of them the search."""
+    is_test_set: bool
 
     @classmethod
-    def of(cls, parts: Sequence[IndexPart]) -> "TextIndex":
+    def of(cls, parts: Sequence[IndexPart], is_test_set: bool) -> "TextIndex":
         """The parts must be in the order of their wordings, so that no match depends on the partitions."""
         table = pa.concat_tables(part.table for part in parts).combine_chunks()
         outlines = Outlines(*map(np.concatenate, zip(*(vars(part.outlines).values() for part in parts), strict=True)))
@@ -123,23 +134,28 @@ class TextIndex:
         is_slot_used[shingles.hashes % np.uint64(len(is_slot_used))] = True
         slots = np.packbits(is_slot_used, bitorder="little")
         counts = np.concatenate([part.counts for part in parts])
-        return cls(table, outlines, counts, wordings.in_order(), shingles, indexed, slots)
+        limits = np.concatenate([part.limits for part in parts])
+        return cls(table, outlines, counts, wordings.in_order(), shingles, indexed, limits, slots, is_test_set)
 
     def matches(self, documents: Documents, shingles: Shingles) -> Ints:
         """Return, for each document, the row of a text that it copies or contains, or else `NO_MATCH`."""
         matches = np.full(len(documents), NO_MATCH)
         postings = self.shingles.hashes, self.shingles.rows, self.is_slot_used
-        has_short_texts = self.table["short_text"].null_count < len(self.table)
-        fewest = _FEWEST_SHINGLES - has_short_texts * _SHINGLES_OF_A_WORD
-        overlaps = _overlaps(shingles.hashes, shingles.offsets, *postings, self.indexed, fewest)
+        fewest = _FEWEST_SHINGLES - self.is_test_set * _SHINGLES_OF_A_WORD
+        overlaps = _overlaps(shingles.hashes, shingles.offsets, *postings, self.indexed, self.counts, fewest)
         rows, texts, hits = np.array(overlaps, np.int64).reshape(-1, 3).T
         distinct, own_rows = np.unique(rows, return_inverse=True)
         own = Outlines.of(documents["text"].take(distinct), shingles.words[distinct]).take(own_rows)
         known = self.outlines.take(texts)
         of_known = hits / self.indexed[texts]
         of_shorter = of_known * np.maximum(self.counts[texts] / shingles.counts[rows], 1)
-        is_match = (hits >= _FEWEST_SHINGLES) & (contains(own, known, of_known) | are_copies(own, known, of_shorter))
-        if has_short_texts:
+        is_copy = are_copies(own, known, of_shorter, _LEAST_SHARED_WITH_A_TEST if self.is_test_set else LEAST_SHARED)
+        is_match = (hits >= _FEWEST_SHINGLES) & (contains(own, known, of_known) | is_copy)
+        if self.is_test_set:
+            comparable = (
+                Shingles.of(documents["text"].take(distinct)).distinct().count_up_to(own_rows, self.limits[texts])
+            )
+            is_match |= (hits >= _SHINGLES_OF_AN_EXCERPT) & (hits >= _SHARE_OF_AN_EXCERPT * comparable)
             is_short = np.asarray(self.table["short_text"].take(texts).is_valid())
             is_match |= is_short & (of_known >= 1)
             is_close = is_short & say_the_same(own, known) & (np.abs(own.words - known.words) <= OVERLAP)
@@ -156,25 +172,32 @@ class TextIndex:
         return matches
 
     def _are_one_word_off(self, short_rows: Ints, others: pa.Array) -> list[bool]:
-        """A leak of a test set costs more than a lost document, so one word does not make its short texts distinct."""
+        """One word does not make a test set's short texts distinct."""
         short_texts = self.table["short_text"].take(short_rows).to_pylist()
         return list(map(differ_in_one_word, short_texts, others.to_pylist(), self.outlines.words[short_rows]))
 
 
-def _least_of_each(shingles: Shingles) -> Postings:
-    """Return a random sample of each text's distinct shingles."""
-    hashes, rows = shingles.sorted_by_text().hashes, shingles.rows
-    is_first = np.ones(len(hashes), bool)
-    is_first[1:] = (hashes[1:] != hashes[:-1]) | (rows[1:] != rows[:-1])
-    distinct = Postings(hashes, rows).where(is_first)
-    return distinct.where(copy_numbers(distinct.rows) < _SHINGLES_OF_A_TEXT)
+def _least_of_each(distinct: Shingles, rate: float) -> tuple[Postings, Hashes]:
+    """Return a random sample of each text's shingles, and the hash up to which it has them all."""
+    sizes = np.maximum(_SHINGLES_OF_A_TEXT, (rate * distinct.counts).astype(np.int64))
+    limits = np.full(len(sizes), _NO_LIMIT, np.uint64)
+    cut = np.flatnonzero(sizes < distinct.counts)
+    limits[cut] = distinct.hashes[distinct.offsets[cut] + sizes[cut] - 1]
+    return Postings(distinct.hashes, distinct.rows).where(distinct.hashes <= limits[distinct.rows]), limits
 
 
 @kernel
 def _overlaps(
-    shingles: Hashes, offsets: Ints, known: Hashes, texts: Ints, is_slot_used: Ints, indexed: Ints, fewest: int
+    shingles: Hashes,
+    offsets: Ints,
+    known: Hashes,
+    texts: Ints,
+    is_slot_used: Ints,
+    indexed: Ints,
+    counts: Ints,
+    fewest: int,
 ) -> list[tuple[int, int, int]]:
-    """Return each document and indexed text that share a third of that text's shingles, and how many those are."""
+    """Return each document and indexed text that share a third of the shorter one's shingles, and their number."""
     found = []
     last_slot, three, seven = np.uint64(8 * len(is_slot_used) - 1), np.uint64(3), np.uint64(7)
     hits = np.zeros(len(indexed), np.int64)
@@ -195,7 +218,8 @@ def _overlaps(
                 hits[texts[place]] += 1
                 place += 1
         for text in touched[:count]:
-            if 3 * hits[text] >= indexed[text] and hits[text] >= fewest:
+            comparable = indexed[text] * min(1.0, (offsets[row + 1] - offsets[row]) / counts[text])
+            if 3 * hits[text] >= comparable and hits[text] >= fewest:
                 found.append((row, text, hits[text]))
             hits[text] = 0
     return found

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from embsim.arrays import Floats, Hashes, Ints, Mask
+from embsim.arrays import Floats, Hashes, Ints, Mask, offsets_of
 from embsim.compiled import kernel
 from embsim.corpus.hashing import GOLDEN, bytes_and_offsets, hash_strings
 
@@ -74,10 +74,24 @@ class Shingles:
         return np.repeat(np.arange(len(self.words), dtype=np.int32), self.counts)
 
     def sorted_by_text(self) -> "Shingles":
-        """Sort each text's hashes. One sort does it for all, of keys that have the row before the hash's first bits."""
+        return replace(self, hashes=self.hashes[np.argsort(self._sort_keys(self.rows, self.hashes))])
+
+    def distinct(self) -> "Shingles":
+        """Return each text's distinct hashes, sorted."""
+        hashes, rows = self.sorted_by_text().hashes, self.rows
+        is_first = np.ones(len(hashes), bool)
+        is_first[1:] = (hashes[1:] != hashes[:-1]) | (rows[1:] != rows[:-1])
+        return Shingles(hashes[is_first], offsets_of(is_first)[self.offsets], self.words)
+
+    def count_up_to(self, rows: Ints, limits: Hashes) -> Ints:
+        """Count the hashes of each of these texts that do not exceed its limit. They must be sorted."""
+        keys = self._sort_keys(self.rows, self.hashes)
+        return np.searchsorted(keys, self._sort_keys(rows, limits), "right") - self.offsets[rows]
+
+    def _sort_keys(self, rows: Ints, hashes: Hashes) -> Hashes:
+        """Put the row before the hash's first bits, so that one sort or search serves all texts."""
         row_bits = np.uint64(max(len(self.words).bit_length(), 1))
-        keys = self.rows.astype(np.uint64) << (np.uint64(64) - row_bits) | self.hashes >> row_bits
-        return replace(self, hashes=self.hashes[np.argsort(keys)])
+        return rows.astype(np.uint64) << (np.uint64(64) - row_bits) | hashes >> row_bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,12 +121,13 @@ def may_be_copies(first_words: Ints, second_words: Ints) -> Mask:
     return (shorter >= FEWEST_WORDS) & may_differ_so & (longer <= _MOST_GROWTH * shorter + _LONGEST_HEADER)
 
 
-def are_copies(first: Outlines, second: Outlines, shared: Floats) -> Mask:
+def are_copies(first: Outlines, second: Outlines, shared: Floats, least: float = LEAST_SHARED) -> Mask:
     """Tell which pairs are near-copies. `shared` is the share of the shorter text's shingles that the other has."""
     shorter = np.minimum(first.words, second.words)
     has_header = np.abs(first.words - second.words) >= _SHORTEST_HEADER
     agree = say_the_same(first, second) | (has_header & (first.negations == second.negations))
-    return may_be_copies(first.words, second.words) & _is_enough(shared, shorter) & (agree | (shorter >= _MIDDLING))
+    is_alike = _is_enough(shared, shorter, least) & (agree | (shorter >= _MIDDLING))
+    return may_be_copies(first.words, second.words) & is_alike
 
 
 def say_the_same(first: Outlines, second: Outlines) -> Mask:
@@ -123,7 +138,7 @@ def say_the_same(first: Outlines, second: Outlines) -> Mask:
 def contains(whole: Outlines, part: Outlines, shared: Floats) -> Mask:
     """Tell which texts hold another among more. `shared` is the share of the part's shingles that the whole has."""
     has_more = whole.words - part.words >= _SHORTEST_HEADER
-    return (part.words >= FEWEST_WORDS) & has_more & _is_enough(shared, part.words)
+    return (part.words >= FEWEST_WORDS) & has_more & _is_enough(shared, part.words, LEAST_SHARED)
 
 
 def differ_in_one_word(text: str, other: str, words: int) -> bool:
@@ -143,8 +158,8 @@ def _common_length(first: str, second: str) -> int:
     return next(differences, min(len(first), len(second)))
 
 
-def _is_enough(shared: Floats, words: Ints) -> Mask:
-    return shared >= np.where(words < SHORT, 1, LEAST_SHARED)
+def _is_enough(shared: Floats, words: Ints, least: float) -> Mask:
+    return shared >= np.where(words < SHORT, 1, least)
 
 
 @cache

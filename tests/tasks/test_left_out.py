@@ -133,6 +133,21 @@ def test_one_word_does_not_hide_a_short_text_of_a_test_set():
     } == dict.fromkeys(leaks, "excluded")
 
 
+@pytest.mark.parametrize(("indexed", "shortest"), [(10**6, 10), (5000, 150)])
+def test_excerpts_and_loose_copies_of_a_test_set_go(monkeypatch, indexed, shortest):
+    monkeypatch.setattr("embsim.tasks.select.candidates._INDEXED_TOKENS", indexed)
+    tests, _ = texts_of(20, 1000, 1)
+    others, _ = texts_of(20, 1000, 2)
+    leaks = {f"excerpt-{at}": tests[at][300 : 300 + shortest + 20 * at] for at in range(10)}
+    for at in range(10, 15):
+        leaks[f"edited-{at}"] = [word[::-1] if place % 8 == 0 else word for place, word in enumerate(tests[at])]
+    distinct = {f"quoting-{at}": [*others[at][:200], *tests[at][:100]] for at in range(15, 20)}
+    distinct["phrase"] = tests[0][:9]
+    pool = {name: " ".join(text) for name, text in (leaks | distinct).items()}
+    result = select(pool, exclude=[{"id": str(at), "text": " ".join(text)} for at, text in enumerate(tests)])
+    assert reasons(result) == {name: ("excluded", name.partition("-")[2]) for name in leaks}
+
+
 def test_a_missing_test_set_is_an_error_and_no_text(cli, tmp_path):
     target = write_lines(tmp_path / "target.txt", TARGET)
     outcome = cli("select", target, target, "--exclude", "my test set", "--out", tmp_path / "out")

@@ -29,6 +29,8 @@ from embsim.tasks.select.left_out import ORIGIN, REASONS, count_reasons, entries
 _SAMPLED_DOCUMENTS = 30_000
 _FEWEST_SAMPLED = 300
 _SAMPLED_TOKENS = 3_000_000
+_INDEXED_TOKENS = 2_000_000
+"""A test set of up to this size is indexed whole, so that short excerpts are found too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,9 @@ class Candidates:
         return [summary["name"] for summary in self.summaries]
 
     def index(self, is_test_set: bool = False) -> TextIndex:
-        return TextIndex.of(self.blocks.map(lambda block: IndexPart.of(_texts_of(block), is_test_set)).collect())
+        rate = _INDEXED_TOKENS / max(self.tokens.sum(), 1) if is_test_set else 0
+        parts = self.blocks.map(lambda block: IndexPart.of(_texts_of(block), is_test_set, rate))
+        return TextIndex.of(parts.collect(), is_test_set)
 
     def sample(self, seed: int) -> Documents:
         """Return a random sample that the driver can hold, in the order of its wordings."""

@@ -56,7 +56,7 @@ def select(
     *pool : path, URL or table
         The sources to choose from. They may also come as one list.
     exclude : path, URL, table, or a list of those, optional
-        Benchmarks or test sets. No document is chosen that copies or contains one of their texts.
+        Benchmarks or test sets. No document is chosen that copies, contains or is cut from one of their texts.
     out : path or URL, optional
         A folder for the report, and under `selected/` the records. Without it they are kept in memory.
     dictionary : path, or pairs of words, optional
@@ -106,8 +106,8 @@ def select(
     "--exclude",
     metavar="CORPUS",
     multiple=True,
-    help="Keep out documents that repeat a text of this test set, or that nearly copy or contain one of 8 words or "
-    "more. It can be repeated.",
+    help="Keep out documents that repeat a text of this test set, or that nearly copy, contain or are cut from one of "
+    "8 words or more. It can be repeated.",
 )
 @dictionary_flag
 @out_flag("Write the report here, and the records to selected/ in it.", required=True)

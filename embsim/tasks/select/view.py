@@ -13,7 +13,7 @@ from embsim.report.view import Part, Record, View, heading, note, paragraph, quo
 from embsim.tasks.document_map import map_chart
 
 _REASONS = {
-    "excluded": "copying or containing an excluded text",
+    "excluded": "copying an excluded text, or part of one",
     "in_target": "copying or containing a text of the target",
     "repeats": "repeating another document",
     "near_copies": "nearly copying another document",
@@ -63,11 +63,7 @@ class SelectionView(View):
             caption = "Each subject's share. embsim finds the subjects in the target, and names them by their words."
             height = 0.8 + 0.32 * len(self.coverage)
             yield Chart("coverage", "Coverage", caption, height, partial(_draw_coverage, self.coverage))
-        yield from table_section(
-            "Subjects",
-            self._subjects(),
-            "Available are about so many documents that fit each. It is thin if those are too few.",
-        )
+        yield from table_section("Subjects", self._subjects(), "The pool's documents on each are an estimate.")
         yield from map_chart(self.result)
         points = [point for point in self.result["curve"] if None not in point.values()]
         if len(points) > 1:
@@ -109,7 +105,9 @@ class SelectionView(View):
     def _subjects(self) -> Table:
         rows = ({**subject, "words": ", ".join(subject["words"])} for subject in self.coverage)
         shares = Column("target_share", "target", ".1%"), Column("selected_share", "selected", ".1%")
-        return Table.of(rows, Column("words", "subject"), *shares)
+        return Table.of(
+            rows, Column("words", "subject"), *shares, Column("available", "in pool"), Column("thin", "too few")
+        )
 
 
 def _name_of(subject: Record) -> str:
