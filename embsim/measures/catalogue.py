@@ -91,7 +91,7 @@ MEASURES = [
         "relative",
         lambda pair: pair.relative(),
         section="Relative to one domain",
-        about="Relative is heldout over what one domain gives. It is about 1 for one domain, whatever the sizes.",
+        about="Relative is heldout across the corpora's halves over that within them. One domain gives about 1.",
     ),
     Measure("cca", "cca", lambda pair: float(pair.correlations.mean()), section=PAPER, tested=True),
     Measure("chance", "chance", lambda pair: pair.chance(), version=2, section=PAPER),

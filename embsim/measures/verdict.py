@@ -24,7 +24,7 @@ class Verdict:
     """One sentence, which names neither corpus."""
 
 
-_SAME = Verdict("same", "They differ in their words no more than two samples of one source do.")
+_SAME = Verdict("same", "Their words are about as alike as those of two samples of one source.")
 _CLOSE = Verdict("close", "They use much the same words, but differ more than two samples of one source do.")
 _BURST = Verdict("close", "They use much the same words, but part of one is on a subject that is rarer in the other.")
 _DIFFERENT = Verdict("different", "They differ in their words as much as texts on separate subjects do.")

@@ -114,8 +114,8 @@ def _label(scored: ScoredPairs, pair: Record) -> str:
 def _matrix(scored: ScoredPairs, figure: Any) -> None:
     names, scores = scored.matrix
     count = len(names)
-    bottom = float(np.nanmin(scores))
-    top = max(float(np.nanmax(scores)), bottom + 0.1)  # a narrower range would make noise look like contrast
+    top = float(np.nanmax(scores))
+    bottom = min(float(np.nanmin(scores)), top - 0.1)  # a narrower range would make noise look like contrast
     axes = figure.subplots()
     centres = np.arange(1, count + 1)
     colours = {"cmap": "cividis_r", "vmin": bottom, "vmax": top}

@@ -20,7 +20,7 @@ from embsim.tasks.compare.order import is_tied, nearest_first, ordering_score
 PAIR_LISTS = ("kept-pairs.txt", "rejected-pairs.txt")
 _FOR_ITEMS = ("cka", "neighbour_overlap")
 """They would crowd a terminal's line for two corpora."""
-_BESIDE_SIMILARITY = ("subject_similarity", "heldout_interval", "jensen_shannon", "shared")
+_BESIDE_SIMILARITY = ("heldout_interval", "jensen_shannon", "shared")
 _VERDICTS = ("same", "close", "different", "unknown")
 _PAIRS_IN_WORDS = 12
 _WORDS_PRINTED = 8

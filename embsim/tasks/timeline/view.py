@@ -146,14 +146,19 @@ class TimelineView(View):
 
     def _incidents_table(self, words: int | None = None) -> Table:
         keys = ("id", "start", "end", "kind", "documents", "share", "segment")
-        rows = ({key: incident[key] for key in keys} | _what(incident, words) for incident in self.result["incidents"])
+        rows = (
+            {key: incident[key] for key in keys} | _what(incident, words, self.every)
+            for incident in self.result["incidents"]
+        )
         return Table.of(rows, _SHARE, Column("documents", "records"))
 
 
-def _what(incident: Record, words: int | None) -> dict[str, Any]:
+def _what(incident: Record, words: int | None, every: str) -> dict[str, Any]:
     title = TITLES[incident["cause"]].lower()
     if incident["kind"] == "volume":  # whose share is of what was expected
-        return {"share": None, "what": f"{title} ({incident['expected']:,} expected)"}
+        periods = len(incident["curve"])  # which need not be all from its start to its end
+        span = f" in {periods:,} {every}s" if periods > 1 else ""
+        return {"share": None, "what": f"{title}{span} ({incident['expected']:,} expected)"}
     return {"what": ", ".join(incident["words"][:words]) if incident["kind"] == "topic" else title}
 
 

@@ -21,7 +21,7 @@ TITLES = {
     "gibberish": "Garbled texts",
     "language": "Another language",
     "unreadable": "Unreadable files",
-    "creep": "Growth with no alert of its own",
+    "creep": "Words that grew slowly",
 }
 _WHAT_THEY_ARE = {
     "topic": "are on it",
