@@ -12,7 +12,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import stdtrit
 
 from embsim.arrays import Floats, Hashes, Ints, Mask, unit_rows
 from embsim.measures.dependence import equal_stretches
@@ -267,6 +266,8 @@ def _estimate(of_a: Floats, of_b: Floats) -> Estimate:
 
 def _margin(*sides: Floats) -> float:
     """Return half the width of a 95% interval, by Student's t with Welch and Satterthwaite's degrees of freedom."""
+    from scipy.special import stdtrit  # slow to import, and `embed` does without
+
     freedoms = np.array([len(scores[1:]) - 1 for scores in sides])
     variances = freedoms * np.array([scores[1:].var() for scores in sides])
     if not variances.any():
