@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -11,6 +12,7 @@ from embsim.io.records.folders import input_files
 from embsim.io.saved.selections import Parts, recover
 from embsim.io.stores.locations import Location
 from embsim.io.stores.remote import filesystem_for
+from embsim.threads import side_by_side
 from tests.cluster.conftest import DATE, scores, write_study
 from tests.cluster.services import ROOT, SMALL_WORKERS, as_options, submit
 from tests.samples import correlated_spaces
@@ -180,7 +182,7 @@ def test_a_selection_that_is_killed_at_any_write_loses_nothing(s3, tmp_path, mon
 
     with monkeypatch.context() as patch:
         patch.setattr(Location, "with_filesystem", note_and_call)
-        patch.setattr("embsim.io.saved.selections._COPIES_AT_ONCE", 1)
+        patch.setattr("embsim.io.saved.selections.side_by_side", partial(side_by_side, threads=1))
         later.save(out)
     new, half_published = objects(out), 0
     assert shown(old) != shown(new)
