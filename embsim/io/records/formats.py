@@ -64,6 +64,7 @@ _CONTROLS = bytes([0, *range(0x02, 0x09), *range(0x0E, 0x1B)])  # Hive separates
 _BYTES_PER_CONTROL = 100
 """Text has at most one control character in this many bytes, and one more."""
 _LINES_JUDGED = 5
+_ARRAY_OR_INDENTED = re.compile(r'\s*(\[\s*\{\s*"|\{\s*\n\s*")')
 
 
 def format_by_name(location: Location) -> str | None:
@@ -106,7 +107,7 @@ def _format_of_text(location: Location, text: str) -> str:
 def _is_one_run_of_json(text: str) -> bool:
     """Tell an array, an indented object, or objects with nothing between them from JSON Lines."""
     is_concatenated = text.startswith('{"') and '}{"' in text and "\n" not in text.rstrip()
-    return is_concatenated or bool(re.match(r'\s*(\[\s*\{\s*"|\{\s*\n\s*")', text))
+    return is_concatenated or bool(_ARRAY_OR_INDENTED.match(text))
 
 
 def _mostly_single_tokens(text: str) -> bool:

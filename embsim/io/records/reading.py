@@ -47,32 +47,34 @@ def read_splits(splits: Sequence[Split], schema: CorpusSchema, all_columns: bool
 
 
 def read_records(split: Split, schema: CorpusSchema, all_columns: bool = False) -> Iterator[Records]:
+    """The first block counts the file, so a file without records gives an empty one."""
     split = split.held_if_small()
-    if not (schema.settings.document_per_file or schema.settings.id_scope == "file"):
-        yield from _read_records(split, schema, all_columns)
-        return
-    # The file is known by its text, so that its name moves no result. A large one is read twice for that.
+    blocks = _blocks_in(split, schema, all_columns)
+    digest = 0
+    if schema.settings.document_per_file or schema.settings.id_scope == "file":
+        digest, kept = _digest_of(blocks)
+        blocks = _blocks_in(split, schema, all_columns) if kept is None else iter(kept)
+    first = next(blocks, None)
+    if first is None:
+        first = Records.of_lines(Text(b""), split.file.location, split.start, 0, split.file.size)
+    read_stats = first.read_stats if split.start else first.read_stats + _ONE_FILE
+    yield replace(first, read_stats=read_stats, file_digest=digest)
+    for records in blocks:
+        yield replace(records, file_digest=digest)
+
+
+def _digest_of(blocks: Iterator[Records]) -> tuple[int, list[Records] | None]:
+    """Return a hash of a file's text, so that its name moves no result, and its blocks unless they are too large."""
     digest = hashlib.blake2b(digest_size=8)
     size = 0
     kept = []
-    for records in _read_records(split, schema, all_columns):
+    for records in blocks:
         text = records.as_text().data
         digest.update(text)
         size += len(text)
         if size <= CHUNK_BYTES:
             kept.append(records)
-    for records in kept if size <= CHUNK_BYTES else _read_records(split, schema, all_columns):
-        yield replace(records, file_digest=int.from_bytes(digest.digest(), "little"))
-
-
-def _read_records(split: Split, schema: CorpusSchema, all_columns: bool) -> Iterator[Records]:
-    """The first block counts the file, so a file without records gives an empty one."""
-    blocks = _blocks_in(split, schema, all_columns)
-    first = next(blocks, None)
-    if first is None:
-        first = Records.of_lines(Text(b""), split.file.location, split.start, 0, split.file.size)
-    yield first if split.start else replace(first, read_stats=first.read_stats + _ONE_FILE)
-    yield from blocks
+    return int.from_bytes(digest.digest(), "little"), kept if size <= CHUNK_BYTES else None
 
 
 def _blocks_in(split: Split, schema: CorpusSchema, all_columns: bool) -> Iterator[Records]:
