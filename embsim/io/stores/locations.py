@@ -211,7 +211,7 @@ class Location:
         """Open the file. A remote one must stay one version throughout: `version`, if that is given."""
         with self._explaining("read"):
             if self.is_local:
-                with open(self.url, "rb", buffering=_BUFFER_BYTES) as stream:
+                with open(self.url, "rb") as stream:
                     expected = max(listed_size, os.fstat(stream.fileno()).st_size)
                     yield stream
                     shrank = os.fstat(stream.fileno()).st_size < expected
