@@ -61,6 +61,18 @@ def test_night_by_night_raises_the_alerts_of_one_timeline(layout):
     assert run.records["id"].equals(whole.records["id"])
 
 
+def test_a_silent_segment_is_known_from_the_store_and_another_column_silences_none():
+    records = stream(33, dict.fromkeys([30, 31], lambda usual: [one for one in usual if one["product"] != "pans"]))
+    deliver([record | {"desk": "north"} for record in records])
+    declare(watch={"group_by": "product"})
+    assert raised(night(29)) == []
+    [alert] = night(30).alerts
+    assert (alert.incident, "records were expected from pans" in alert.message) == (f"{day(30)}-silent", True)
+    assert raised(night(31)) == []
+    declare(watch={"group_by": "desk"})
+    assert raised(night(32)) == []
+
+
 def test_a_night_on_spark_gives_the_same():
     deliver(stream(32, EVENTFUL))
     declare()

@@ -12,6 +12,8 @@ from scipy.special import rel_entr
 from embsim.arrays import Floats, Ints, Mask
 from embsim.measures.deviance import poisson_deviance
 
+SURELY_MISSING = 12
+"""Where so many records are expected, chance gives none once in 160,000 times."""
 _SPREADS = 3.5
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
 _CERTAIN_VOLUME, _CERTAIN_SHARE = 8, 12

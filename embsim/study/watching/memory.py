@@ -20,7 +20,7 @@ from embsim.io.saved.formats import Format, digest
 from embsim.io.stores.locations import Location
 from embsim.measures.streams.tally import Tally
 from embsim.tasks.timeline.record_list import RECORDS
-from embsim.tasks.timeline.summary import Example, Finding, Summary
+from embsim.tasks.timeline.summary import Example, Finding, Segment, Summary
 from embsim.threads import side_by_side
 
 SUMMARY = Format("embsim period summary", 1)
@@ -94,7 +94,8 @@ def _encoded(summary: Summary) -> dict[str, Any]:
         for finding in summary.findings
     ]
     tallies = {name: [_packed(tally.keys), _packed(tally.counts)] for name, tally in summary.tallies.items()}
-    return vars(summary) | {"start": str(summary.start), "findings": findings, "tallies": tallies}
+    segments = list(map(asdict, summary.segments))
+    return vars(summary) | {"start": str(summary.start), "findings": findings, "tallies": tallies, "segments": segments}
 
 
 def _decoded(content: Mapping[str, Any]) -> Summary:
@@ -114,6 +115,7 @@ def _decoded(content: Mapping[str, Any]) -> Summary:
         findings=tuple(map(finding_of, content["findings"])),
         series=tuple(content["series"]),
         centre=tuple(content["centre"]),
+        segments=tuple(Segment(**segment) for segment in content.get("segments", ())),
         tallies={name: Tally(_unpacked(keys), _unpacked(counts).astype(np.int32)) for name, (keys, counts) in tallies},
     )
 

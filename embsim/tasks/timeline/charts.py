@@ -59,7 +59,14 @@ def draw_incident(periods: Sequence[Record], incident: Record, every: str, figur
     days = _middles(shown, every)
     shares = {point["start"]: point["share"] for point in incident["curve"]}
     axes = figure.subplots()
-    if incident["kind"] == "volume" or incident["cause"] == "unreadable":
+    if incident["cause"] == "silent":
+        documents = _column(shown, "documents")
+        missed = np.array([period["start"] in shares for period in shown]) * incident["expected"] / len(shares)
+        axes.bar(days, documents, 0.8 * _DAYS[every], color=LIGHT_GREY)
+        axes.bar(days, missed, 0.8 * _DAYS[every], documents, color=VERMILION)
+        axes.set_title(f"Records a {every}. On top, those that did not come, on average")
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+    elif incident["kind"] == "volume" or incident["cause"] == "unreadable":
         colours = [VERMILION if period["start"] in shares else LIGHT_GREY for period in shown]
         axes.bar(days, _column(shown, "documents"), 0.8 * _DAYS[every], color=colours)
         axes.plot(days, _column(shown, "expected"), "_", color="black", ms=8)

@@ -41,14 +41,14 @@ class Incident:
     """It is "topic", "volume" or "quality"."""
     cause: str
     documents: int
-    """Its records. For volume, all that the periods had."""
+    """Its records. For volume, all that the periods had, or their silent segment."""
     share: float
     """Of the documents of the periods that showed it. For volume, of those that were expected."""
     expected: int | None
     """For volume, the documents that were expected."""
     words: tuple[str, ...]
     segment: str | None
-    """The value of `group_by` that most of its records have, if any does."""
+    """The value of `group_by` that most of its records have, if any does, or that has fallen silent."""
     rises: tuple[str, ...]
     """The periods in which it grew again."""
     ongoing: bool
@@ -96,9 +96,11 @@ def changes_in(summaries: Sequence[Summary]) -> Iterator[Change]:
 def _incident(sightings: Sequence[tuple[Summary, Finding]], latest: Summary) -> Incident:
     first, last = sightings[0][1], sightings[-1][1]
     is_volume = first.cause in VOLUME_CAUSES
-    wholes = [max((period.expected or 0) if is_volume else period.documents, 1) for period, _ in sightings]
+    wholes = [_whole(period, finding) for period, finding in sightings]
     documents = sum(finding.documents for _, finding in sightings)
-    segments = sum((Counter(finding.segments) for _, finding in sightings), Counter[str]())
+    segments = Counter[str]()
+    for _, finding in sightings:
+        segments.update(finding.segments)
     return Incident(
         id=first.id,
         start=str(min(finding.since for _, finding in sightings)),
@@ -106,19 +108,26 @@ def _incident(sightings: Sequence[tuple[Summary, Finding]], latest: Summary) -> 
         kind=TOPIC if first.cause == TOPIC else "volume" if is_volume else "quality",
         cause=first.cause,
         documents=documents,
-        share=documents / sum(wholes),
+        share=documents / max(sum(wholes), 1),
         expected=round(sum(wholes)) if is_volume else None,
         words=first.words,
-        segment=next((name for name, count in segments.items() if 2 * count > documents), None),
+        segment=next((name for name, count in segments.items() if 2 * count > documents or not documents), None),
         rises=tuple(str(period.start) for period, finding in sightings if finding.has_risen),
         ongoing=sightings[-1][0].start == latest.start and not last.is_lasting,
         lasting=last.is_lasting,
         examples=first.examples,
         curve=tuple(
-            Point(str(period.start), finding.documents, finding.documents / whole)
+            Point(str(period.start), finding.documents, finding.documents / max(whole, 1))
             for (period, finding), whole in zip(sightings, wholes, strict=True)
         ),
     )
+
+
+def _whole(period: Summary, finding: Finding) -> float:
+    """Return the number that a finding's documents are a share of."""
+    if finding.expected is not None:
+        return finding.expected
+    return (period.expected or 0) if finding.cause in VOLUME_CAUSES else period.documents
 
 
 def too_sparse(name: str, summaries: Sequence[Summary], unit: str) -> Iterator[CodedWarning]:

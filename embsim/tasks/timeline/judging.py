@@ -46,7 +46,8 @@ def judge_periods(
 ) -> Judgement:
     """Judge these periods, which are in order, each by those before it. Some of those may be `known` already."""
     masker = Masker(options["show_personal"])
-    monitor = Monitor(stream.tokenizer, masker, options["false_alerts"], stream.corpus.schema.has_text)
+    has_text = stream.corpus.schema.has_text
+    monitor = Monitor(stream.tokenizer, masker, options["false_alerts"], has_text, options["group_by"])
     naming = Naming(stream.records_read, stream.corpus.root, masker)
     summaries = dict(known or {})
     rules: dict[date, Mapping[str, Rule]] = {start: {} for start in starts}
@@ -59,7 +60,7 @@ def judge_periods(
                 size = stream.sizes[start]
                 quiet_days = (stream.calendar.last_day(start) - size.last_day).days if is_whole(start) else None
                 judged = monitor.judge(past, size.records, sample, quiet_days, seen)
-                findings = _with_examples(judged, sample, naming, options["hide_text"] or not monitor.has_text)
+                findings = _with_examples(judged, sample, naming, options["hide_text"] or not has_text)
                 summaries[start] = replace(judged.summary, findings=findings, checksum=size.checksum)
                 rules[start] = judged.rules
             else:

@@ -19,6 +19,7 @@ from embsim.tasks.naming import are_used_openly
 from embsim.tasks.timeline.creep_search import find_creep
 from embsim.tasks.timeline.faults import Faults
 from embsim.tasks.timeline.features import Features, Rule
+from embsim.tasks.timeline.silence import remembered, segments_in, silences
 from embsim.tasks.timeline.summary import CREEP, TOPIC, UNREADABLE, VOLUME_CAUSES, Finding, Past, Summary, WordHistory
 from embsim.tasks.timeline.topic_search import SAME_TOPIC, TopicSearch
 from embsim.tasks.timeline.volume import expected_volume, has_stopped, volume_fault
@@ -55,6 +56,7 @@ class Monitor:
     masker: Masker
     false_alerts: float
     has_text: bool = True
+    group_by: str | None = None
 
     def judge(
         self, past: Past, documents: int, sample: Features, quiet_days: int | None = 0, known: Sequence[Finding] = ()
@@ -65,7 +67,11 @@ class Monitor:
         """
         summary, found = self._judge_records(_begun(past, documents, quiet_days), sample, past)
         explained = sum(one.finding.sampled_share for one in found if one.finding.cause in _EXPLAIN_A_JUMP)
-        found += map(_Found, _volume_findings(summary, documents * (1 - explained), past))
+        segments = segments_in(sample.table["segment"])
+        summary = replace(summary, group_by=self.group_by, segments=remembered(segments, self.masker))
+        silent = list(silences(summary, segments, past))
+        missed = sum(finding.expected or 0 for finding in silent)
+        found += map(_Found, [*silent, *_volume_findings(summary, documents * (1 - explained), past, missed)])
 
         findings: list[Finding] = []
         rules, members = {}, {}
@@ -165,12 +171,13 @@ def _begun(past: Past, documents: int, quiet_days: int | None) -> Summary:
     )
 
 
-def _volume_findings(summary: Summary, unexplained: float, past: Past) -> list[Finding]:
+def _volume_findings(summary: Summary, unexplained: float, past: Past, missed: float = 0) -> list[Finding]:
+    """The records that were `missed` from silent segments have their own findings, and are no fall of the whole."""
     if summary.expected is None or past.is_learning:
         return []
     if has_stopped(summary, past):
         return [_fault("stopped", past, summary.documents)]
-    cause = volume_fault(summary.documents, unexplained, summary.expected, past)
+    cause = volume_fault(summary.documents + missed, unexplained, summary.expected, past)
     return [_fault(cause, past, summary.documents)] if cause else []
 
 
@@ -201,7 +208,8 @@ def _named(finding: Finding, known: Sequence[Finding], others: Sequence[Finding]
         is_alike = (
             finding.cause not in (TOPIC, CREEP) or key_word_cosine(finding.key_words, old.key_words) >= SAME_TOPIC
         )
-        if old.cause == finding.cause and is_alike and old.id not in taken:
+        has_its_cause = (old.cause, old.silent_segment) == (finding.cause, finding.silent_segment)
+        if has_its_cause and is_alike and old.id not in taken:
             return replace(finding, id=old.id)
     taken |= {old.id for old in known}
     stem = f"{finding.since}-{finding.cause}"

@@ -12,14 +12,24 @@ from embsim.measures.streams.tally import Tally, counts_by_period
 from embsim.measures.streams.topics import usual_rates
 from embsim.tasks.timeline.calendar import MEMORY, Calendar
 
-TOPIC, CREEP, UNREADABLE = "topic", "creep", "unreadable"
-VOLUME_CAUSES = ("missing", "stopped", "fall", "jump")
+TOPIC, CREEP, UNREADABLE, SILENT = "topic", "creep", "unreadable", "silent"
+VOLUME_CAUSES = ("missing", "stopped", "fall", "jump", SILENT)
 
 
 @dataclass(frozen=True)
 class Example:
     id: str
     text: str | None
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The sampled records with one value of `group_by`."""
+
+    key: int
+    """A hash of that value, since its name may be masked."""
+    name: str
+    sampled: int
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,10 @@ class Finding:
     segments: Mapping[str, int] = field(default_factory=dict)
     """The segment with most of its records, if there are segments."""
     examples: tuple[Example, ...] = ()
+    silent_segment: int | None = None
+    """The key of the segment whose silence this is."""
+    expected: float | None = None
+    """The documents that this segment should have had."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +83,9 @@ class Summary:
     is_learning: bool = True
     checksum: int = 0
     """Of the period's records."""
+    group_by: str | None = None
+    segments: tuple[Segment, ...] = ()
+    """The largest ones."""
 
     @property
     def lists_records(self) -> bool:
@@ -76,6 +93,9 @@ class Summary:
 
     def has(self, *causes: str) -> bool:
         return any(finding.cause in causes for finding in self.findings)
+
+    def sampled_in(self, segment_key: int) -> int:
+        return next((segment.sampled for segment in self.segments if segment.key == segment_key), 0)
 
     def without_tallies(self) -> "Summary":
         return replace(self, tallies={})

@@ -142,7 +142,9 @@ class TimelineView(View):
 
     def _changed(self, change: Record) -> str:
         words = f": {', '.join(change['words'])}" if change["words"] else ""
-        return f"Lasting since {period_named(change['start'], self.every)}. {TITLES[change['cause']]}{words}."
+        incident = next((incident for incident in self.incidents if incident["id"] == change["incident"]), None)
+        title = title_of(incident) if incident and change["cause"] == "silent" else TITLES[change["cause"]]
+        return f"Lasting since {period_named(change['start'], self.every)}. {title}{words}."
 
     def _incidents_table(self, words: int | None = None) -> Table:
         keys = ("id", "start", "end", "kind", "documents", "share", "segment")

@@ -5,8 +5,8 @@ from datetime import date
 
 import numpy as np
 
-from embsim.measures.streams.surges import volume_surprise, weekday_factors
-from embsim.tasks.timeline.summary import VOLUME_CAUSES, Past, Summary
+from embsim.measures.streams.surges import SURELY_MISSING, volume_surprise, weekday_factors
+from embsim.tasks.timeline.summary import SILENT, VOLUME_CAUSES, Past, Summary
 
 _PERIODS_OF_A_LEVEL = 7
 _FEWEST_PERIODS = 4
@@ -14,8 +14,6 @@ _WEEKS_OF_FACTORS = 8
 _QUIET_WEEKDAY = 0.2
 """A weekday with less than this share of a typical day's records says little about the level."""
 _NEARLY_ALWAYS, _DAYS_OF_A_HOLIDAY = 0.9, 1
-_SURELY_MISSING = 12
-"""Where so many records are expected, chance gives none once in 160,000 times."""
 _TO_GO_ON = 0.6
 """Of the surprise that begins an incident, this much continues it."""
 
@@ -24,7 +22,7 @@ def expected_volume(past: Past) -> float | None:
     factor_of = _factors(past)
     if not factor_of:
         return None
-    telling = [period for period in past.normal("fall", "jump") if factor_of(period.start) >= _QUIET_WEEKDAY]
+    telling = [period for period in past.normal("fall", "jump", SILENT) if factor_of(period.start) >= _QUIET_WEEKDAY]
     levels = [period.documents / factor_of(period.start) for period in telling[-_PERIODS_OF_A_LEVEL:]]
     return float(np.median(levels)) * factor_of(past.today) if levels else None
 
@@ -52,7 +50,7 @@ def has_stopped(period: Summary, past: Past) -> bool:
     usual = np.quantile([earlier.quiet_days for earlier in past.normal("stopped")], _NEARLY_ALWAYS)
     lost_days = period.quiet_days - usual - _DAYS_OF_A_HOLIDAY
     days = (past.calendar.after(period.start) - period.start).days
-    return bool(lost_days * period.documents / (days - period.quiet_days) >= _SURELY_MISSING)
+    return bool(lost_days * period.documents / (days - period.quiet_days) >= SURELY_MISSING)
 
 
 def _before_a_lasting_fall(past: Past) -> float:

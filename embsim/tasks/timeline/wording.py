@@ -9,6 +9,7 @@ TITLES = {
     "topic": "New topic",
     "missing": "No records",
     "stopped": "Records stop early",
+    "silent": "No records from one source",
     "fall": "Too few records",
     "jump": "Too many records",
     "duplicates": "Repeated records",
@@ -38,6 +39,7 @@ _WHAT_THEY_ARE = {
 _WHAT_TO_DO = {
     "missing": "Check that the export ran.",
     "stopped": "Its last days have none. Check that the export still runs.",
+    "silent": "Check that this source still sends, and under that name.",
     "fall": "Unless it was a holiday, check that all files arrived.",
     "jump": "No one topic explains it; check for a new source or a backlog.",
     "duplicates": "Check whether a file was delivered twice.",
@@ -56,6 +58,8 @@ _IDS_IN_AN_ALERT = 3
 
 
 def title_of(incident: Record) -> str:
+    if incident["cause"] == "silent":
+        return f"No records from {incident['segment']}"
     words = ", ".join(incident["words"][:_WORDS_IN_A_TITLE]) if incident["cause"] in ("topic", "creep") else ""
     return ": ".join(filter(None, [TITLES[incident["cause"]], words]))
 
@@ -79,6 +83,8 @@ def how_much(incident: Record, every: str) -> str:
         return "Nothing could be judged."
     if cause == "missing":
         return f"About {incident['expected']:,} were expected."
+    if cause == "silent":
+        return f"About {incident['expected']:,} records were expected from {incident['segment']}."
     if cause in ("stopped", "fall", "jump"):
         periods = len(incident["curve"])  # which need not be all from its start to its end
         subject = f"The {periods:,} {every}s that showed it had" if periods > 1 else "There were"
