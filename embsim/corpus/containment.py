@@ -30,6 +30,8 @@ from embsim.corpus.shingles import (
 
 NO_MATCH = -1
 _SHINGLES_OF_A_TEXT = 48
+_TOKENS_OF_A_TEST_SET = 2_000_000
+"""A test set of up to this size is indexed whole, so that short excerpts are found too."""
 _TEXTS_OF_A_SHINGLE = 200
 """A phrase that more texts have tells little, and looking it up would take long."""
 _SLOTS_FOR_A_SHINGLE = 16
@@ -76,10 +78,13 @@ class IndexPart:
     shingles: Postings
     limits: Hashes
     """Each text's shingles are here up to this hash."""
+    is_test_set: bool
 
     @classmethod
-    def of(cls, documents: Documents, is_test_set: bool, sampling_rate: float) -> "IndexPart":
+    def of(cls, documents: Documents, is_test_set: bool, tokens: int) -> "IndexPart":
+        """`tokens` counts those of all the index's texts."""
         shingles = Shingles.of(documents["text"])
+        sampling_rate = _TOKENS_OF_A_TEST_SET / max(tokens, 1) if is_test_set else 0
         sampled, limits = _least_of_each(shingles.distinct(), sampling_rate)
         outlines = Outlines.of(documents["text"], shingles.words)
         passages = Postings(*passages_in(documents["text"]))
@@ -92,6 +97,7 @@ class IndexPart:
             passages,
             sampled,
             limits,
+            is_test_set,
         )
 
 
@@ -111,7 +117,7 @@ class TextIndex:
     is_test_set: bool
 
     @classmethod
-    def of(cls, parts: Sequence[IndexPart], is_test_set: bool) -> "TextIndex":
+    def of(cls, parts: Sequence[IndexPart]) -> "TextIndex":
         """The parts must be in the order of their wordings, so that no match depends on the partitions."""
         table = pa.concat_tables(part.table for part in parts).combine_chunks()
         outlines = Outlines(*map(np.concatenate, zip(*(vars(part.outlines).values() for part in parts), strict=True)))
@@ -135,6 +141,7 @@ class TextIndex:
         slots = np.packbits(is_slot_used, bitorder="little")
         counts = np.concatenate([part.counts for part in parts])
         limits = np.concatenate([part.limits for part in parts])
+        is_test_set = parts[0].is_test_set
         return cls(table, outlines, counts, wordings.in_order(), shingles, indexed, limits, slots, is_test_set)
 
     def matches(self, documents: Documents, shingles: Shingles) -> Ints:
@@ -152,9 +159,7 @@ class TextIndex:
         is_copy = are_copies(own, known, of_shorter, _LEAST_SHARED_WITH_A_TEST if self.is_test_set else LEAST_SHARED)
         is_match = (hits >= _FEWEST_SHINGLES) & (contains(own, known, of_known) | is_copy)
         if self.is_test_set:
-            comparable = (
-                Shingles.of(documents["text"].take(distinct)).distinct().count_up_to(own_rows, self.limits[texts])
-            )
+            comparable = shingles.take(distinct).distinct().count_up_to(own_rows, self.limits[texts])
             is_match |= (hits >= _SHINGLES_OF_AN_EXCERPT) & (hits >= _SHARE_OF_AN_EXCERPT * comparable)
             is_short = np.asarray(self.table["short_text"].take(texts).is_valid())
             is_match |= is_short & (of_known >= 1)

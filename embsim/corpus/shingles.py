@@ -73,6 +73,12 @@ class Shingles:
         """Each hash's text."""
         return np.repeat(np.arange(len(self.words), dtype=np.int32), self.counts)
 
+    def take(self, rows: Ints) -> "Shingles":
+        counts = self.counts[rows]
+        offsets = offsets_of(counts)
+        places = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], counts)
+        return Shingles(self.hashes[places], offsets, self.words[rows])
+
     def sorted_by_text(self) -> "Shingles":
         return replace(self, hashes=self.hashes[np.argsort(self._sort_keys(self.rows, self.hashes))])
 

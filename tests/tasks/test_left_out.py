@@ -135,7 +135,7 @@ def test_one_word_does_not_hide_a_short_text_of_a_test_set():
 
 @pytest.mark.parametrize(("indexed", "shortest"), [(10**6, 10), (5000, 150)])
 def test_excerpts_and_loose_copies_of_a_test_set_go(monkeypatch, indexed, shortest):
-    monkeypatch.setattr("embsim.tasks.select.candidates._INDEXED_TOKENS", indexed)
+    monkeypatch.setattr("embsim.corpus.containment._TOKENS_OF_A_TEST_SET", indexed)
     tests, _ = texts_of(20, 1000, 1)
     others, _ = texts_of(20, 1000, 2)
     leaks = {f"excerpt-{at}": tests[at][300 : 300 + shortest + 20 * at] for at in range(10)}

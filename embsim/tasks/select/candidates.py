@@ -29,8 +29,6 @@ from embsim.tasks.select.left_out import ORIGIN, REASONS, count_reasons, entries
 _SAMPLED_DOCUMENTS = 30_000
 _FEWEST_SAMPLED = 300
 _SAMPLED_TOKENS = 3_000_000
-_INDEXED_TOKENS = 2_000_000
-"""A test set of up to this size is indexed whole, so that short excerpts are found too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +58,9 @@ class Candidates:
         return [summary["name"] for summary in self.summaries]
 
     def index(self, is_test_set: bool = False) -> TextIndex:
-        rate = _INDEXED_TOKENS / max(self.tokens.sum(), 1) if is_test_set else 0
-        parts = self.blocks.map(lambda block: IndexPart.of(_texts_of(block), is_test_set, rate))
-        return TextIndex.of(parts.collect(), is_test_set)
+        tokens = int(self.tokens.sum())
+        parts = self.blocks.map(lambda block: IndexPart.of(_texts_of(block), is_test_set, tokens))
+        return TextIndex.of(parts.collect())
 
     def sample(self, seed: int) -> Documents:
         """Return a random sample that the driver can hold, in the order of its wordings."""
@@ -166,7 +164,7 @@ def _counted(blocks: Blocks[Sifted], corpora: Sequence[Corpus], first_number: in
     documents, tokens = np.sum(sizes, axis=0)
     left_out = {reason: sum(reasons, Counter[str]())[reason] for reason in REASONS}
     read = Documents.concatenate(counts)
-    warnings = sum(token_stats, ReadStats()).warnings(" and ".join(corpus.name for corpus in corpora[:3]))
+    warnings = ReadStats.total(token_stats).warnings(" and ".join(corpus.name for corpus in corpora[:3]))
     summaries = []
     for number, corpus in enumerate(corpora):
         read_stats = read.read_stats.get(first_number + number, ReadStats())
