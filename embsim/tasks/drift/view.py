@@ -68,11 +68,11 @@ class DriftView(View):
         if low >= _NEARLY_ALL:
             return f"Nearly all {documents} are unlike any in the reference, by subject or by source."
         share = f"About {drift['new_share']:.0%} {documents}"
-        if "shifted_share" not in _labels_of_shares(drift):
+        if not _tells_shifts_apart(drift):
             return f"{share} are unlike the reference ({low:.0%} to {high:.0%})."
         shifted_low, shifted_high = drift["shifted_share_interval"]
         if low == shifted_low == 0 and min(high, shifted_high) > _TOO_VAGUE:
-            changed = drift["new_share"] + drift["shifted_share"]
+            changed = _changed_share(drift)
             if min(high, shifted_high) >= _NEARLY_ALL and not changed:
                 return "There is too little text to say how much of it changed."
             return f"About {changed:.0%} {documents} changed; whether to new subjects or to known ones is not clear."
@@ -213,15 +213,19 @@ def drift_tables(views: Sequence[DriftView]) -> dict[str, Table]:
     return {"drifts": Table.of(verdicts, *columns), "examples": Table.of(examples), "segments": Table.of(segments)}
 
 
-def _labels_of_shares(drift: Record) -> dict[str, str]:
+def _tells_shifts_apart(part: Record) -> bool:
     """A stored result may be from before new subjects were told from known ones that grew."""
-    if "shifted_share" not in drift:
+    return "shifted_share" in part
+
+
+def _labels_of_shares(drift: Record) -> dict[str, str]:
+    if not _tells_shifts_apart(drift):
         return {"new_share": "unlike the reference"}
     return {"new_share": "new subjects", "shifted_share": "more of known subjects"}
 
 
 def _changed_share(part: Record) -> float:
-    return float(part["new_share"] + part.get("shifted_share", 0))
+    return float(sum(part[key] for key in _labels_of_shares(part)))
 
 
 def _bars(drift: Record, changed: list[Record], figure: Any) -> None:
