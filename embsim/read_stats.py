@@ -1,8 +1,9 @@
 """What became of a corpus's records and lines on the way to tokens."""
 
 import re
-from dataclasses import dataclass, fields, replace
-from operator import add, attrgetter
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 from embsim.errors import CodedWarning, InputError
 
@@ -43,11 +44,16 @@ class ReadStats:
     def of_broken(cls, count: int, example: str) -> "ReadStats":
         return cls(records=count, broken_records=count, broken_example=example)
 
+    @classmethod
+    def total(cls, parts: Iterable["ReadStats"]) -> "ReadStats":
+        summands = list(parts)
+        sums = map(sum, zip(*map(_counts_of, summands), strict=True))
+        examples = [part.broken_example for part in summands if part.broken_example]
+        first_example = min(examples, key=_numbers_first, default="")
+        return cls(**dict(zip(_COUNTS, sums, strict=False)), broken_example=first_example)
+
     def __add__(self, other: "ReadStats") -> "ReadStats":
-        sums = ReadStats(*map(add, _values_of(self), _values_of(other)))
-        if self.broken_example and other.broken_example:
-            return replace(sums, broken_example=min(self.broken_example, other.broken_example, key=_numbers_first))
-        return sums
+        return ReadStats.total([self, other])
 
     def __str__(self) -> str:
         counts = {name: count for name, count in vars(self).items() if isinstance(count, int) and count}
@@ -97,7 +103,8 @@ class ReadStats:
         return warnings
 
 
-_values_of = attrgetter(*(member.name for member in fields(ReadStats)))
+_COUNTS = [member.name for member in fields(ReadStats) if member.type is int]
+_counts_of = attrgetter(*_COUNTS)
 
 
 def _numbers_first(place: str) -> tuple[list[int], str]:

@@ -1,6 +1,7 @@
 """A block of the document table: a row for each document, with its tokens and its source records."""
 
 import pickle
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -118,19 +119,20 @@ class Documents:
     @classmethod
     def concatenate(cls, blocks: Sequence["Documents"]) -> "Documents":
         sources: list[SourceRecords] = []
-        read_stats: dict[int, ReadStats] = {}
+        read_stats: dict[int, list[ReadStats]] = defaultdict(list)
         records_read: dict[tuple[str, int], int] = {}
         rows_before = 0
         for block in blocks:
             sources += block._sources_at(rows_before + np.arange(len(block)))
             rows_before += len(block)
             for corpus, stats in block.read_stats.items():
-                read_stats[corpus] = read_stats.get(corpus, ReadStats()) + stats
+                read_stats[corpus].append(stats)
             for part, count in block.records_read.items():
                 records_read[part] = max(count, records_read.get(part, 0))
         tokens = [block.tokens for block in blocks if block.tokens is not None]
         table = pa.concat_tables(block.table for block in blocks).combine_chunks()
-        return cls(table, concatenate(tokens) if tokens else None, sources, read_stats, records_read)
+        totals = {corpus: ReadStats.total(parts) for corpus, parts in read_stats.items()}
+        return cls(table, concatenate(tokens) if tokens else None, sources, totals, records_read)
 
     def __len__(self) -> int:
         return len(self.table)

@@ -117,7 +117,7 @@ def concatenate(blocks: Sequence[Lines]) -> Lines:
         lengths=np.concatenate([block.lengths for block in blocks]),
         keys=np.concatenate([block.keys for block in blocks]),
         documents=np.concatenate([block.units for block in blocks]) if by_document else None,
-        read_stats=sum((block.read_stats for block in blocks), ReadStats()),
+        read_stats=ReadStats.total(block.read_stats for block in blocks),
         places=np.concatenate(places) if len(places) == len(blocks) else None,
     )
 

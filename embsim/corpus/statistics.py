@@ -86,7 +86,7 @@ def _sum_stats(parts: Sequence[CorpusStats]) -> CorpusStats:
     return CorpusStats(
         segments,
         sum(part.text_bytes for part in parts),
-        sum((part.read_stats for part in parts), ReadStats()),
+        ReadStats.total(part.read_stats for part in parts),
         {split: count for part in parts for split, count in part.records_read.items()},
     )
 
@@ -182,5 +182,5 @@ def _sum_token_stats(parts: Sequence[TokenStats]) -> TokenStats:
         WordCounts.sum([part.words for part in parts]),
         sum(part.lines for part in parts),
         sum(part.tokens for part in parts),
-        sum((part.read_stats for part in parts), ReadStats()),
+        ReadStats.total(part.read_stats for part in parts),
     )

@@ -51,14 +51,13 @@ SUFFIXES = tuple(suffix for suffixes in _CODECS for suffix in suffixes)
 
 
 def by_start(meanings: Mapping[bytes, T]) -> Callable[[bytes], T | None]:
-    """Return a function that gives the meaning of the first pattern that a file's head starts with, in one search."""
-    named = {f"pattern{number}": meaning for number, meaning in enumerate(meanings.values())}
-    alternatives = (b"(?P<%b>%b)" % (name.encode(), start) for name, start in zip(named, meanings, strict=True))
-    pattern = re.compile(b"|".join(alternatives), re.DOTALL)
+    """Return a function that gives the meaning of the first pattern that a file's head starts with."""
+    any_start = re.compile(b"|".join(meanings), re.DOTALL)
 
     def meaning_of(head: bytes) -> T | None:
-        match = pattern.match(head)
-        return named[str(match.lastgroup)] if match else None
+        if not any_start.match(head):  # as for nearly every file
+            return None
+        return next(meaning for start, meaning in meanings.items() if re.match(start, head, re.DOTALL))
 
     return meaning_of
 

@@ -16,7 +16,7 @@ from embsim.io.decoding import CHUNK_BYTES, LONGEST_LINE, drop_invalid_bytes, to
 from embsim.io.records.columns import Columns
 from embsim.io.records.embeddings import stand_ins, vectors_in
 from embsim.io.records.origins import FileOrigin, Origin
-from embsim.io.records.records import Records, Rows, Text, blank_as_null
+from embsim.io.records.records import Records, Rows, Text, blank_as_null, count_lines
 from embsim.io.records.samples import unnested
 from embsim.io.records.schema import CorpusSchema
 from embsim.io.records.splits import Split
@@ -28,7 +28,6 @@ from embsim.settings import ReadSettings
 
 _SMALL_FILE_BYTES = 1 << 20
 _FILES_AT_ONCE = 16
-_ONE_FILE = ReadStats(files=1)
 _NO_TIME = "is neither ISO 8601 nor another usual spelling of a time"
 
 
@@ -50,17 +49,10 @@ def read_records(split: Split, schema: CorpusSchema, all_columns: bool = False) 
     """The first block counts the file, so a file without records gives an empty one."""
     split = split.held_if_small()
     blocks = _blocks_in(split, schema, all_columns)
-    digest = 0
-    if schema.settings.document_per_file or schema.settings.id_scope == "file":
-        digest, kept = _digest_of(blocks)
-        blocks = _blocks_in(split, schema, all_columns) if kept is None else iter(kept)
-    first = next(blocks, None)
-    if first is None:
-        first = Records.of_lines(Text(b""), split.file.location, split.start, 0, split.file.size)
-    read_stats = first.read_stats if split.start else first.read_stats + _ONE_FILE
-    yield replace(first, read_stats=read_stats, file_digest=digest)
-    for records in blocks:
-        yield replace(records, file_digest=digest)
+    if not (schema.settings.document_per_file or schema.settings.id_scope == "file"):
+        return blocks
+    digest, kept = _digest_of(blocks)
+    return (replace(records, file_digest=digest) for records in kept or _blocks_in(split, schema, all_columns))
 
 
 def _digest_of(blocks: Iterator[Records]) -> tuple[int, list[Records] | None]:
@@ -80,20 +72,33 @@ def _digest_of(blocks: Iterator[Records]) -> tuple[int, list[Records] | None]:
 def _blocks_in(split: Split, schema: CorpusSchema, all_columns: bool) -> Iterator[Records]:
     layout = schema.layout_of(split.file)
     file_format = layout.format_of(split, schema.settings)
-    if not file_format:
-        return
+    uncounted_files = 0 if split.start else 1
     before = 0
-    if not layout.columns:
+    records = None
+    if file_format and layout.columns:
+        origin = FileOrigin.of(split, file_format)
+        for rows in layout.rows(split, file_format, schema.settings, all_columns):
+            records = extract_records(rows, layout.columns, schema.settings, origin, before)
+            read_stats = records.read_stats + ReadStats(files=uncounted_files)
+            yield replace(records, read_stats=read_stats, file_bytes=split.file.size)
+            before, uncounted_files = records.last, 0
+    elif file_format:
         for text in read_text(split, schema.settings.encoding):
-            records = Records.of_lines(text, split.file.location, split.start, before, split.file.size)
-            before = records.last
+            records = _lines_as_records(text, split, before, uncounted_files)
             yield records
-        return
-    origin = FileOrigin.of(split, file_format)
-    for rows in layout.rows(split, file_format, schema.settings, all_columns):
-        records = extract_records(rows, layout.columns, schema.settings, origin, before)
-        before = records.last
-        yield replace(records, file_bytes=split.file.size)
+            before, uncounted_files = records.last, 0
+    if records is None:
+        yield _lines_as_records(Text(b""), split, before, uncounted_files)
+
+
+def _lines_as_records(text: Text, split: Split, before: int, files: int) -> Records:
+    count = count_lines(text.data)
+    numbers = np.arange(before + 1, before + 1 + count)
+    read_stats = ReadStats(files=files, plain_lines=count, stray_bytes=text.read_stats.stray_bytes)
+    file = split.file
+    return Records(
+        text.data, file.location, numbers, read_stats, last=before + count, part=split.start, file_bytes=file.size
+    )
 
 
 def extract_records(rows: Rows, columns: Columns, settings: ReadSettings, origin: Origin, before: int) -> Records:

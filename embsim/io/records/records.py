@@ -16,6 +16,7 @@ from embsim.read_stats import ReadStats
 from embsim.threads import lazy
 
 _FEW_BYTES, _BYTES_IN_CACHE = 1 << 14, 1 << 20
+_NOTHING_READ = ReadStats()
 # Exports write these where a record has no id. A blank one is null already.
 _NO_ID = (b"NULL", b"null", b"None", b"NaN", b"nan", b"N/A", b"n/a", b"NA", b"<NA>")
 
@@ -26,7 +27,7 @@ class Text:
     """Valid UTF-8 in which every line, the last too, ends with a line feed."""
     documents: Hashes | None = None
     """For each line, a hash of the document it belongs to."""
-    read_stats: ReadStats = field(default_factory=ReadStats)
+    read_stats: ReadStats = _NOTHING_READ
     places: Hashes | None = None
     """For each line, a number that grows along the corpus."""
 
@@ -37,7 +38,7 @@ def join_texts(texts: Sequence[Text]) -> Text:
     return Text(
         b"".join(text.data for text in texts),
         np.concatenate(documents) if documents else None,
-        sum((text.read_stats for text in texts), ReadStats()),
+        ReadStats.total(text.read_stats for text in texts),
         np.concatenate(places) if places else None,
     )
 
@@ -124,13 +125,6 @@ class Records:
     """The size of its file. A table that a caller holds has none."""
     vectors: pa.Array | None = None
     """Each record's own embedding, if one was asked for."""
-
-    @classmethod
-    def of_lines(cls, text: Text, source: Location, part: int, before: int, file_bytes: int) -> "Records":
-        count = count_lines(text.data)
-        read_stats = text.read_stats + ReadStats(plain_lines=count)
-        numbers = np.arange(before + 1, before + 1 + count)
-        return cls(text.data, source, numbers, read_stats, last=before + count, part=part, file_bytes=file_bytes)
 
     def __len__(self) -> int:
         return len(self.numbers)

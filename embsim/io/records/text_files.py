@@ -29,7 +29,7 @@ def read_text(split: Split, asked_encoding: str | None) -> Generator[Text, None,
             data, strays = drop_invalid_bytes(
                 ended, asked_encoding or "utf-8", location, min(split.file.size, CHUNK_BYTES)
             )
-            yield Text(data, read_stats=ReadStats(stray_bytes=strays))
+            yield Text(data, read_stats=ReadStats(stray_bytes=strays)) if strays else Text(data)
 
 
 def read_articles(split: Split, encoding: str | None) -> Iterator[Rows]:

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import stat
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -56,11 +57,16 @@ def no_files_error(location: Location) -> NoText:
 
 
 def list_with_markers(location: Location) -> tuple[list[File], list[Location]]:
-    """Return the files, and the markers that were passed over in the folders that were walked."""
+    """Return the files, and the markers that were passed over in the folders that were walked.
+
+    The files count as inputs from now on, since executors may be the ones to open them.
+    """
     exists = location.kind() is not None
     entries = sorted(location.with_filesystem(partial(_find, location, exists)).items())
     files = [_file(location.resolve(name), info) for name, info in entries if info]
     markers = [location.resolve(name) for name, info in entries if not info]
+    for file in files:
+        file.location.note_as_input()
     return files, markers
 
 
@@ -105,11 +111,15 @@ def _walk_remote(filesystem: Any, root: str) -> Iterator[tuple[str, Info | None]
 
 def _walk_local(path: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Info | None]]:
     """Unlike fsspec's walk, this follows linked folders and does not pass over unreadable ones."""
-    if os.path.isfile(path):
+    not_a_file = f"{path} is a pipe, a device or a broken link. Save the text to a file."
+    try:
         status = os.stat(path)
+    except FileNotFoundError:
+        raise InputError(not_a_file) from None
+    if stat.S_ISREG(status.st_mode):
         yield path, {"size": status.st_size, "mtime": status.st_mtime}
-    elif not os.path.isdir(path):
-        raise InputError(f"{path} is a pipe, a device or a broken link. Save the text to a file.")
+    elif not stat.S_ISDIR(status.st_mode):
+        raise InputError(not_a_file)
     elif os.path.realpath(path) not in above:
         above = (*above, os.path.realpath(path))
         for name in os.listdir(path):

@@ -109,9 +109,7 @@ class Location:
             return with_retries(lambda: call(filesystem, path))
 
     def resolve(self, path: str) -> "Location":
-        """Locate a path from a listing of this folder or pattern. It counts as an input, as executors may read it."""
-        if self.is_local and not os.path.basename(path).startswith((".", "_SUCCESS")):
-            note_input(path)
+        """Locate a path from a listing of this folder or pattern."""
         if self.is_local or _SCHEME.match(path):
             return Location(path)
         # The URL and the file system's path end alike, so both are cut back to a folder that holds `path`.
@@ -133,7 +131,8 @@ class Location:
 
     def open(self, listed_size: int = 0, version: Version | None = None) -> AbstractContextManager[io.BufferedReader]:
         """Open an input. What the run writes afterwards is no more readable than it is."""
-        self.note_as_input()
+        if not listed_size:  # or else the listing has noted it
+            self.note_as_input()
         return self._open(listed_size, version)
 
     def note_as_input(self) -> None:
