@@ -6,10 +6,14 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.core.cgutils import get_or_insert_function
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_NEWEST_NUMBA_TESTED = (0, 68)
+"""A later one keeps its own cache, since ours relies on its internals."""
 
 
 def kernel(function: Function) -> Function:
@@ -18,12 +22,26 @@ def kernel(function: Function) -> Function:
     A first run waits for the compiler. So kernels are plain loops, and leave sorting, copying slices and making arrays
     to NumPy: numba takes seconds over the first two, and as long over an array as over a loop.
     """
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     # Code shipped to executors in a zip has no folder for numba's cache.
     if ".zip" not in function.__code__.co_filename:
         with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder is writable
-            return cast(Function, numba.njit(cache=True, **options)(function))
-    return cast(Function, numba.njit(**options)(function))
+            dispatcher.enable_caching()
+            if numba.version_info.short <= _NEWEST_NUMBA_TESTED:
+                dispatcher._cache = _CacheWithoutCompiler(function)
+    return cast(Function, dispatcher)
+
+
+class _CacheWithoutCompiler(FunctionCache):
+    """numba's own cache sets up the whole compiler before it loads anything, which takes half a second.
+
+    Machine code needs only the runtime. A kernel that is not on disk sets up the compiler as usual.
+    """
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
 
 
 @intrinsic
