@@ -5,8 +5,9 @@ BIN := $(VENV)/bin
 # Many container images forbid it to keep them, and then every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/pip install --quiet --no-compile
-# Each worker has a core, so more threads would only spin.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+# Tests run side by side, so more threads would only spin.
+test test-slow test-cluster test-oldest: export OPENBLAS_NUM_THREADS = 1
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 .PHONY: demo test test-slow test-encoders test-cluster test-clouds test-oldest lint java
 
@@ -38,8 +39,14 @@ test-clouds: $(VENV)/.dev java
 	EMBSIM_CLUSTER_TOOLS=$(VENV)/cluster $(BIN)/pytest tests/cluster -k "airflow or emulators" $(PYTEST_ARGS)
 
 # Python 3.10, Spark 3.5 and the lowest version of everything else.
+# Of each task, it takes the test that runs all of it on both engines.
 OLDEST_TESTS ?= tests/corpus tests/engines tests/io/test_corpus_forms.py tests/mapping tests/measures tests/spaces \
-	$(patsubst %,tests/tasks/test_%.py,drift rank select timeline words) --ignore tests/corpus/test_documents.py
+	tests/test_compiled.py --ignore tests/corpus/test_documents.py \
+	tests/tasks/test_drift.py::test_engines_and_dataframes_agree \
+	tests/tasks/test_rank.py::test_text_that_a_candidate_shares_with_the_target_does_not_count \
+	tests/tasks/test_select.py::test_neither_engine_nor_partitions_matter_and_a_frame_gives_a_frame \
+	tests/tasks/test_timeline.py::test_engines_files_and_order_change_nothing \
+	tests/tasks/test_words.py::test_every_word_with_its_counts_and_examples
 test-oldest: java
 	env -u EMBSIM_DATA scripts/test-oldest.sh $(VENV)/oldest $(OLDEST_TESTS) -m "not slow" $(PYTEST_ARGS)
 

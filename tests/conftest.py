@@ -1,6 +1,7 @@
 import inspect
 import json
 import os
+import shutil
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from embsim.cli import main
+from embsim.tasks.demo.corpora import write_corpora
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -21,7 +23,8 @@ def pytest_collection_modifyitems(items):
         if "data" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
         # One worker takes all of Spark's tests, so that one JVM starts. The others go by file, to share its fixtures.
-        item.add_marker(pytest.mark.xdist_group("spark" if may_use_spark(item) else item.module.__name__))
+        group = "demo" if "demo" in item.fixturenames else item.module.__name__
+        item.add_marker(pytest.mark.xdist_group("spark" if may_use_spark(item) else group))
 
 
 def may_use_spark(item):
@@ -44,6 +47,17 @@ def data():
 @pytest.fixture(scope="session")
 def reference(data):
     return json.loads((data.parent / "reference.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def demo_corpora(tmp_path_factory):
+    return write_corpora(tmp_path_factory.mktemp("corpora"))[0].parent
+
+
+@pytest.fixture(scope="module")
+def demo(demo_corpora, tmp_path_factory):
+    """A copy of the demo's text, beside which examples may write."""
+    return shutil.copytree(demo_corpora, tmp_path_factory.mktemp("demo") / "corpora")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from embsim.tasks.demo.corpora import write_corpora
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -16,15 +14,10 @@ def blocks(page):
     return re.findall(r"^```(console|python|yaml)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.fixture(scope="module")
-def corpora(tmp_path_factory):
-    return write_corpora(tmp_path_factory.mktemp("corpora"))[0].parent
-
-
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 @pytest.mark.slow
-def test_examples_run(cli, corpora, monkeypatch, page):
-    monkeypatch.chdir(corpora)
+def test_examples_run(cli, demo, monkeypatch, page):
+    monkeypatch.chdir(demo)
     variables = {}
     for language, code in blocks(page):
         if language == "python":

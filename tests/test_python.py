@@ -13,7 +13,6 @@ import pytest
 
 import embsim
 from embsim import InputError
-from embsim.tasks.demo.corpora import write_corpora
 from tests.samples import SMALL, tickets, topical_lines, write_lines
 
 ROOT = Path(__file__).parents[1]
@@ -70,11 +69,6 @@ def test_editors_see_every_public_name_and_help_lists_its_options():
     assert set(embsim.__all__) <= imported
     assert inspect.signature(embsim.drift).parameters["permutations"].default == 999
     assert "min_count : int, default 'auto'" in embsim.compare.__doc__
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    return write_corpora(tmp_path_factory.mktemp("corpora"))[0].parent
 
 
 @pytest.mark.parametrize("name", [name for name in embsim.__all__ if name[0].islower()])

@@ -9,6 +9,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 import embsim
+from tests.cluster.services import ON_LOOPBACK, QUICK, as_options
 from tests.samples import SMALL_FLAGS, random_space
 
 
@@ -83,13 +84,8 @@ def test_spark_submit_gives_the_same_score(cli, corpora):
     arguments = [*map(str, (*corpora[:2], *SMALL_FLAGS)), "--json"]
     home = Path(pyspark.__file__).parent
     job = Path(__file__).parents[2] / "jobs/compare.py"
-    command = [
-        home / "bin/spark-submit",
-        "--master",
-        "local-cluster[2,1,1024]",
-        "-c",
-        "spark.ui.enabled=false",
-    ]
+    settings = {**ON_LOOPBACK, "spark.driver.extraJavaOptions": QUICK, "spark.executor.extraJavaOptions": QUICK}
+    command = [home / "bin/spark-submit", "--master", "local-cluster[2,1,1024]", *as_options(settings)]
     environment = {
         **os.environ,
         "PYSPARK_PYTHON": sys.executable,

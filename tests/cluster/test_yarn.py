@@ -22,9 +22,11 @@ def cluster(request, tools, tmp_path_factory):
     for side in ("yarn.appMasterEnv", "executorEnv"):
         site |= {f"spark.{side}.{name}": LOOPBACK[name] for name in ("SPARK_LOCAL_IP", "SPARK_LOCAL_HOSTNAME")}
     write_lines(folder / "conf/spark-defaults.conf", (f"{name} {value}" for name, value in site.items()))
+    # Each of an executor's cores compiles the kernels for itself. The shipped four are tested without Kerberos.
+    login = ["--principal", "analyst@EXAMPLE.COM", "--keytab", folder / "analyst.keytab"]
     as_analyst = partial(
         submit,
-        options=["--principal", "analyst@EXAMPLE.COM", "--keytab", folder / "analyst.keytab"] * secure,
+        options=[*login, "--conf", "spark.executor.cores=1"] * secure,
         **({} if secure else {"HADOOP_USER_NAME": "analyst"}),
         **dict.fromkeys(("HADOOP_CONF_DIR", "SPARK_CONF_DIR"), str(folder / "conf")),
         SPARK_SUBMIT_OPTS=java,
