@@ -74,9 +74,7 @@ def main(corpus: str | None) -> None:
     between = time.perf_counter()
     with single_threaded_blas():
         np.testing.assert_allclose(values, arpack_svd(few, 1000)[1], rtol=1e-6)
-    report(
-        f"1,000 dimensions of {_FEW_WORDS:,} words against ARPACK", between - started, time.perf_counter() - between, 5
-    )
+    report(f"1,000 dimensions of {_FEW_WORDS:,} words against ARPACK", between - started, time.perf_counter() - between)
 
 
 if __name__ == "__main__":
