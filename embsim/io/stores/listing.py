@@ -114,7 +114,7 @@ def _walk_local(path: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, I
     not_a_file = f"{path} is a pipe, a device or a broken link. Save the text to a file."
     try:
         status = os.stat(path)
-    except FileNotFoundError:
+    except OSError:
         raise InputError(not_a_file) from None
     if stat.S_ISREG(status.st_mode):
         yield path, {"size": status.st_size, "mtime": status.st_mtime}

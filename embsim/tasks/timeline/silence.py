@@ -1,5 +1,6 @@
 """Segments that fall silent. One source of several may stop, and the stream as a whole hardly shows it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -15,6 +16,7 @@ from embsim.report.masking import Masker
 from embsim.tasks.timeline.summary import SILENT, Finding, Past, Segment, Summary
 
 _MOST_SEGMENTS = 50
+_FEWEST_APPEARANCES = 4
 _DUE_IN_A_PAUSE = 5
 """Where fewer records are due, chance alone leaves none now and then."""
 
@@ -41,7 +43,7 @@ def silences(period: Summary, present: Sequence[Segment], past: Past) -> Iterato
     comparable = [earlier for earlier in past.filled if earlier.group_by == period.group_by]
     if len(comparable) < past.calendar.learning or period.expected is None:
         return
-    names = {segment.key: segment.name for earlier in comparable for segment in earlier.segments}
+    names = _recurring_segments(comparable)
     for key in sorted(names.keys() - {segment.key for segment in present}):
         usual = _without_outages(key, comparable)[-past.calendar.learning :]
         share = _usual_share(key, past.today, usual, past)
@@ -55,6 +57,13 @@ def silences(period: Summary, present: Sequence[Segment], past: Past) -> Iterato
             yield replace(finding, id=last.id, since=last.since, is_lasting=is_lasting)
         elif due >= SURELY_MISSING and _is_beyond_its_habits(key, due, usual, past):
             yield finding
+
+
+def _recurring_segments(periods: Sequence[Summary]) -> dict[int, str]:
+    """Return their names by key. A column such as a conversation's id has thousands of others."""
+    segments = [segment for period in periods for segment in period.segments]
+    appearances = Counter(segment.key for segment in segments)
+    return {segment.key: segment.name for segment in segments if appearances[segment.key] >= _FEWEST_APPEARANCES}
 
 
 def _without_outages(key: int, periods: Sequence[Summary]) -> list[Summary]:

@@ -1,4 +1,4 @@
-"""What is kept of a period: counts by hash, and what was found in it. Later periods are judged by these alone."""
+"""What is kept of a period: counts by hash, its largest segments, and what was found in it. Later ones go by these."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
