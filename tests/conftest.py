@@ -61,6 +61,16 @@ def demo(demo_corpora, tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def temporary_files(tmp_path_factory):
+    """Stands in for the system's temporary folder, where the processes that tests kill would leave their files."""
+    folder = tmp_path_factory.mktemp("tmp")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", str(folder))
+        patch.setattr("tempfile.tempdir", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session", autouse=True)
 def spark_only_when_asked():
     """Or `auto` would depend on whether an earlier test had started a session."""
     with pytest.MonkeyPatch.context() as patch:

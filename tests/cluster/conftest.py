@@ -25,11 +25,12 @@ DATE = "2026-01-31"
 
 
 @pytest.fixture(scope="session")
-def tools():
+def tools(temporary_files):
     folder = os.environ.get("EMBSIM_CLUSTER_TOOLS")
     if not folder:
         pytest.skip("run `make test-cluster`, which fetches the servers")
     os.environ["JAVA_HOME"] = str(find_java(pyspark.__version__))
+    os.environ["JAVA_TOOL_OPTIONS"] = f"-Djava.io.tmpdir={temporary_files}"  # Java ignores TMPDIR
     return Path(folder).resolve()
 
 
