@@ -22,7 +22,7 @@ if not any(each.startswith("k8s://") for each in arguments):
 assert "--archives" not in arguments and any("serviceAccountName=spark" in each for each in arguments)
 swapped = {{"k8s://https://127.0.0.1:1": "local", "cluster": "client"}}
 arguments = [swapped.get(each, each).replace("local:///opt/embsim", "{root}") for each in arguments]
-pod = {{name: os.environ[name] for name in ("PATH", "JAVA_HOME", "SPARK_LOCAL_IP")}}
+pod = {{name: os.environ[name] for name in ("PATH", "JAVA_HOME", "SPARK_LOCAL_IP", "TMPDIR", "JAVA_TOOL_OPTIONS")}}
 pod["PYSPARK_PYTHON"] = sys.executable
 done = subprocess.run([real, "--conf", "spark.kubernetes.submitInDriver=true", *arguments], env=pod, cwd="{pod}")
 print("\\t exit code:", done.returncode)
