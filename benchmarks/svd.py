@@ -68,7 +68,7 @@ def main(corpus: str | None) -> None:
     real, ideal = product_seconds([matrix, without_cache_misses(matrix)])
     print(f"a sparse product takes {real / ideal:.2f} times as long as one whose vectors all lie in the fastest cache")
 
-    few = FoldedMatrix.of(csr[:_FEW_WORDS, :_FEW_WORDS])
+    few = FoldedMatrix([strip.within(0, _FEW_WORDS) for strip in matrix.strips if strip.first_row < _FEW_WORDS])
     started = time.perf_counter()
     _, values = truncated_svd(few, 1000, machine.cores())
     between = time.perf_counter()

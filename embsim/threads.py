@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-__all__ = ["lazy", "side_by_side", "single_threaded_blas", "taking_turns", "thread_pool"]
+__all__ = ["lazy", "side_by_side", "single_threaded_blas", "step_pool", "taking_turns", "thread_pool"]
 
 T = TypeVar("T")
 _REQUESTS_AT_ONCE = 8
@@ -33,6 +33,18 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         raise
     finally:
         pool.shutdown(wait=not interrupted, cancel_futures=True)
+
+
+def step_pool(threads: int) -> Executor:
+    """Return a pool to `map` many short steps on. With one thread that is the caller's, so no step is handed over."""
+    return ThreadPoolExecutor(threads) if threads > 1 else _CallersThread()
+
+
+class _CallersThread(Executor):
+    def submit(self, work: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
+        done: Future[T] = Future()
+        done.set_result(work(*arguments, **options))
+        return done
 
 
 def side_by_side(work: Callable[..., T], *arguments: Iterable[Any], threads: int = _REQUESTS_AT_ONCE) -> list[T]:

@@ -47,13 +47,11 @@ def same_language(a: Space, b: Space) -> bool:
         return True
     shared_words = len(a_rates.keys() & b_rates.keys()) / max(len(a_rates), len(b_rates))
     function_words = max(_share_in_use(a_rates, b_rates), _share_in_use(b_rates, a_rates))
+    if shared_words >= _SHARED_WORDS or function_words >= _SHARED_FUNCTION_WORDS:
+        return True
     spelling = _cosine(_letter_pairs(a_rates), _letter_pairs(b_rates))
-    return (
-        shared_words >= _SHARED_WORDS
-        or function_words >= _SHARED_FUNCTION_WORDS
-        or spelling >= _ALIKE_SPELLING
-        or function_words + spelling >= _BOTH_NEARLY - (_ALLOWANCE if tokens < _FEW_TOKENS else 0)
-    )
+    both_nearly = _BOTH_NEARLY - (_ALLOWANCE if tokens < _FEW_TOKENS else 0)
+    return spelling >= _ALIKE_SPELLING or function_words + spelling >= both_nearly
 
 
 def _tokens_of(space: Space) -> float:

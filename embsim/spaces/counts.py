@@ -69,45 +69,50 @@ def expected_cells(word_counts: Floats, tokens: float, window: int) -> Floats:
     return certain + rate * (running[width] - running[certain])
 
 
-def count_windows(ids: Ints, offsets: Ints, renumbering: Ints, size: int, window: int, drop_rare: bool) -> CountBlock:
+def count_windows(
+    ids: Ints, starts: Ints, lengths: Ints, renumbering: Ints, size: int, window: int, drop_rare: bool
+) -> CountBlock:
     """Count the lower triangle over `size` words, commonest first. The result's columns are unsorted.
 
-    Line i is `ids[offsets[i]:offsets[i + 1]]`. `renumbering` gives each id its row, or `size` if the word is rare.
+    A line is a run of `ids`, with a start and a length. `renumbering` gives each id its row, or `size` if it is rare.
     Pairs of two common words are most pairs, and go into a small dense table in one pass over the text. For the
     other rows, positions are grouped by word, so that one accumulator serves each row in turn.
     """
-    tokens = np.full(len(ids) + len(offsets) * window, size, np.uint32)
+    narrow = np.uint16 if size < 2**16 else np.uint32  # more of the text then stays in the processor's cache
+    tokens = np.full(lengths.sum() + (len(lengths) + 1) * window, size, narrow)
     occurrences = np.zeros(size + 1, np.int64)
-    tokens = tokens[: _lay_out(ids, offsets, renumbering.astype(np.uint32), window, drop_rare, tokens, occurrences)]
+    lines = starts, starts + lengths
+    tokens = tokens[: _lay_out(ids, lines, renumbering.astype(narrow), window, drop_rare, tokens, occurrences)]
 
     common = min(size, COMMON_WORDS)
     table = np.zeros((common + 1, common + 1), np.uint32)
     others = np.empty(len(tokens), np.uint32)
-    places = np.empty(_FETCHED_AT_ONCE, np.uint32)
-    others = others[: _count_common(tokens, size, window, common, places, table.ravel(), others)]
+    commons, places = np.empty((2, _FETCHED_AT_ONCE), np.uint32)
+    others = others[: _count_common(tokens, size, window, common, commons, places, table.ravel(), others)]
 
     grouped = np.where(np.arange(size) < common, 0, occurrences[:size])
-    starts = offsets_of(grouped)
+    groups = offsets_of(grouped)
     positions = np.empty_like(others)
-    _group_by_word(tokens, others, starts.copy(), positions)
+    _group_by_word(tokens, others, groups.copy(), positions)
     most_cells = common * (common + 1) // 2 + int(np.minimum(np.arange(size) + 1, 2 * window * grouped).sum())
     triangle = SparseRows.allocate(size, most_cells, np.uint32)
     _fill_common_rows(table, *triangle.arrays)
     tally = np.zeros(size + 1, np.uint32)
     nearby = np.empty(_FETCHED_AT_ONCE + 2 * window + 1, np.uint32)
-    _fill_other_rows(tokens, positions, starts, common, window, tally, nearby, triangle.arrays)
+    _fill_other_rows(tokens, positions, groups, common, window, tally, nearby, triangle.arrays)
     return CountBlock(0, triangle.trimmed(), occurrences[:size])
 
 
 @kernel
 def _lay_out(
-    ids: Ints, offsets: Ints, renumbering: Ints, window: int, drop_rare: bool, out: Ints, occurrences: Ints
+    ids: Ints, lines: tuple[Ints, Ints], renumbering: Ints, window: int, drop_rare: bool, out: Ints, occurrences: Ints
 ) -> int:
     """Put lines end to end with `window` blanks around each, so that counting needs no test for a line's end."""
+    starts, stops = lines
     blank = len(occurrences) - 1
     filled = window
-    for line in range(len(offsets) - 1):
-        for position in range(np.uint64(offsets[line]), np.uint64(offsets[line + 1])):
+    for line in range(len(starts)):
+        for position in range(np.uint64(starts[line]), np.uint64(stops[line])):
             word = renumbering[np.uint32(ids[position])]
             out[np.uint64(filled)] = word
             occurrences[word] += 1
@@ -117,14 +122,19 @@ def _lay_out(
 
 
 @kernel
-def _count_common(tokens: Ints, size: int, window: int, last_row: int, places: Ints, cells: Ints, others: Ints) -> int:
+def _count_common(
+    tokens: Ints, size: int, window: int, last_row: int, commons: Ints, places: Ints, cells: Ints, others: Ints
+) -> int:
     """Count common words that follow each other, and note where the other words stand."""
     common, width = np.uint32(last_row), np.uint32(last_row + 1)  # the table's last row takes what is not common
     end = len(tokens) - window
     filled = np.uint64(0)
     for start in range(0, end, _FETCHED_AT_ONCE):
         words = tokens[start : min(start + _FETCHED_AT_ONCE, end)]
+        found = np.uint64(0)
         for index, word in enumerate(words):
+            commons[found] = index
+            found += np.uint64(word < common)
             others[filled] = start + index
             filled += np.uint64((word >= common) & (word < size))
         for step in range(1, window + 1):
@@ -132,8 +142,8 @@ def _count_common(tokens: Ints, size: int, window: int, last_row: int, places: I
             for index in range(len(words)):  # a loop of its own, so that it is vectorised
                 first, second = min(words[index], common), min(following[index], common)
                 places[index] = max(first, second) * width + min(first, second)
-            for index in range(len(words)):
-                cells[places[index]] += 1
+            for entry in range(found):
+                cells[places[commons[entry]]] += 1
     return int(filled)
 
 
@@ -157,12 +167,12 @@ def _fill_common_rows(table: Ints, offsets: Ints, columns: Ints, counts: Ints) -
 
 @kernel
 def _fill_other_rows(
-    tokens: Ints, positions: Ints, starts: Ints, first_row: int, window: int, tally: Ints, nearby: Ints, out: Arrays
+    tokens: Ints, positions: Ints, groups: Ints, first_row: int, window: int, tally: Ints, nearby: Ints, out: Arrays
 ) -> None:
     offsets, columns, counts = out
     filled = offsets[first_row]
     for row in range(first_row, len(offsets) - 1):
-        occurrence, stop = starts[row], starts[row + 1]
+        occurrence, stop = groups[row], groups[row + 1]
         while occurrence < stop:
             # Fetch first and tally later, so that the cache misses overlap.
             fetched = 0

@@ -5,7 +5,7 @@ vectors that a product reaches at random are then few, and stay in the processor
 """
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -16,10 +16,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from embsim.arrays import Floats, Ints
+from embsim.arrays import Floats, Ints, offsets_of
 from embsim.compiled import kernel, prefetch
 from embsim.spaces.sparse import SparseRows, balanced_bounds
-from embsim.spaces.strips import STEP, Strip, cut_into_strips
+from embsim.spaces.strips import STEP, Strip
+from embsim.threads import step_pool
 
 WIDTH = 16  # columns that are multiplied at once
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
@@ -39,14 +40,17 @@ class FoldedMatrix:
 
     @classmethod
     def of(cls, matrix: Any) -> "FoldedMatrix":
-        """Fold a SciPy matrix or a NumPy array."""
+        """Fold a SciPy matrix or a NumPy array, as one strip."""
         import scipy.sparse as sp
 
         square = sp.csr_array(matrix)
         both = sp.csr_array(sp.tril(square) + 1j * sp.tril(square.T, -1), dtype=np.complex64)
-        values = both.data.view(np.float32).reshape(-1, 2)
-        rows = SparseRows(both.indptr.astype(np.int64), both.indices.astype(np.uint32), values)
-        return cls(cut_into_strips(0, rows))
+        lengths = np.diff(both.indptr)
+        padding = -lengths % STEP
+        padded_at = np.repeat(both.indptr[1:], padding)
+        columns = np.insert(both.indices.astype(np.uint32), padded_at, 0)
+        values = np.insert(both.data, padded_at, 0).view(np.float32).reshape(-1, 2)
+        return cls([Strip(0, SparseRows(offsets_of(lengths + padding), columns, values))])
 
     def __len__(self) -> int:
         return max(strip.stop_row for strip in self.strips)
@@ -61,7 +65,7 @@ class FoldedMatrix:
         return lower + upper.T
 
     def times(self, block: Floats, transposed: bool = False) -> Floats:
-        with ThreadPoolExecutor(1) as pool:
+        with step_pool(1) as pool:
             return Products(self, pool, 1).times(block, transposed)
 
     def filled_rows(self) -> Ints:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from functools import reduce
 from itertools import repeat
@@ -12,7 +12,7 @@ import numpy as np
 from embsim.arrays import Floats
 from embsim.spaces.decompositions import eigh
 from embsim.spaces.folded import WIDTH, FoldedMatrix, Products
-from embsim.threads import single_threaded_blas
+from embsim.threads import single_threaded_blas, step_pool
 
 TOLERANCE = 2e-3  # the largest residual of a wanted eigenpair, relative to its eigenvalue
 _HINT_STRENGTH = 3
@@ -82,7 +82,7 @@ def lanczos_svd(
     slabs = [slice(size * part // threads, size * (part + 1) // threads) for part in range(threads)]
     next_check = 2 * dim
 
-    with ThreadPoolExecutor(threads) as pool:
+    with step_pool(threads) as pool:
         products = Products(matrix, pool, threads)
         for used in range(WIDTH, largest_basis + 1, WIDTH):
             newest = slice(used - WIDTH, used)

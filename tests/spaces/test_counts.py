@@ -21,7 +21,9 @@ def count(lines, parts, min_count, window, drop_rare):
     size = len(vocabulary)
     blocks = [encoded(lines[part::parts]) for part in range(parts)]
     triangles = [
-        windows.count_windows(block.ids, block.offsets, vocabulary.ids_of(block.words), size, window, drop_rare)
+        windows.count_windows(
+            block.ids, block.offsets[:-1], block.lengths, vocabulary.ids_of(block.words), size, window, drop_rare
+        )
         for block in blocks
     ]
     tokenised = oracles.clean(lines, keep_duplicates=True)
@@ -46,6 +48,26 @@ def test_counts_of_very_common_words_equal_brute_force(monkeypatch):
     np.testing.assert_array_equal(oracles.as_dense(triangle.counts), np.tril(expected))
     ppmi = as_matrix([to_ppmi(triangle, triangle.margins(), 0.75, 1)])
     np.testing.assert_allclose(ppmi.to_scipy().toarray(), oracles.ppmi(expected), atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [2**16 - 1, 2**16, 2**16 + 5])
+def test_chosen_lines_are_counted_on_either_side_of_16_bits(size):
+    ids = np.int32([0, 1, 2, 1, 1, 1, 3, 1])
+    rows = np.array([0, size - 1, size, size - 2])
+    triangle = add([windows.count_windows(ids, np.array([0, 6]), np.array([4, 2]), rows, size, 2, False)])
+    last_row = triangle.counts.rows(size - 1, size)
+    assert last_row.cells == triangle.counts.cells
+    assert dict(zip(last_row.columns, last_row.values, strict=True)) == {0: 1, size - 2: 1, size - 1: 2}
+
+
+def test_ppmi_in_several_strips_multiplies_like_the_formula():
+    triangle, counts = count(topical_lines(4000, size=1300, topics=30), 1, 1, 5, False)
+    blocks = [to_ppmi(triangle.rows(*rows), triangle.margins(), 0.75, 1) for rows in [(0, 300), (300, len(counts))]]
+    assert [len(block.strips) for block in blocks] == [2, 4]
+    expected = oracles.ppmi(counts)
+    vectors = np.random.default_rng(0).standard_normal((len(counts), 16), np.float32)
+    np.testing.assert_allclose(as_matrix(blocks).times(vectors), expected @ vectors, atol=1e-3)
+    assert sum(block.cells for block in blocks) == np.count_nonzero(np.tril(expected + expected.T))
 
 
 @given(LINES, st.floats(0, 1), st.floats(0.5, 3), st.integers(0, 12))

@@ -65,9 +65,9 @@ def count_blocks(corpus: TokenisedCorpus, vocabulary: WordCounts, plan: RowPlan)
     window, drop_rare = corpus.settings.window, corpus.settings.drop_rare
 
     def count(lines: Lines) -> Iterator[tuple[int, CountBlock]]:
-        return plan.scatter(
-            count_windows(lines.ids, lines.offsets, vocabulary.ids_of(lines.words), len(vocabulary), window, drop_rare)
-        )
+        rows = vocabulary.ids_of(lines.words)
+        triangle = count_windows(lines.ids, lines.offsets[:-1], lines.lengths, rows, len(vocabulary), window, drop_rare)
+        return plan.scatter(triangle)
 
     parts = corpus.lines.flat_map(count).shuffle(plan.blocks)
     return parts.map(lambda part: (None, part)).map_partitions(sum_blocks).map(lambda keyed: keyed[1])

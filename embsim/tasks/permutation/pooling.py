@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from embsim.arrays import Hashes, Ints, Mask
@@ -32,8 +33,8 @@ class PooledLines:
         """`parts` say whether they come from the first corpus, and hold all copies of the lines they hold."""
         lines = concatenate([part for _, part in parts])
         from_first = np.repeat([first for first, _ in parts], [len(part) for _, part in parts])
-        common = np.intersect1d(lines.keys[from_first], lines.keys[~from_first])
-        pinned = np.zeros(len(lines), bool) if keep_duplicates else np.isin(lines.keys, common)
+        in_first, in_second = (pc.is_in(lines.keys, pa.array(lines.keys[side])) for side in (from_first, ~from_first))
+        pinned = np.zeros(len(lines), bool) if keep_duplicates else np.asarray(pc.and_(in_first, in_second))
         # Document 1 of one corpus is not document 1 of the other.
         units = np.where(from_first, lines.units, scramble(lines.units))
         return cls(replace(lines, documents=units), from_first, pinned)

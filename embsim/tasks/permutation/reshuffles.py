@@ -70,11 +70,13 @@ class Reshuffler:
         size, row_blocks, window = len(self.vocabulary), self.plan.blocks, self.settings.window
 
         def count_sides(block: PooledLines) -> Iterator[tuple[int, Tagged]]:
-            pooled_ids = self.vocabulary.ids_of(block.lines.words)
+            lines = block.lines
+            pooled_ids = self.vocabulary.ids_of(lines.words)
             for slot, ((sample, side), rows) in enumerate(zip(jobs, kept, strict=True)):
-                lines = _side(block, sample, side)
+                chosen = _side(block, sample, side)
+                starts, lengths = lines.offsets[chosen], lines.lengths[chosen]
                 ids = pooled_ids if rows is None else np.where(np.isin(pooled_ids, rows), pooled_ids, size)
-                triangle = count_windows(lines.ids, lines.offsets, ids, size, window, self.settings.drop_rare)
+                triangle = count_windows(lines.ids, starts, lengths, ids, size, window, self.settings.drop_rare)
                 for number, part in self.plan.scatter(triangle):
                     yield slot * row_blocks + number, (sample.order.index, side, part)
 
@@ -102,7 +104,7 @@ class Reshuffler:
     def _kept_words(self, pool: Pool, jobs: Sequence[tuple[RankRange, int]]) -> Sequence[Ints | None]:
         def count_words(block: PooledLines) -> Ints:
             pooled_ids = self.vocabulary.ids_of(block.lines.words)
-            return np.array([self._word_counts(_side(block, *job), pooled_ids) for job in jobs])
+            return np.array([self._word_counts(block.lines.take(_side(block, *job)), pooled_ids) for job in jobs])
 
         summed = pool.blocks.map(lambda block: (0, count_words(block))).shuffle(1)
         [totals] = summed.map_partitions(lambda parts: [reduce(np.add, parts)]).collect()
@@ -123,8 +125,9 @@ def by_reshuffle(tagged: Iterable[Tagged]) -> dict[int, dict[int, list[CountBloc
     return dict(sorted(grouped.items()))
 
 
-def _side(block: PooledLines, sample: RankRange, side: int) -> Lines:
-    return block.lines.take(block.first_side(sample) == (side == FIRST))
+def _side(block: PooledLines, sample: RankRange, side: int) -> Ints:
+    """Return the numbers of the lines that fall to this side."""
+    return np.flatnonzero(block.first_side(sample) == (side == FIRST))
 
 
 def _sum_tagged(parts: Iterable[Tagged]) -> Iterator[Tagged]:
