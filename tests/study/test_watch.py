@@ -67,7 +67,7 @@ def test_a_silent_segment_is_known_from_the_store_and_another_column_silences_no
     declare(watch={"group_by": "product"})
     assert raised(night(29)) == []
     [alert] = night(30).alerts
-    assert (alert.incident, "records were expected from pans" in alert.message) == (f"{day(30)}-silent", True)
+    assert (alert.incident, f"from pans came on Tuesday {day(29)}" in alert.message) == (f"{day(30)}-silent", True)
     assert raised(night(31)) == []
     declare(watch={"group_by": "desk"})
     assert raised(night(32)) == []

@@ -22,6 +22,7 @@ _LEAST_VOLUME_RATIO = 1.4
 _LEAST_ODDS_RATIO = 2.5
 _LEAST_EXTRA_SHARE = 0.05
 _FEWEST_FAULTY = 8
+_LEAST_DISPERSION = 1e-6
 
 
 def weekday_factors(weeks: Floats) -> Floats:
@@ -40,6 +41,17 @@ def volume_surprise(count: float, expected: float, earlier: Sequence[tuple[float
     off = abs(np.log(count / expected))
     certainty = poisson_deviance(np.array(count), np.array(expected)) / _CERTAIN_VOLUME
     return float(min(off / np.log(_LEAST_VOLUME_RATIO), off / (_SPREADS * spread), np.sqrt(certainty)))
+
+
+def dispersion(counts: Ints, expected: Floats, fitted: int) -> float:
+    """Return the variance beyond chance, relative to the squared mean. `expected` has `fitted` free parameters."""
+    squares = ((counts - expected) ** 2).sum() * len(counts) / max(len(counts) - fitted, 1)
+    return max(float((squares - expected.sum()) / max((expected**2).sum(), 1)), _LEAST_DISPERSION)
+
+
+def surprise_of_none(expected: Floats, dispersion: float) -> float:
+    """Return how unlikely negative binomial counts are all to be 0, where 1 is just enough to alert."""
+    return float(np.log1p(dispersion * expected).sum() / dispersion / SURELY_MISSING)
 
 
 def may_surge(counts: Ints, records: int) -> Mask:

@@ -90,7 +90,9 @@ def _read(kind: Format, file: Location) -> dict[str, Any]:
 
 def _encoded(summary: Summary) -> dict[str, Any]:
     findings = [
-        asdict(finding) | {"since": str(finding.since), "key_words": list(finding.key_words.items())}
+        asdict(finding)
+        | {"since": str(finding.since), "key_words": list(finding.key_words.items())}
+        | {"last_seen": finding.last_seen and str(finding.last_seen)}
         for finding in summary.findings
     ]
     tallies = {name: [_packed(tally.keys), _packed(tally.counts)] for name, tally in summary.tallies.items()}
@@ -103,6 +105,7 @@ def _decoded(content: Mapping[str, Any]) -> Summary:
         return replace(
             Finding(**stored),
             since=date.fromisoformat(stored["since"]),
+            last_seen=stored.get("last_seen") and date.fromisoformat(stored["last_seen"]),
             words=tuple(stored["words"]),
             key_words=dict(stored["key_words"]),
             examples=tuple(Example(**example) for example in stored["examples"]),

@@ -54,14 +54,17 @@ def draw_overview(periods: Sequence[Record], incidents: Sequence[Record], every:
 
 
 def draw_incident(periods: Sequence[Record], incident: Record, every: str, figure: Any) -> None:
-    places = [place for place, period in enumerate(periods) if incident["start"] <= period["start"] <= incident["end"]]
+    first = incident["last_seen"] or incident["start"]
+    places = [place for place, period in enumerate(periods) if first <= period["start"] <= incident["end"]]
     shown = periods[max(places[0] - _PERIODS_AROUND, 0) : places[-1] + _PERIODS_AROUND + 1]
     days = _middles(shown, every)
     shares = {point["start"]: point["share"] for point in incident["curve"]}
     axes = figure.subplots()
     if incident["cause"] == "silent":
         documents = _column(shown, "documents")
-        missed = np.array([period["start"] in shares for period in shown]) * incident["expected"] / len(shares)
+        is_silent = np.array([incident["last_seen"] < period["start"] <= incident["end"] for period in shown])
+        counted = sum(incident["last_seen"] < period["start"] <= max(shares) for period in periods)
+        missed = is_silent * incident["expected"] / counted
         axes.bar(days, documents, 0.8 * _DAYS[every], color=LIGHT_GREY)
         axes.bar(days, missed, 0.8 * _DAYS[every], documents, color=VERMILION)
         axes.set_title(f"Records a {every}. On top, those that did not come, on average")

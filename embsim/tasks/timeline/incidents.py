@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from itertools import takewhile
 from statistics import median
 
 from embsim.errors import CodedWarning
@@ -45,10 +47,12 @@ class Incident:
     share: float
     """Of the documents of the periods that showed it. For volume, of those that were expected."""
     expected: int | None
-    """For volume, the documents that were expected."""
+    """For volume, the documents that were expected. For a silence, from `last_seen` to the end of `curve`."""
     words: tuple[str, ...]
     segment: str | None
-    """The value of `group_by` that most of its records have, if any does, or that has fallen silent."""
+    """The value of `group_by` that most of its records have, that is behind a jump or a fall, or that is silent."""
+    last_seen: str | None
+    """For a silent segment, the start of the last period in which it had records."""
     rises: tuple[str, ...]
     """The periods in which it grew again."""
     ongoing: bool
@@ -71,7 +75,7 @@ class Change:
 def incidents_in(summaries: Sequence[Summary]) -> list[Incident]:
     """Return the incidents in the order in which they began."""
     sighted = sightings_in(summaries, lambda finding: finding.cause != CREEP)
-    return [_incident(sightings, summaries[-1]) for sightings in sighted]
+    return [_incident(sightings, summaries) for sightings in sighted]
 
 
 def periods_in(summaries: Sequence[Summary], incidents: Iterable[Incident]) -> Iterator[Period]:
@@ -90,10 +94,11 @@ def changes_in(summaries: Sequence[Summary]) -> Iterator[Change]:
     for sightings in sightings_in(summaries, lambda finding: finding.is_lasting):
         period, finding = sightings[0]
         incident = None if finding.cause == CREEP else finding.id
-        yield Change(str(finding.since), finding.words, finding.cause, str(period.start), incident)
+        if incident or finding.words:  # a creep of words that may not be quoted would tell nothing
+            yield Change(str(finding.since), finding.words, finding.cause, str(period.start), incident)
 
 
-def _incident(sightings: Sequence[tuple[Summary, Finding]], latest: Summary) -> Incident:
+def _incident(sightings: Sequence[tuple[Summary, Finding]], summaries: Sequence[Summary]) -> Incident:
     first, last = sightings[0][1], sightings[-1][1]
     is_volume = first.cause in VOLUME_CAUSES
     wholes = [_whole(period, finding) for period, finding in sightings]
@@ -104,16 +109,17 @@ def _incident(sightings: Sequence[tuple[Summary, Finding]], latest: Summary) -> 
     return Incident(
         id=first.id,
         start=str(min(finding.since for _, finding in sightings)),
-        end=str(sightings[-1][0].start),
+        end=str(_end_of(*sightings[-1], summaries)),
         kind=TOPIC if first.cause == TOPIC else "volume" if is_volume else "quality",
         cause=first.cause,
         documents=documents,
         share=documents / max(sum(wholes), 1),
-        expected=round(sum(wholes)) if is_volume else None,
+        expected=round(first.overdue + sum(wholes)) if is_volume else None,
         words=first.words,
         segment=next((name for name, count in segments.items() if 2 * count > documents or not documents), None),
+        last_seen=str(first.last_seen) if first.last_seen else None,
         rises=tuple(str(period.start) for period, finding in sightings if finding.has_risen),
-        ongoing=sightings[-1][0].start == latest.start and not last.is_lasting,
+        ongoing=sightings[-1][0].start == summaries[-1].start and not last.is_lasting,
         lasting=last.is_lasting,
         examples=first.examples,
         curve=tuple(
@@ -121,6 +127,16 @@ def _incident(sightings: Sequence[tuple[Summary, Finding]], latest: Summary) -> 
             for (period, finding), whole in zip(sightings, wholes, strict=True)
         ),
     )
+
+
+def _end_of(period: Summary, last: Finding, summaries: Sequence[Summary]) -> date:
+    """A silence that has become the normal has no more findings, but it ends only when its segment is back."""
+    key = last.silent_segment
+    if key is None or not last.is_lasting:
+        return period.start
+    later = (summary for summary in summaries if summary.start > period.start)
+    silent = takewhile(lambda summary: not summary.sampled_in(key), later)
+    return max((summary.start for summary in silent), default=period.start)
 
 
 def _whole(period: Summary, finding: Finding) -> float:
@@ -132,8 +148,15 @@ def _whole(period: Summary, finding: Finding) -> float:
 
 def too_sparse(name: str, summaries: Sequence[Summary], unit: str) -> Iterator[CodedWarning]:
     """Warn if the periods are so small that silence would mean little."""
-    usual = median([summary.documents for summary in summaries if summary.documents] or [_FEW_DOCUMENTS])
+    documents = [summary.documents for summary in summaries]
+    usual = _usual_sum(documents, 1)
     if usual < _FEW_DOCUMENTS:
         text = f"{name} has about {usual:.0f} records a {unit}, so only a topic that fills much of one can be found."
-        longer = {"day": " Try `every='week'`.", "week": " Try `every='month'`.", "month": ""}[unit]
-        yield CodedWarning("few-documents", text + longer)
+        longer = "week" if unit == "day" and _usual_sum(documents, 7) >= _FEW_DOCUMENTS else "month"
+        yield CodedWarning("few-documents", text + f" Try `every='{longer}'`." * (unit != "month"))
+
+
+def _usual_sum(documents: Sequence[int], periods: int) -> float:
+    """Return the median of the documents in so many periods on end, where they have any."""
+    sums = (sum(documents[first : first + periods]) for first in range(0, len(documents), periods))
+    return median([total for total in sums if total] or [_FEW_DOCUMENTS])

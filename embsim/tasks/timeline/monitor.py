@@ -19,7 +19,7 @@ from embsim.tasks.naming import are_used_openly
 from embsim.tasks.timeline.creep_search import find_creep
 from embsim.tasks.timeline.faults import Faults
 from embsim.tasks.timeline.features import Features, Rule
-from embsim.tasks.timeline.silence import remembered, segments_in, silences
+from embsim.tasks.timeline.segments import remembered, segments_in, silences, with_its_segment
 from embsim.tasks.timeline.summary import CREEP, TOPIC, UNREADABLE, VOLUME_CAUSES, Finding, Past, Summary, WordHistory
 from embsim.tasks.timeline.topic_search import SAME_TOPIC, TopicSearch
 from embsim.tasks.timeline.volume import expected_volume, has_stopped, volume_fault
@@ -71,7 +71,8 @@ class Monitor:
         summary = replace(summary, group_by=self.group_by, segments=remembered(segments, self.masker))
         silent = list(silences(summary, segments, past))
         missed = sum(finding.expected or 0 for finding in silent)
-        found += map(_Found, [*silent, *_volume_findings(summary, documents * (1 - explained), past, missed)])
+        of_the_whole = _volume_findings(summary, documents * (1 - explained), past, missed)
+        found += map(_Found, [*silent, *(with_its_segment(finding, summary, past) for finding in of_the_whole)])
 
         findings: list[Finding] = []
         rules, members = {}, {}
@@ -177,7 +178,7 @@ def _volume_findings(summary: Summary, unexplained: float, past: Past, missed: f
         return []
     if has_stopped(summary, past):
         return [_fault("stopped", past, summary.documents)]
-    cause = volume_fault(summary.documents + missed, unexplained, summary.expected, past)
+    cause = volume_fault(summary.documents + missed, unexplained + missed, summary.expected, past)
     return [_fault(cause, past, summary.documents)] if cause else []
 
 

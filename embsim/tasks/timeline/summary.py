@@ -13,7 +13,8 @@ from embsim.measures.streams.topics import usual_rates
 from embsim.tasks.timeline.calendar import MEMORY, Calendar
 
 TOPIC, CREEP, UNREADABLE, SILENT = "topic", "creep", "unreadable", "silent"
-VOLUME_CAUSES = ("missing", "stopped", "fall", "jump", SILENT)
+CAUSES_OF_THE_WHOLE = ("missing", "stopped", "fall", "jump")
+VOLUME_CAUSES = (*CAUSES_OF_THE_WHOLE, SILENT)
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class Finding:
     """The key of the segment whose silence this is."""
     expected: float | None = None
     """The documents that this segment should have had."""
+    last_seen: date | None = None
+    """The start of the last period in which it had any."""
+    overdue: float = 0
+    """The documents that it should have had between then and this period."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +142,11 @@ class Past:
     def worded(self) -> list[Summary]:
         return [period for period in self.periods if period.worded]
 
+    @cached_property
+    def accepted(self) -> set[str]:
+        """The ids of the incidents that have become the normal."""
+        return {finding.id for period in self.periods for finding in period.findings if finding.is_lasting}
+
     @property
     def is_learning(self) -> bool:
         return len(self.filled) < self.calendar.learning
@@ -148,10 +158,9 @@ class Past:
         """Return the periods with documents that show what is normal today, as to faults with these causes."""
         lasting = [f for period in self.periods for f in period.findings if f.is_lasting and f.cause in causes]
         since = lasting[-1].since if lasting else date.min
-        accepted = {finding.id for finding in lasting}
 
         def is_sound(period: Summary) -> bool:
-            return all(finding.id in accepted for finding in period.findings if finding.cause in causes)
+            return all(finding.id in self.accepted for finding in period.findings if finding.cause in causes)
 
         return [period for period in self.filled if period.start >= since and is_sound(period)] or self.filled
 

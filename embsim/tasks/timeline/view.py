@@ -1,6 +1,7 @@
 """How a timeline reads to the manager of a support team: what is happening now, each incident, and the method."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import cached_property, partial
 from typing import Any
 
@@ -45,11 +46,18 @@ class TimelineView(View):
         ongoing = [incident for incident in self.incidents if incident["ongoing"]]
         if ongoing:
             titles = "; ".join(map(self._in_the_headline, ongoing))
-            return [f"{_capitalised(latest)} is unusual for {name} ({titles})."]
+            return [f"{_capitalised(latest)} is unusual for {name} ({titles}).", *self._faults_that_stayed()]
         judged = sum(not period["learning"] for period in periods)
         count = {0: "no incident", 1: "1 incident"}.get(len(self.incidents), f"{len(self.incidents):,} incidents")
         span = f"{judged:,} {self.every}{'s' * (judged > 1)}"
-        return [f"{_capitalised(latest)} is normal for {name}, which had {count} in the {span} up to then."]
+        stayed = self._faults_that_stayed()
+        state = "brings nothing new" if stayed else "is normal"
+        learned = f"The {len(periods) - judged:,} {self.every}s before those were for learning, and were not judged."
+        return [
+            f"{_capitalised(latest)} {state} for {name}, which had {count} in the {span} up to then.",
+            *stayed,
+            *[learned] * (judged < len(periods) - judged),
+        ]
 
     def summary(self) -> Table:
         return self._incidents_table(_WORDS_IN_A_ROW).only("id", "end", "documents", "share", "segment", "what")
@@ -117,6 +125,17 @@ class TimelineView(View):
             f"{every}s becomes the normal."
         )
 
+    def _faults_that_stayed(self) -> list[str]:
+        """A broken feed that has become the normal alerts no more, but nobody should take that for a cure."""
+        starts = [period["start"] for period in self.result["periods"]]
+
+        def may_go_on(incident: Record) -> bool:
+            return incident["end"] in starts[-1 if incident["cause"] == "silent" else -MEMORY :]
+
+        lasting = (incident for incident in self.incidents if incident["lasting"] and incident["kind"] != "topic")
+        titles = "; ".join(map(self._in_the_headline, filter(may_go_on, lasting)))
+        return [f"This has lasted so long that it no longer alerts: {titles}."] if titles else []
+
     def _in_the_headline(self, incident: Record) -> str:
         title = title_of(incident)[0].lower() + title_of(incident)[1:]
         return title if incident["start"] == incident["end"] else f"{when(incident, self.every)}, {title}"
@@ -143,8 +162,12 @@ class TimelineView(View):
     def _changed(self, change: Record) -> str:
         words = f": {', '.join(change['words'])}" if change["words"] else ""
         incident = next((incident for incident in self.incidents if incident["id"] == change["incident"]), None)
-        title = title_of(incident) if incident and change["cause"] == "silent" else TITLES[change["cause"]]
-        return f"Lasting since {period_named(change['start'], self.every)}. {title}{words}."
+        since = period_named(change["start"], self.every)
+        if not (incident and change["cause"] == "silent"):
+            return f"Lasting since {since}. {TITLES[change['cause']]}{words}."
+        if incident["end"] == self.result["periods"][-1]["start"]:
+            return f"Lasting since {since}. {title_of(incident)}."
+        return f"Lasted from {since} to {period_named(incident['end'], self.every)}. {title_of(incident)}."
 
     def _incidents_table(self, words: int | None = None) -> Table:
         keys = ("id", "start", "end", "kind", "documents", "share", "segment")
@@ -157,9 +180,14 @@ class TimelineView(View):
 
 def _what(incident: Record, words: int | None, every: str) -> dict[str, Any]:
     title = TITLES[incident["cause"]].lower()
+    if incident["cause"] == "silent":
+        return {"share": None, "what": f"{title} after {incident['last_seen']}"}
     if incident["kind"] == "volume":  # whose share is of what was expected
-        periods = len(incident["curve"])  # which need not be all from its start to its end
-        span = f" in {periods:,} {every}s" if periods > 1 else ""
+        periods = len(incident["curve"])
+        start, end = (date.fromisoformat(incident[key]) for key in ("start", "end"))
+        spanned = CALENDARS[every].between(start, end) + 1
+        of_all = f" of {spanned:,}" * (periods < spanned)
+        span = f" in {periods:,}{of_all} {every}s" if periods > 1 else ""
         return {"share": None, "what": f"{title}{span} ({incident['expected']:,} expected)"}
     return {"what": ", ".join(incident["words"][:words]) if incident["kind"] == "topic" else title}
 

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from embsim.measures.streams.surges import SURELY_MISSING, volume_surprise, weekday_factors
-from embsim.tasks.timeline.summary import SILENT, VOLUME_CAUSES, Past, Summary
+from embsim.tasks.timeline.summary import CAUSES_OF_THE_WHOLE, Past, Summary
 
 _PERIODS_OF_A_LEVEL = 7
 _FEWEST_PERIODS = 4
@@ -22,17 +22,19 @@ def expected_volume(past: Past) -> float | None:
     factor_of = _factors(past)
     if not factor_of:
         return None
-    telling = [period for period in past.normal("fall", "jump", SILENT) if factor_of(period.start) >= _QUIET_WEEKDAY]
-    levels = [period.documents / factor_of(period.start) for period in telling[-_PERIODS_OF_A_LEVEL:]]
+    telling = [period for period in past.normal("fall", "jump") if factor_of(period.start) >= _QUIET_WEEKDAY]
+    levels = [
+        _with_silent_segments(period, past) / factor_of(period.start) for period in telling[-_PERIODS_OF_A_LEVEL:]
+    ]
     return float(np.median(levels)) * factor_of(past.today) if levels else None
 
 
 def volume_fault(documents: float, unexplained: float, expected: float, past: Past) -> str | None:
     """Return the cause, if the volume is off. The records of other incidents are no jump, so it has `unexplained`."""
     earlier = [
-        (period.documents, period.expected)
+        (_with_silent_segments(period, past), period.expected)
         for period in past.periods
-        if period.expected and not period.has(*VOLUME_CAUSES)
+        if period.expected and not period.has(*CAUSES_OF_THE_WHOLE)
     ]
     if documents < expected:
         cause, count = "fall" if documents else "missing", documents
@@ -51,6 +53,12 @@ def has_stopped(period: Summary, past: Past) -> bool:
     lost_days = period.quiet_days - usual - _DAYS_OF_A_HOLIDAY
     days = (past.calendar.after(period.start) - period.start).days
     return bool(lost_days * period.documents / (days - period.quiet_days) >= SURELY_MISSING)
+
+
+def _with_silent_segments(period: Summary, past: Past) -> float:
+    """Return the period's documents and those that silent segments owed it, unless their silence is the normal now."""
+    owed = (finding.expected or 0 for finding in period.findings if finding.id not in past.accepted)
+    return period.documents + sum(owed)
 
 
 def _before_a_lasting_fall(past: Past) -> float:

@@ -84,11 +84,16 @@ def how_much(incident: Record, every: str) -> str:
     if cause == "missing":
         return f"About {incident['expected']:,} were expected."
     if cause == "silent":
-        return f"About {incident['expected']:,} records were expected from {incident['segment']}."
+        last_seen, until = (period_named(day, every) for day in (incident["last_seen"], incident["curve"][-1]["start"]))
+        return (
+            f"The last records from {incident['segment']} came {'on' if every == 'day' else 'in'} {last_seen}. "
+            f"About {incident['expected']:,} more were expected by the end of {until}."
+        )
     if cause in ("stopped", "fall", "jump"):
         periods = len(incident["curve"])  # which need not be all from its start to its end
         subject = f"The {periods:,} {every}s that showed it had" if periods > 1 else "There were"
-        return f"{subject} {documents:,}, where about {incident['expected']:,} were expected."
+        segment = f" Most of the difference is in {incident['segment']}." if incident["segment"] else ""
+        return f"{subject} {documents:,}, where about {incident['expected']:,} were expected.{segment}"
     segment = f", most of them in {incident['segment']}" if incident["segment"] else ""
     return f"{documents:,} records ({share:.{0 if share >= 0.1 else 1}%}) {_WHAT_THEY_ARE[cause]}{segment}."
 
