@@ -147,3 +147,28 @@ def test_its_own_output_is_no_part_of_the_pool(cli, select, tmp_path):
     assert first == again
     arguments[2] = tmp_path / "pool/out/selected"
     assert "is an input too" in cli(*arguments).err
+
+
+def test_a_pool_without_the_targets_kind_is_the_first_thing_said(select, tmp_path):
+    result = select([record for record in tickets(1500, 1) if record["product"] != "pans"], out=tmp_path / "out")
+    page = (tmp_path / "out/report.html").read_text()
+    assert 2 * result.without_subject > result.documents
+    assert page.index("The pool has only about") < page.index("were selected")
+    assert "off-subject" in [warning.code for warning in result.warnings]
+    assert "off-subject" not in [warning.code for warning in select().warnings]
+
+
+def test_whole_files_keep_their_names_and_lines_of_them_get_a_warning(tmp_path):
+    pages = {f"{name}.txt": topical_lines(6, seed=seed, domain=seed % 2) for seed, name in enumerate(words(40))}
+    for name, lines in pages.items():
+        write_lines(tmp_path / "pages" / name, lines)
+    lines = embsim.select(TARGET, tmp_path / "pages", documents=5)
+    assert "lines-of-files" in [warning.code for warning in lines.warnings]
+    assert "embsim_file" not in lines.to_pandas()
+    whole = embsim.select(
+        tmp_path / "pages" / f"{words(2)[1]}.txt", tmp_path / "pages", documents=5, document_per_file=True
+    )
+    by_file = whole.to_pandas().groupby("embsim_file")["text"].agg(list).to_dict()
+    assert len(by_file) == 5
+    assert by_file.items() <= pages.items()
+    assert "lines-of-files" not in [warning.code for warning in whole.warnings]

@@ -64,11 +64,10 @@ def find_in_files(name: str, schema: CorpusSchema, files: Sequence[File]) -> Cor
     """Return the schema with the documents that are obvious, if it asks for them."""
     if not _is_asked(schema.settings):
         return schema
-    if all(layout.format == "text" for layout in schema.layouts.values()):
-        filled = [file for file in files if file.size]
-        if not (_can_be_tested(len(filled), text_bytes(filled), schema.settings) and are_documents(filled)):
-            return schema
+    if seem_to_be_documents(schema, files):
         return _announced(name, schema, "each file", document_per_file=True, found_documents="file")
+    if _is_plain_text(schema):
+        return schema
 
     def heads(probe: CorpusSchema) -> list[list[Records]]:
         by_size = sorted(files, key=lambda file: -file.size)  # so that their names do not matter
@@ -89,6 +88,18 @@ def find_in_table(name: str, schema: CorpusSchema, head: Callable[[list[str]], I
         return [_share_of(chunks, files=1)]
 
     return _find_in_records(name, schema, heads) if _is_asked(schema.settings) else schema
+
+
+def seem_to_be_documents(schema: CorpusSchema, files: Sequence[File]) -> bool:
+    """Tell whether these are files of plain text, each of which is obviously one document."""
+    filled = [file for file in files if file.size]
+    if not (_is_plain_text(schema) and _can_be_tested(len(filled), text_bytes(filled), schema.settings)):
+        return False
+    return are_documents(filled)
+
+
+def _is_plain_text(schema: CorpusSchema) -> bool:
+    return all(layout.format == "text" for layout in schema.layouts.values())
 
 
 def _is_asked(settings: ReadSettings) -> bool:

@@ -15,20 +15,24 @@ from embsim.io.records.records import Rows
 from embsim.io.saved.part_files import schema_in
 from embsim.tasks.select.budgets import Scored, is_below
 
-SCORE, SOURCE = "embsim_score", "embsim_source"
+SCORE, SOURCE, FILE = "embsim_score", "embsim_source", "embsim_file"
 _KEY = "embsim key"
 _PART_TOKENS = 16_000_000
 
 
 def chosen_records(
-    scored: Blocks[Scored], limit: int, names: Sequence[str], tokens: int, file_format: str
+    scored: Blocks[Scored], limit: int, names: Sequence[str], tokens: int, file_format: str, files: Mapping[int, str]
 ) -> tuple[Blocks[tuple[int, pa.Table]], pa.Schema]:
-    """Return numbered parts, each with its best records first. Which part holds a record follows from its wording."""
+    """Return numbered parts, each with its best records first. Which part holds a record follows from its wording.
+
+    `files` names those that are documents. Without that, nobody could put a chosen file's lines together again.
+    """
+    ours = {SCORE: pa.float64(), SOURCE: pa.string()} | ({FILE: pa.string()} if files else {})
     parts = 1 + tokens // _PART_TOKENS
     by_corpus = [item for schemas in scored.map(partial(_schemas, limit=limit)).collect() for item in schemas.items()]
     by_corpus.sort(key=lambda item: (item[0], -len(item[1]), item[1].names))
     merged = merged_schema(columns for _, columns in by_corpus)
-    schema = storable_schema(pa.schema(column for column in merged if column.name.lower() not in (SCORE, SOURCE)))
+    schema = storable_schema(pa.schema(column for column in merged if column.name.lower() not in ours))
     schema = schema_in(file_format, schema)
 
     def scatter(block: Scored) -> Iterator[tuple[int, tuple[int, pa.Table]]]:
@@ -38,8 +42,10 @@ def chosen_records(
             added = {
                 SCORE: block.scores[documents],
                 SOURCE: pa.repeat(names[source.corpus], len(documents)),
-                _KEY: block.documents["wording"][documents],
             }
+            if files:
+                added[FILE] = pa.array(map(files.get, block.documents["file"][documents].tolist()), pa.string())
+            added[_KEY] = block.documents["wording"][documents]
             tables.append(pa.Table.from_arrays([*table.columns, *added.values()], [*schema.names, *added]))
         if tables:
             whole = pa.concat_tables(tables)
@@ -50,7 +56,7 @@ def chosen_records(
         table = pa.concat_tables(table for _, table in arrived)
         return arrived[0][0], table.sort_by([(SCORE, "descending"), (_KEY, "ascending")]).drop_columns(_KEY)
 
-    written = pa.schema([*schema, (SCORE, pa.float64()), (SOURCE, pa.string())])
+    written = pa.schema([*schema, *ours.items()])
     return scored.flat_map(scatter).shuffle(parts).reduce_partitions(in_order), written
 
 

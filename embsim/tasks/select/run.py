@@ -157,6 +157,11 @@ def _result(
     drawn = describe([few_of(judgement.pool, seed), few_of(judgement.target, seed), taken.drawn])
     best, last = taken.quoted(masker, options["hide_text"] or not sources.has_text)
     warnings = [*(warning for part in read for warning in part.warnings), *sources.warnings(), *judgement.warnings]
+    if not chooser.asked and 2 * taken.by_subject[-1] > taken.documents.sum():
+        text = (
+            f"Most of the selection fits no subject of {sources.target.name}. Add a source that has more of its kind."
+        )
+        warnings.append(CodedWarning("off-subject", text))
     result = Selection(
         target=sources.target.name,
         documents=int(taken.documents.sum()),
@@ -182,7 +187,9 @@ def _result(
     )
     namings = sources.namings({key: count for part in read for key, count in part.records_read.items()}, masker)
     entries = offered.blocks.flat_map(lambda block: block.left_out)
-    records = chosen_records(choice.scored, cut.limit, offered.names, result.tokens, result.written_as)
+    records = chosen_records(
+        choice.scored, cut.limit, offered.names, result.tokens, result.written_as, sources.file_names()
+    )
     return result, Delivery(*records, audit(entries, sum(offered.left_out.values()), sources.names, namings))
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from embsim.corpus.hashing import hash_of
 from embsim.corpus.table import Corpus
 from embsim.errors import CodedWarning, InputError
+from embsim.io.records.finding_documents import seem_to_be_documents
 from embsim.io.records.formats import format_by_name
+from embsim.io.stores.listing import File
 from embsim.io.stores.locations import Location
 from embsim.report.masking import Masker
 from embsim.settings import Options
@@ -23,6 +26,7 @@ class Sources:
     excluded: Sequence[Corpus]
     are_frames: bool
     """Whether the pool is of Spark DataFrames."""
+    pool_files: Sequence[Sequence[File]]
 
     @classmethod
     def read(
@@ -44,6 +48,7 @@ class Sources:
             pool=list(map(_read, sources)),
             excluded=[_read(_as_excluded(source)) for source in tests],
             are_frames=all(source.is_spark_frame for source in sources),
+            pool_files=[source.files for source in sources],
         )
 
     @property
@@ -57,7 +62,20 @@ class Sources:
     def namings(self, records_read: Mapping[tuple[str, int], int], masker: Masker) -> list[Naming]:
         return [Naming(records_read, corpus.root, masker) for corpus in (*self.pool, self.target, *self.excluded)]
 
+    def file_names(self) -> dict[int, str]:
+        """Return, by the hash of its URL, each file of the pool that is one document, as named within its source."""
+        return {
+            int(hash_of(file.location.url)): str(file.location).removeprefix(corpus.root)
+            for corpus, files in zip(self.pool, self.pool_files, strict=True)
+            if corpus.settings.document_per_file
+            for file in files
+        }
+
     def warnings(self) -> Iterator[CodedWarning]:
+        for corpus, files in zip(self.pool, self.pool_files, strict=True):
+            if not corpus.settings.by_document and seem_to_be_documents(corpus.schema, files):
+                text = f"{corpus.name} seems to have a document in each file, but single lines were chosen."
+                yield CodedWarning("lines-of-files", f"{text} `document_per_file=True` chooses whole files.")
         columns = {layout.get("text_column", "text") for corpus in self.pool for layout in corpus.schema.described()}
         if len(columns) > 1:
             yield CodedWarning("text-columns", f"The text stays in each source's own column: {sorted(columns)}.")

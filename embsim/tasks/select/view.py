@@ -33,11 +33,23 @@ class SelectionView(View):
     def _measure(self) -> str:
         return "By their vectors" if self.result.get("features") == "vectors" else "In word frequencies"
 
+    @property
+    def _is_mostly_off_subject(self) -> bool:
+        return (
+            self.result.get("budget") != "all" and 2 * self.result.get("without_subject", 0) > self.result["documents"]
+        )
+
     def answer(self) -> list[str]:
         selection = self.result
         offered = sum(source["available"] for source in selection["sources"])
         size = f"{selection['documents']:,} of {offered:,} documents ({selection['tokens']:,} tokens)"
         lines = [f"{size} were selected for {selection['target']}."]
+        if self._is_mostly_off_subject:
+            fitting = selection["documents"] - selection["without_subject"]
+            lines = [
+                f"The pool has only about {fitting:,} documents of the kind of {selection['target']}.",
+                f"{size} were selected, most of them only as the next best.",
+            ]
         if selection.get("budget") == "auto" and selection["documents"] < offered:
             lines.append("No budget was given, and more documents would be less like the target.")
         if None not in selection["similarity"].values():
@@ -82,7 +94,7 @@ class SelectionView(View):
                 yield quotations(([pick["source"], f"score {pick['score']:,.2f}"], pick["text"]) for pick in picks)
 
     def _about_coverage(self) -> Iterator[str]:
-        if not self.coverage or self.result["budget"] == "all":
+        if not self.coverage or self.result["budget"] == "all" or self._is_mostly_off_subject:
             return
         thin = [f"{_name_of(subject)} ({subject['available']:,})" for subject in self.coverage if subject["thin"]]
         if thin and len(self.coverage) == 1:
