@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from embsim.io.stores.locations import without_secrets
@@ -44,11 +44,16 @@ def _plain() -> logging.Handler:
 
 
 @contextmanager
-def showing_progress() -> Iterator[None]:
+def showing_progress(reword: Callable[[str], str]) -> Iterator[None]:
+    def reworded(record: logging.LogRecord) -> bool:
+        record.msg = reword(str(record.msg))
+        return True
+
     with ExitStack() as cleanup:
         handler = _Spinner(cleanup) if sys.stderr.isatty() else _plain()
         cleanup.callback(log.setLevel, log.level)
         cleanup.callback(log.removeHandler, handler)
         log.setLevel(logging.DEBUG)
+        handler.addFilter(reworded)
         log.addHandler(handler)
         yield

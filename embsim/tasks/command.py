@@ -77,9 +77,9 @@ def task_command(
         def run(as_json: bool = False, **values: Any) -> None:
             context = click.get_current_context()
             unsaid = {name for name in declared(group) if context.get_parameter_source(name) is ParameterSource.DEFAULT}
-            with naming_flags(context.command):
+            with naming_flags(context.command) as reword:
                 try:
-                    with showing_progress():
+                    with showing_progress(reword):
                         result = function(**{name: value for name, value in values.items() if name not in unsaid})
                 except EmbsimError as error:
                     if error.result is not None:  # it could not be saved, and is at least printed
@@ -122,7 +122,7 @@ keys_flag = click.option(
 
 
 @contextmanager
-def naming_flags(command: click.Command) -> Iterator[None]:
+def naming_flags(command: click.Command) -> Iterator[Callable[[str], str]]:
     """Respell keywords in errors and results, as `dim=50`, as this command's flags, as --dim 50."""
     flags = {flag.lstrip("-").replace("-", "_"): flag for parameter in command.params for flag in parameter.opts}
 
@@ -130,12 +130,14 @@ def naming_flags(command: click.Command) -> Iterator[None]:
         flag, value = flags.get(match[1], ""), match[2]
         if not flag.startswith("-"):
             return match[0]
+        if value == "False":
+            return flag.replace("--", "--no-", 1)
         return flag if value in (None, "True") else flag + " " + value.strip("'")
 
     reword = functools.partial(re.compile(r"`(\w+)(?:=([^`]*))?`").sub, as_flag)
     token = rewording.set(reword)
     try:
-        yield
+        yield reword
     except EmbsimError as error:
         error.args = (reword(str(error)),)
         raise

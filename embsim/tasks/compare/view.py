@@ -164,7 +164,7 @@ class PairsView(View):
         rivals = [self.scored.label(pair) for pair in others if is_tied(best, pair, score)]
         if rivals:
             more = f" and {len(rivals) - 3} more" if len(rivals) > 3 else ""
-            yield f"The first is ahead of {', '.join(rivals[:3])}{more} by no more than chance could explain."
+            yield f"The most alike are ahead of {', '.join(rivals[:3])}{more} by no more than chance could explain."
 
     def _sampling(self) -> Iterator[str]:
         sizes = [pair["neighbours_sampled"] for pair in self.pairs if pair.get("neighbours_sampled")]
