@@ -17,7 +17,8 @@ from benchmarks.harness import open_locally, report, scratch_folder
 from embsim import machine
 from embsim.arrays import unit_rows
 from embsim.measures.cca import Moments, fit_cca
-from embsim.spaces.folded import WIDTH, FoldedMatrix, Products
+from embsim.spaces.folded import FoldedMatrix, Products
+from embsim.spaces.lanes import WIDTH
 from embsim.spaces.ppmi import as_matrix
 from embsim.spaces.svd import arpack_svd, truncated_svd
 from embsim.tasks.embed.building import collect_ppmi

@@ -12,19 +12,14 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
 
 from embsim.arrays import Floats, Ints, offsets_of
 from embsim.compiled import kernel, prefetch
+from embsim.spaces.lanes import WIDTH, add_scaled, aligned_block, load, store, zero
 from embsim.spaces.sparse import SparseRows, balanced_bounds
 from embsim.spaces.strips import STEP, Strip
 from embsim.threads import step_pool
 
-WIDTH = 16  # columns that are multiplied at once
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_CACHE_LINE = 64
 _COST_OF_A_ROW = 75
 """In cells. It is visited once for each strip."""
 _TWO, _STEP, _CELLS_AHEAD = map(np.uint64, (2, STEP, 256))
@@ -86,8 +81,8 @@ class Products:
         self._pool = pool
         parts = ([strip.within(start, stop) for strip in matrix.strips] for start, stop in pairwise(bounds))
         self._slabs = [[strip for strip in slab if strip.sparse.cells] for slab in parts]
-        self._input = _aligned_block(len(matrix))
-        self._partial_sums = [_aligned_block(stop) for stop in bounds[1:]]
+        self._input = aligned_block(len(matrix))
+        self._partial_sums = [aligned_block(stop) for stop in bounds[1:]]
 
     def times(self, block: Floats, transposed: bool = False) -> Floats:
         """Return M X, or Mᵀ X. The next call overwrites it."""
@@ -107,71 +102,6 @@ class Products:
         return out
 
 
-def _aligned_block(rows: int) -> Floats:
-    """Each row fills exactly one cache line."""
-    raw = np.empty(rows * WIDTH * 4 + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start + rows * WIDTH * 4].view(np.float32).reshape(rows, WIDTH)
-
-
-class _Lanes(types.Type):
-    """LLVM does not vectorise the plain loops, so a row of X is declared to it as one 16-float vector.
-
-    The intrinsics share this file with the kernel because numba's cache watches only the kernel's file.
-    """
-
-    def __init__(self) -> None:
-        super().__init__("float32x16")
-
-
-_lanes = _Lanes()
-
-
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
-
-
-def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    row = context.cast(builder, arguments[1], signature.args[1], types.int64)
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
-
-
-@intrinsic
-def _zero(_: Any) -> Any:
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, [0.0] * WIDTH)
-
-
-@intrinsic
-def _load(_: Any, block: Any, row: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_row_pointer(context, builder, signature, arguments), typ=_VECTOR, align=4)
-
-    return _lanes(block, row), generate
-
-
-@intrinsic
-def _store(_: Any, block: Any, row: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _row_pointer(context, builder, signature, arguments), align=4)
-
-    return types.void(block, row, value), generate
-
-
-@intrinsic
-def _add_scaled(_: Any, total: Any, scale: Any, vector: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first_lane = builder.insert_element(ir.Constant(_VECTOR, None), arguments[1], ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), None)
-        scales = builder.shuffle_vector(first_lane, first_lane, everywhere)
-        scaled = builder.fmul(scales, arguments[2], flags=["contract"])
-        return builder.fadd(arguments[0], scaled, flags=["contract"])
-
-    return _lanes(total, types.float32, vector), generate
-
-
 @kernel
 def _multiply(
     offsets: Ints, columns: Ints, lower: Floats, upper: Floats, first_row: int, x: Floats, out: Floats
@@ -179,8 +109,8 @@ def _multiply(
     """Add the product to `out`. A cell's two values are at twice its number in `lower` and `upper`."""
     for local in range(len(offsets) - 1):
         row = first_row + local
-        own = _load(x, row)
-        total, other_total = _zero(), _zero()  # two chains hide the additions' latency
+        own = load(x, row)
+        total, other_total = zero(), zero()  # two chains hide the additions' latency
         start, stop = np.uint64(offsets[local]), np.uint64(offsets[local + 1])
         while start < stop:
             prefetch(columns, start + _CELLS_AHEAD)
@@ -188,7 +118,7 @@ def _multiply(
             for place in range(_STEP):  # a loop of fixed length is unrolled
                 cell = start + place
                 column = columns[cell]
-                total, other_total = other_total, _add_scaled(total, lower[_TWO * cell], _load(x, column))
-                _store(out, column, _add_scaled(_load(out, column), upper[_TWO * cell], own))
+                total, other_total = other_total, add_scaled(total, lower[_TWO * cell], load(x, column))
+                store(out, column, add_scaled(load(out, column), upper[_TWO * cell], own))
             start += _STEP
-        _store(out, row, _add_scaled(_add_scaled(total, 1.0, other_total), 1.0, _load(out, row)))
+        store(out, row, add_scaled(add_scaled(total, 1.0, other_total), 1.0, load(out, row)))

@@ -1,17 +1,15 @@
 """Truncated SVD by block Lanczos on Mᵀ M, in single precision with full reorthogonalisation."""
 
 import math
-from collections.abc import Sequence
-from concurrent.futures import Executor
 from contextlib import nullcontext
-from functools import reduce
-from itertools import repeat
 
 import numpy as np
 
 from embsim.arrays import Floats
+from embsim.spaces.basis import Basis
 from embsim.spaces.decompositions import eigh
-from embsim.spaces.folded import WIDTH, FoldedMatrix, Products
+from embsim.spaces.folded import FoldedMatrix, Products
+from embsim.spaces.lanes import WIDTH, aligned_block
 from embsim.threads import single_threaded_blas, step_pool
 
 TOLERANCE = 2e-3  # the largest residual of a wanted eigenpair, relative to its eigenvalue
@@ -72,26 +70,25 @@ def lanczos_svd(
     """Return None if the matrix is too degenerate for this method to converge."""
     size = len(matrix)
     largest_basis = min(size, 8 * dim + 40 * WIDTH) // WIDTH * WIDTH
-    # One vector a row: BLAS is quicker so, and the pages of vectors that are never needed are never touched.
-    basis = np.empty((largest_basis, size), np.float32)
-    images = np.empty((largest_basis, size), np.float32)
     projected = np.zeros((largest_basis, largest_basis))
     # The noise stays, so that a direction which the hint lacks is found all the same.
     noise = np.random.default_rng(0).standard_normal((size, WIDTH), np.float32)
-    block = np.linalg.qr(noise if hint is None else noise + _HINT_STRENGTH * size**0.5 * hint)[0].T
-    slabs = [slice(size * part // threads, size * (part + 1) // threads) for part in range(threads)]
+    block = np.linalg.qr(noise if hint is None else noise + _HINT_STRENGTH * size**0.5 * hint)[0]
+    remainder = aligned_block(size)
     next_check = 2 * dim
 
     with step_pool(threads) as pool:
         products = Products(matrix, pool, threads)
+        basis, images = (Basis(size, largest_basis, pool, threads) for _ in range(2))
         for used in range(WIDTH, largest_basis + 1, WIDTH):
             newest = slice(used - WIDTH, used)
-            image = products.times(block.T)
-            basis[newest], images[newest] = block, image.T
-            remainder = products.times(image, transposed=True).T.copy()
+            image = products.times(block)
+            basis.append(block)
+            images.append(image)
+            remainder[:] = products.times(image, transposed=True)
             # The last two blocks take nearly everything; the pass over all removes what rounding left.
-            for against in (slice(max(used - 2 * WIDTH, 0), used), slice(0, used)):
-                projected[against, newest] += _project_out(basis[against], remainder, pool, slabs).T
+            for first in (max(used - 2 * WIDTH, 0), 0):
+                projected[first:used, newest] += basis.project_out(remainder, first)
             factors = _orthonormalise(remainder, floor=_NOISE * np.abs(projected[:used, :used]).max())
             if factors is None:
                 return None
@@ -106,9 +103,7 @@ def lanczos_svd(
             residual = (np.linalg.norm(coupling @ rotation[newest], axis=0) / eigenvalues).max()
             if residual < TOLERANCE:
                 values = np.sqrt(eigenvalues)
-                weights = (rotation / values).astype(np.float32)
-                left = pool.map(np.matmul, [images[:used, slab].T for slab in slabs], repeat(weights))
-                return np.concatenate(list(left)), values
+                return images.times(rotation / values), values
             # Skip the checks that could not pass even if every step gained the most.
             next_check = used + WIDTH * math.ceil(math.log(residual / TOLERANCE, _BEST_GAIN_A_STEP))
             if used > _DEAR_TO_CHECK:
@@ -116,22 +111,11 @@ def lanczos_svd(
     return None
 
 
-def _project_out(basis: Floats, block: Floats, pool: Executor, slabs: Sequence[slice]) -> Floats:
-    """Take from the rows of `block` what lies along those of `basis`, and say how much that was."""
-    overlap = reduce(np.add, pool.map(lambda slab: block[:, slab] @ basis[:, slab].T, slabs))
-
-    def subtract(slab: slice) -> None:
-        block[:, slab] -= overlap @ basis[:, slab]
-
-    list(pool.map(subtract, slabs))
-    return overlap
-
-
 def _orthonormalise(block: Floats, floor: float) -> tuple[Floats, Floats] | None:
-    """Return Qᵀ and R of the block's transpose, by Cholesky's method in double precision, or None if it lost rank."""
+    """Return the block's Q and R, by Cholesky's method in double precision, or None if it lost rank."""
     precise = block.astype(np.float64)
-    gram = precise @ precise.T
+    gram = precise.T @ precise
     if eigh(gram)[0][0] <= floor**2:
         return None
-    triangle = np.linalg.cholesky(gram)
-    return (np.linalg.inv(triangle) @ precise).astype(np.float32), triangle.T
+    triangle = np.linalg.cholesky(gram).T
+    return (precise @ np.linalg.inv(triangle)).astype(np.float32), triangle

@@ -7,6 +7,7 @@ from scipy.sparse.linalg import svds
 
 from embsim import InputError
 from embsim.settings import Settings
+from embsim.spaces.basis import Basis
 from embsim.spaces.factorise import factorise
 from embsim.spaces.folded import FoldedMatrix, Products
 from embsim.spaces.svd import hint_from, lanczos_svd, truncated_svd
@@ -31,6 +32,22 @@ def test_product_equals_numpys(ppmi, threads):
         products = Products(in_blocks, pool, threads)
         np.testing.assert_allclose(products.times(block), ppmi @ block, atol=1e-3)
         np.testing.assert_allclose(products.times(block, transposed=True), ppmi.T @ block, atol=1e-3)
+
+
+@pytest.mark.parametrize(("size", "threads"), [(1, 1), (2, 3), (67, 1), (301, 3)])
+def test_products_with_the_basis_equal_numpys(size, threads):
+    rng = np.random.default_rng(size)
+    vectors, block = (rng.standard_normal((size, columns), np.float32) for columns in (48, 16))
+    weights = rng.standard_normal((48, 21))
+    with ThreadPoolExecutor(threads) as pool:
+        basis = Basis(size, 80, pool, threads)
+        for part in np.split(vectors, 3, axis=1):
+            basis.append(part)
+        remainder = block.copy()
+        overlaps = basis.project_out(remainder, 16)
+        np.testing.assert_allclose(basis.times(weights), vectors @ weights, atol=1e-4)
+    np.testing.assert_allclose(overlaps, vectors[:, 16:].T @ block, atol=1e-4)
+    np.testing.assert_allclose(remainder, block - vectors[:, 16:] @ overlaps, atol=1e-3)
 
 
 @pytest.mark.parametrize(("dim", "threads"), [(1, 1), (20, 2), (70, 2)])

@@ -10,7 +10,8 @@ from embsim.corpus.statistics import WordCounts
 from embsim.settings import Settings
 from embsim.spaces.counts import CountBlock
 from embsim.spaces.factorise import factorise, require_enough_words
-from embsim.spaces.folded import WIDTH, FoldedMatrix
+from embsim.spaces.folded import FoldedMatrix
+from embsim.spaces.lanes import WIDTH
 from embsim.spaces.ppmi import to_ppmi
 from embsim.spaces.space import Space
 from embsim.spaces.sparse import SparseRows
