@@ -15,7 +15,7 @@ from embsim.spaces.sparse import Arrays, SparseRows, stack
 
 COMMON_WORDS = 1024
 _FETCHED_AT_ONCE = 1024
-_FETCHED_AHEAD = 16
+_FETCHED_AHEAD = 64
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from embsim.spaces.strips import STEP, Strip, strip_edges
 
 _SMALL_LOGS = np.log(np.maximum(np.arange(4096), 1))
 _ROWS_AHEAD = 4
-_CELLS_A_CACHE_LINE = 16
+_CELLS_FETCHED, _CELLS_A_CACHE_LINE = 128, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def _to_ppmi(
     for strip, edge in enumerate(edges):
         for local in range(height):
             coming = next_cells[min(local + _ROWS_AHEAD, height)]
-            for cell in (coming, coming + _CELLS_A_CACHE_LINE):
+            for cell in range(coming, coming + _CELLS_FETCHED, _CELLS_A_CACHE_LINE):
                 prefetch(columns, cell)
                 prefetch(counts, cell)
             row = first_row + local

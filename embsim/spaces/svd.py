@@ -36,9 +36,14 @@ def truncated_svd(matrix: FoldedMatrix, dim: int, threads: int, hint: Floats | N
 
 
 def hint_from(matrix: FoldedMatrix, left: Floats, values: Floats) -> Floats:
-    """Fold the right singular vectors into one block, whose columns have about unit length."""
+    """Fold the right singular vectors into one block, whose columns have about unit length.
+
+    The weakest are the last to converge, so they weigh most.
+    """
     folds = math.ceil(len(values) / WIDTH)
-    scaled = left / np.maximum(values, _NOISE * values[0]).astype(np.float32)
+    values = np.maximum(values, _NOISE * values[0])
+    weights = (values[-1] / values) ** 4
+    scaled = left * (weights / np.sqrt(np.mean(weights**2)) / values).astype(np.float32)
     padded = np.pad(scaled, ((0, 0), (0, folds * WIDTH - len(values))))
     return matrix.times(padded.reshape(len(left), folds, WIDTH).sum(axis=1), transposed=True) / folds**0.5
 
@@ -75,7 +80,7 @@ def lanczos_svd(
     noise = np.random.default_rng(0).standard_normal((size, WIDTH), np.float32)
     block = np.linalg.qr(noise if hint is None else noise + _HINT_STRENGTH * size**0.5 * hint)[0]
     remainder = aligned_block(size)
-    next_check = 2 * dim
+    next_check = 2 * dim if hint is None else 3 * dim  # a hint is for many SVDs, whose early checks would add up
 
     with step_pool(threads) as pool:
         products = Products(matrix, pool, threads)
