@@ -100,11 +100,14 @@ def test_a_retired_source_alerts_once_and_is_then_a_change(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("every", "since"), [("week", "2011"), ("day", "2014-06")])
-def test_the_outlets_that_are_called_silent_sent_nothing_then(data, every, since):
+@pytest.mark.parametrize(
+    ("every", "since", "stopped_earlier"), [("week", "2011", {"msnhealthnews"}), ("day", "2014-06", set())]
+)
+def test_the_outlets_that_are_called_silent_sent_nothing_then(data, every, since, stopped_earlier):
     with gzip.open(data / "streams/health.en.jsonl.gz") as lines:
         records = [record for record in map(json.loads, lines) if record["created"] >= since]
     silent = [incident for incident in timeline(records, every=every).incidents if incident.cause == "silent"]
+    assert stopped_earlier <= {incident.segment for incident in silent}
     stopped_for_good = {"goodhealth", "NBChealth", "nprhealth", "nytimeshealth", "wsjhealth"}
     assert stopped_for_good <= {incident.segment for incident in silent if incident.end >= "2015"}
     for incident in silent:
